@@ -1,0 +1,32 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/.installed
+
+.PHONY: run test lint bench install
+
+run: install ## the laptop study; ARGS goes to Snakemake
+	$(BIN)/snakemake --cores all --quiet rules host $(ARGS)
+
+test: install ## ARGS='-m "not workflow"' leaves out the slow tests
+	$(BIN)/pytest $(ARGS)
+
+bench: install ## CASES picks some; see docs/performance.md
+	$(BIN)/snakemake models results/bench/targets/random-2q-validation.parquet \
+		--cores all --quiet rules host --config study=bench
+	$(BIN)/python -m ketsmith.bench $(CASES)
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/snakefmt --check Snakefile workflow profiles/slurm/Snakefile
+	$(BIN)/snakemake --lint
+
+install: $(INSTALLED)
+
+$(INSTALLED): envs/requirements.txt pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "ketsmith needs Python 3.11 or newer: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet -r envs/requirements.txt
+	$(BIN)/pip install --quiet --no-deps -e .
+	touch $@

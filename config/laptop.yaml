@@ -1,0 +1,83 @@
+# Every result that needs no large model, and a tiny one in its place on 2 qubits.
+# config/README.md explains every key.
+seed: 0
+
+circuits:
+  random:
+    gates: [rx, ry, rz, h, cx, t, s]
+    angles: [pi/5, pi/4, pi/3, pi/2, pi, 2*pi]
+    qubits: [2, 3, 4]
+    lengths: [1, 10]
+    pool: 25k
+    sizes: [25k]
+  # The other gate sets reach few states, so their pools may stay below the size that is asked.
+  furrutter:
+    gates: [h, cx, z, x, ccx, swap]
+    qubits: [3]
+    lengths: [2, 12]
+    lengths_per_qubit: false
+    hadamard_layer: false
+    gate_subsets: true
+    pool: 25k
+  selig:
+    gates: [x, y, z, h, t, tdg, s, sdg, cx]
+    qubits: [2, 3, 4, 5]
+    hadamard_layer: false
+    pool: 5k
+  selig-h:
+    gates: [x, y, z, h, t, tdg, s, sdg, cx]
+    qubits: [2, 3, 4, 5]
+    pool: 5k
+  discarded:
+    gates: [x, y, z, s, h, cx]
+    qubits: [2, 3, 4]
+    pool: 5k
+
+base_models:
+  pythia-14m: {source: EleutherAI/pythia-14m}
+
+run:
+  base: pythia-14m
+  size: 25k
+  rank: 16
+  seed: 0
+
+# A model 600 times smaller than the thesis's, with minutes to learn, needs a higher rate.
+training:
+  epochs: 1
+  learning_rate: 3e-3
+  warmup_steps: 20
+  batch_size: 8
+  eval_steps: 100
+  eval_records: 100
+  precision: fp32
+
+sampling:
+  targets: 200
+  samples: 50
+  repeats: 1
+  top_p: 0.9
+
+# Each line changes the run above, and a list stands for each of its values.
+experiments:
+  base_models:
+    - {size: 2500, targets: 50, samples: 10}
+  samples:
+    - {size: 2500, targets: 50, samples: [10, 20, 30, 40, 50]}
+  ranks:
+    - {size: 2500, targets: 50}
+  scaling:
+    - {size: 2500, targets: 50}
+    - {generator: random, qubits: [2, 3, 4], language: [qasm, python]}
+  prompts:
+    - {size: 2500, targets: 50}
+  tokens:
+    - {size: 2500, targets: 50}
+  decoding:
+    - {size: 2500, targets: 50, decoding: [greedy, top-p]}
+
+compute:
+  device: auto
+  gpus: 1
+  shards: 1
+  checkpoint_minutes: 1

@@ -1,0 +1,83 @@
+# Every kind of job in the thesis study, at sizes that only show that it runs.
+# Its numbers mean nothing.
+seed: 0
+
+circuits:
+  random:
+    gates: [rx, ry, rz, h, cx, t, s]
+    angles: [pi/5, pi/4, pi/3, pi/2, pi, 2*pi]
+    qubits: [2, 3, 4]
+    lengths: [1, 2]
+    pool: 100
+    sizes: [40, 60]
+  # The other gate sets reach few states, so their pools may stay below the size that is asked.
+  furrutter:
+    gates: [h, cx, z, x, ccx, swap]
+    qubits: [3]
+    lengths: [2, 12]
+    lengths_per_qubit: false
+    hadamard_layer: false
+    gate_subsets: true
+    pool: 100
+  selig:
+    gates: [x, y, z, h, t, tdg, s, sdg, cx]
+    qubits: [2]
+    hadamard_layer: false
+    pool: 100
+  selig-h:
+    gates: [x, y, z, h, t, tdg, s, sdg, cx]
+    qubits: [2]
+    pool: 100
+  discarded:
+    gates: [x, y, z, s, h, cx]
+    qubits: [2]
+    pool: 100
+
+base_models:
+  pythia-14m: {source: EleutherAI/pythia-14m}
+
+run:
+  base: pythia-14m
+  size: 40
+  rank: 4
+
+training:
+  epochs: 1
+  learning_rate: 3e-3
+  warmup_steps: 1
+  batch_size: 12
+  eval_steps: 2
+  precision: fp32
+
+sampling:
+  targets: 4
+  samples: 3
+  repeats: 2
+  beams: 2
+  top_p: 0.9
+
+experiments:
+  base_models:
+    - {rank: 2, targets: 2, samples: 2}
+  samples:
+    - {samples: [1, 2, 3]}
+  ranks:
+    - {rank: [2, 4]}
+  scaling:
+    - {generator: [llm, random], qubits: 2}
+    - {generator: [llm, random], qubits: 4, language: python}
+  sizes:
+    - {language: python, qubits: 4}
+  prompts:
+    - {prompt: [terse, full]}
+  tokens:
+    - {tokens: [base, gates]}
+  decoding:
+    - {decoding: [greedy, beam, top-k, top-p], targets: 2}
+  gate_constraints:
+    - {circuits: furrutter, qubits: 3, size: all}
+
+compute:
+  device: auto
+  gpus: {2: 1, 4: 2}
+  shards: 2

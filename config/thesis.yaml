@@ -1,0 +1,89 @@
+# The thesis's models and settings in full. config/README.md explains every key.
+seed: 0
+
+circuits:
+  random:
+    gates: [rx, ry, rz, h, cx, t, s]
+    angles: [pi/5, pi/4, pi/3, pi/2, pi, 2*pi]
+    qubits: [2, 3, 4]
+    lengths: [1, 10]
+    pool: 100k
+    sizes: [25k, 50k, 75k, 100k]
+  # The other gate sets reach few states, so their pools may stay below the size that is asked.
+  furrutter:
+    gates: [h, cx, z, x, ccx, swap]
+    qubits: [3]
+    lengths: [2, 12]
+    lengths_per_qubit: false
+    hadamard_layer: false
+    gate_subsets: true
+    pool: 25k
+  selig:
+    gates: [x, y, z, h, t, tdg, s, sdg, cx]
+    qubits: [2, 3, 4, 5]
+    hadamard_layer: false
+    pool: 25k
+  selig-h:
+    gates: [x, y, z, h, t, tdg, s, sdg, cx]
+    qubits: [2, 3, 4, 5]
+    pool: 25k
+  discarded:
+    gates: [x, y, z, s, h, cx]
+    qubits: [2, 3, 4]
+    pool: 25k
+
+base_models:
+  llama-3-8b: {source: meta-llama/Meta-Llama-3-8B-Instruct, published_as: llama3-8b-instruct}
+  codellama-7b: {source: codellama/CodeLlama-7b-Instruct-hf, published_as: codellama-7b-instruct}
+  deepseek-6.7b:
+    source: deepseek-ai/deepseek-coder-6.7b-instruct
+    published_as: deepseek-6.7b-instruct
+
+run:
+  base: llama-3-8b
+  size: {2: 25k, 3: 75k, 4: 100k} # by qubits
+  rank: 16
+  seed: 0
+
+training:
+  epochs: 10
+  learning_rate: 2e-4
+  warmup_steps: 250
+  batch_size: {2: 64, 3: 32, 4: 16}
+  eval_steps: 500
+  precision: bf16
+
+sampling:
+  targets: 500
+  samples: 50
+  repeats: 10
+  top_p: 0.9
+
+# Each line changes the run above, and a list stands for each of its values.
+# A run that several experiments name is trained and sampled once.
+experiments:
+  base_models:
+    - {base: [codellama-7b, deepseek-6.7b, llama-3-8b], rank: 8, targets: 100, samples: 10}
+  samples:
+    - {language: [qasm, python], samples: [10, 20, 30, 40, 50]}
+  ranks:
+    - {language: [qasm, python], rank: [8, 16]}
+  scaling:
+    - {generator: [llm, random], qubits: [2, 3, 4], language: [qasm, python]}
+  sizes:
+    - {language: python, qubits: 3, size: [25k, 50k, 75k]}
+    - {language: python, qubits: 4, size: [25k, 50k, 75k, 100k]}
+  prompts:
+    - {prompt: [terse, full]}
+  tokens:
+    - {tokens: [base, gates]}
+  decoding:
+    - {decoding: [greedy, beam, top-k, top-p]}
+  gate_constraints:
+    - {circuits: furrutter, qubits: 3, size: all, language: [qasm, python], samples: 20}
+
+compute:
+  device: cuda
+  gpus: {2: 1, 4: 2} # by qubits
+  gpu_memory_gb: 80
+  shards: 5

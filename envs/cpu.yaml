@@ -1,0 +1,20 @@
+# Data, baselines, scoring and figures.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.11
+  - pip
+  - pip:
+      - jinja2==3.1.6
+      - matplotlib==3.11.2
+      - numpy==2.4.6
+      - pandas==3.1.2
+      - pyarrow==27.0.0
+      - pylatexenc==2.11
+      - qiskit==2.6.3
+      - qiskit-aer==0.18.4
+      - scikit-learn==1.9.1
+      - scipy==1.17.1
+      - tabulate==0.10.0
+      - threadpoolctl==3.8.0

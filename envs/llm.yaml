@@ -1,0 +1,17 @@
+# Fetching, training and sampling of models: no Qiskit, no Snakemake.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.11
+  - pip
+  - pip:
+      - accelerate==1.16.0
+      - huggingface_hub==2.8.0
+      - numpy==2.4.6
+      - peft==0.22.0
+      - pyarrow==27.0.0
+      - safetensors==0.8.0
+      - tokenizers==0.23.3
+      - torch==2.13.0
+      - transformers==5.27.1

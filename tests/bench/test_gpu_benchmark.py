@@ -1,0 +1,28 @@
+import os
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+
+# Importing any of these fails, as in an environment with only torch, transformers and peft.
+BARE = """
+import sys
+sys.modules.update(dict.fromkeys(["pyarrow", "pandas", "qiskit", "snakemake", "pydantic", "scipy", "sklearn"]))
+from ketsmith.bench.gpu import main
+main()
+"""
+
+
+@pytest.mark.workflow
+def test_the_gpu_benchmark_runs_at_a_tiny_shape_in_a_bare_environment(tmp_path):
+    command = [sys.executable, "-c", BARE, "--tiny", "--output", tmp_path / "bench.csv"]
+    subprocess.run(command, check=True, env=os.environ | {"HF_HUB_OFFLINE": "1"})
+    rows = pd.read_csv(tmp_path / "bench.csv")
+    assert rows["case"].tolist() == [
+        f"gpu-{k}-{n}q" for k in ("sample", "train") for n in (2, 3, 4)
+    ]
+    assert set(rows["shape"]) == {"tiny"}
+    assert (rows["speedup"] * rows["seconds"]).tolist() == pytest.approx(
+        rows["baseline_seconds"].tolist()
+    )

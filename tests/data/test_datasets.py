@@ -1,0 +1,114 @@
+from collections import Counter
+
+import numpy as np
+import pyarrow.compute as pc
+import pytest
+from qiskit import transpile
+from qiskit.quantum_info import Operator
+from scipy import stats
+from support.families import FURRUTTER, GATES, thesis_family
+from support.reference import qiskit_circuit, qiskit_state
+
+from ketsmith.data import dataset, targets
+from ketsmith.data.pool import draw_pool, interleave
+from ketsmith.data.prompts import question, state_text
+from ketsmith.data.target_file import read_targets
+from ketsmith.data.transpile import Transpiler
+from ketsmith.errors import KetsmithError
+from ketsmith.jobs.job import Job
+from ketsmith.parquet import read_table, states_of, write_table
+from ketsmith.quantum.render import render
+
+
+@pytest.fixture(scope="module")
+def pool():
+    return interleave(draw_pool(thesis_family(2), 4000, seed=0), seed=0)
+
+
+def largest_overlaps(pool):
+    train = states_of(pool.filter(pc.field("role") == "train"))
+    held_out = states_of(pool.filter(pc.field("role") != "train"))
+    return (abs(held_out.conj() @ train.T) ** 2).max(axis=1)
+
+
+def test_the_state_is_that_of_the_final_text(pool):
+    some = pool.slice(0, 300)
+    expected = [qiskit_state(qasm) for qasm in some["qasm"].to_pylist()]
+    np.testing.assert_allclose(states_of(some), expected, atol=1e-12)
+
+
+def test_no_validation_state_is_a_training_state_up_to_phase(pool):
+    assert largest_overlaps(pool).max() < 1 - 1e-9
+    assert len(set(map(state_text, states_of(pool)))) == len(pool)
+
+
+def test_literal_uniqueness_leaks():
+    literal = interleave(draw_pool(thesis_family(2), 4000, seed=0, up_to_phase=False), seed=0)
+    assert np.mean(largest_overlaps(literal) > 1 - 1e-9) > 0.1
+
+
+def test_lengths_have_equal_quotas_and_pass_their_shortfall_on(pool):
+    counts = Counter(pool["drawn_gates"].to_pylist())
+    assert counts[2] < 400
+    assert counts[2] + counts[4] == 800
+    assert [counts[length] for length in range(6, 21, 2)] == [400] * 8
+
+
+def test_the_same_seed_gives_the_same_rows_and_another_does_not():
+    first, again, other = (draw_pool(thesis_family(3), 200, seed) for seed in (1, 1, 2))
+    assert first.equals(again)
+    assert not first.equals(other)
+
+
+def test_sizes_are_nested_and_keep_the_split_and_the_mix(pool, tmp_path):
+    write_table(tmp_path / "pool", pool)
+    inputs = {"pool": [tmp_path / "pool"]}
+    outputs = {name: tmp_path / name for name in ("train", "validation", "targets")}
+    smaller, whole = set(), Counter(pool["drawn_gates"].to_pylist())
+    for size in (1000, 2000):
+        dataset.run(Job("", "", {"size": size}, inputs, outputs))
+        train, validation = read_table(outputs["train"]), read_table(outputs["validation"])
+        assert (len(train), len(validation)) == (0.9 * size, 0.1 * size)
+        assert smaller < (smaller := set(train["record_id"].to_pylist()))
+        mix = Counter(train["drawn_gates"].to_pylist() + validation["drawn_gates"].to_pylist())
+        assert all(abs(mix[k] - count * size / 4000) <= 1 for k, count in whole.items())
+        assert len(set(validation["drawn_gates"].to_pylist())) == 10
+    with pytest.raises(KetsmithError, match="only 4,000 unique states"):
+        dataset.run(Job("", "", {"size": 5000}, inputs, outputs))
+
+    targets.run(Job("", "", {"count": 50}, inputs, outputs))
+    table = read_table(outputs["targets"])
+    assert smaller.isdisjoint(table["record_id"].to_pylist())
+    assert not any(table["seen"].to_pylist())
+    for target in read_targets(outputs["targets"]):
+        shown = np.array([complex(x) for x in state_text(target.exact)[1:-1].split(",")])
+        np.testing.assert_allclose(target.state, shown / np.linalg.norm(shown))
+
+
+def test_gates_are_drawn_uniformly_whatever_their_number_of_placements():
+    circuits, _ = thesis_family(3).draw(2000, 10, np.random.default_rng(0))
+    counts = Counter(gate.name for circuit in circuits for gate in circuit[3:])
+    assert stats.chisquare([counts[name] for name in GATES]).pvalue > 0.001
+
+
+def test_the_kept_pass_manager_does_what_transpile_does():
+    family = thesis_family(3)
+    fast = Transpiler(family)
+    for circuit, gates in zip(*family.draw(30, 24, np.random.default_rng(0)), strict=True):
+        plain = transpile(
+            qiskit_circuit(render(circuit, 3, "qasm")), basis_gates=GATES, optimization_level=1
+        )
+        ours = qiskit_circuit(render(fast(circuit, gates), 3, "qasm"))
+        assert [(s.name, s.qubits) for s in ours.data] == [(s.name, s.qubits) for s in plain.data]
+        for one, other in zip(ours.data, plain.data, strict=True):
+            assert one.params == pytest.approx(other.params, rel=0.5, abs=1e-9)
+
+
+def test_gate_subsets_are_obeyed_named_in_the_prompt_and_keep_their_swaps():
+    rows = draw_pool(FURRUTTER, 330, seed=0).to_pylist()
+    assert any("swap" in row["qasm"] for row in rows)
+    for row in rows:
+        circuit = qiskit_circuit(row["qasm"])
+        assert set(circuit.count_ops()) <= set(row["allowed_gates"])
+        assert Operator(circuit).equiv(qiskit_circuit(row["drawn_qasm"]))
+    assert question(np.array([1, 0j]), "qasm", "full", ["h", "x"]).endswith("gates: h, x.")

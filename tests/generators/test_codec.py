@@ -1,0 +1,58 @@
+import json
+import shutil
+
+import pytest
+from support.models import PYTHIA, SMOLLM, fetched
+from tokenizers.processors import TemplateProcessing
+from transformers import AutoTokenizer
+
+from ketsmith.errors import KetsmithError
+from ketsmith.generators.llm.codec import Codec
+from ketsmith.generators.llm.preflight import check_base_models
+
+QUESTION, ANSWER = "Prepare [1+0j, 0+0j].", "Here:\n\n```qasm\nh q[0];\ncx q[0],q[1];\n```"
+
+
+def test_a_sample_is_what_the_chat_template_gives_up_to_the_end_of_the_turn():
+    codec, tokenizer = Codec(fetched(SMOLLM)), AutoTokenizer.from_pretrained(fetched(SMOLLM))
+    (prompt,), (answer,) = codec.encode_checked([QUESTION], [ANSWER], SMOLLM)
+    turns = [{"role": "user", "content": QUESTION}, {"role": "assistant", "content": ANSWER}]
+    assert prompt + answer == tokenizer.apply_chat_template(turns)["input_ids"][:-1]  # less "\n"
+    assert (
+        prompt == tokenizer.apply_chat_template(turns[:1], add_generation_prompt=True)["input_ids"]
+    )
+    assert tokenizer.decode(answer[-1]) == "<|im_end|>"
+
+
+def test_a_template_like_llama_3s_gets_one_bos_and_ends_with_its_end_of_turn(tmp_path):
+    tokenizer = AutoTokenizer.from_pretrained(fetched(SMOLLM))
+    tokenizer.bos_token, tokenizer.eos_token = "<|im_start|>", "<|endoftext|>"
+    tokenizer.backend_tokenizer.post_processor = TemplateProcessing(
+        "<|im_start|> $A", special_tokens=[("<|im_start|>", 1)]
+    )
+    tokenizer.chat_template = (
+        "{{ bos_token }}{% for m in messages %}{{ m.content }}<|im_end|>{% endfor %}"
+    )
+    tokenizer.save_pretrained(tmp_path)
+    codec = Codec(tmp_path)
+    assert codec.tokenizer("x").input_ids[0] == 1
+    assert codec.prompts([QUESTION])[0].count(1) == 1
+    assert (codec.answers([ANSWER])[0][-1], codec.stop_ids) == (2, [0, 2])
+
+
+def test_a_gate_line_becomes_one_token_that_decodes_to_its_text():
+    codec = Codec(fetched(PYTHIA), ["cx q[0],q[1];\n", "h q[0];\n"])
+    _, (answer,) = codec.encode_checked([QUESTION], [ANSWER], PYTHIA)
+    assert answer[-4:-2] == [codec.first_new_id + 1, codec.first_new_id]
+    assert codec.decode([answer[:-1]]) == [ANSWER]
+
+
+def test_a_tokenizer_that_drops_white_space_is_reported(tmp_path):
+    shutil.copy(fetched(PYTHIA) / "config.json", tmp_path)
+    spec = json.loads((fetched(PYTHIA) / "tokenizer.json").read_text())
+    spec["normalizer"] = {"type": "Replace", "pattern": {"String": "\n"}, "content": ""}
+    (tmp_path / "tokenizer.json").write_text(json.dumps(spec))
+    config = {"tokenizer_class": "TokenizersBackend", "eos_token": "<|endoftext|>"}
+    (tmp_path / "tokenizer_config.json").write_text(json.dumps(config))
+    with pytest.raises(KetsmithError, match=r"garbles samples.*install another release"):
+        check_base_models([{"source": str(tmp_path), "folder": True}])

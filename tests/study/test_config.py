@@ -1,0 +1,121 @@
+import re
+import subprocess
+import sys
+
+import pytest
+import yaml
+from support.project import REPOSITORY
+
+from ketsmith.errors import KetsmithError
+from ketsmith.jobs.code_hash import modules_behind
+from ketsmith.study.load import load_study
+from ketsmith.study.reference import MARKER, reference
+from ketsmith.study.report_plan import plan_study
+from ketsmith.study.schema import Sampling, Training
+
+CONFIG = REPOSITORY / "config"
+
+
+def thesis(overrides="{}"):
+    return load_study({"study": "thesis", **yaml.safe_load(overrides)}, CONFIG)
+
+
+@pytest.mark.parametrize(
+    ("overrides", "message"),
+    [
+        ("study: thesys", "did you mean 'thesis'?"),
+        ("trainig: {}", "unknown key 'trainig'; did you mean 'training'?"),
+        ("top_p: 0.5", "unknown key 'top_p'; it belongs under 'sampling'."),
+        ("circuits: {random: {gate: [h]}}", "'circuits.random.gate'; did you mean 'gates'?"),
+        ("experiments: {ranks: [{rnk: 4}]}", "'experiments.ranks.rnk'; did you mean 'rank'?"),
+        ("experiments: {ranks: [{rank: [8, 0]}]}", "'experiments.ranks.rank' cannot be 0"),
+        ("training: {epochs: ten}", "'training.epochs' cannot be 'ten'"),
+        ("training: {epochs: 2.5}", "'training.epochs' cannot be 2.5"),
+        ("training: {epochs: yes}", "'training.epochs' cannot be True; write a number."),
+        ("training: {learning_rate: .nan}", "'training.learning_rate' cannot be nan"),
+        ("training: 3", "'training' cannot be 3; write `key: value` pairs under it."),
+        ("sampling: {top_p: 90}", "less than or equal to 1"),
+        ("run: {language: c}", "it must be 'qasm' or 'python'"),
+        ("run: {base: gpt}", "choose from llama-3-8b, codellama-7b, deepseek-6.7b"),
+        ("circuits: {random: {gates: [h, foo]}}", "cannot be 'foo'; choose from h, x"),
+        ("circuits: {random: {angles: [0.3]}}", "write a multiple of pi"),
+        ("circuits: {random: {angles: []}}", "add angles"),
+        ("circuits: {random: {gates: [ccx]}}", "ccx, which does not fit on 2 qubit(s)"),
+        ("circuits: {random: {sizes: [200k]}}", "raise 'circuits.random.pool'"),
+        ("circuits: {random: {qubits: [2, 3, 4, 30]}}", "less than or equal to 10"),
+        ("circuits: {'a;b': {}}", "a name takes"),
+        ("experiments: {extra: [{qubits: 5}]}", "add them to 'circuits.random.qubits'"),
+        ("experiments: {extra: [{targets: 501}]}", "raise 'sampling.targets'"),
+        ("base_models: {x: {}}", "'base_models.x.source' is missing"),
+        ("compute: {gpus: 32}", "more than 'training.batch_size'"),
+    ],
+)
+def test_a_mistake_gets_one_line_that_names_it(overrides, message):
+    with pytest.raises(KetsmithError, match=re.escape(message)) as error:
+        thesis(overrides)
+    assert "\n" not in str(error.value)
+
+
+def test_values_are_read_as_people_write_them():
+    study = thesis(
+        """
+        training: {learning_rate: 1e-4, batch_size: {"3": "8"}}
+        circuits: {random: {gates: [H, CNOT, Rx], angles: [π/4, 2pi], pool: 1M, sizes: [2.5K, 1e5]}}
+        run: {language: Python}
+        """
+    )
+    assert (study.training.learning_rate, study.training.batch_size) == (1e-4, {2: 64, 3: 8, 4: 16})
+    circuits = study.circuits["random"]
+    assert (circuits.gates, circuits.angles) == (["h", "cx", "rx"], ["pi/4", "2*pi"])
+    assert (circuits.pool, circuits.sizes) == (1_000_000, [2500, 100_000])
+
+
+def test_a_windows_file_reads_the_same_and_a_doubled_key_is_refused(tmp_path):
+    text = (CONFIG / "thesis.yaml").read_text()
+    (tmp_path / "thesis.yaml").write_bytes(text.replace("\n", "\r\n").encode("utf-8-sig"))
+    assert load_study({"study": "thesis"}, tmp_path) == thesis()
+    (tmp_path / "thesis.yaml").write_text(text + "seed: 1\n")
+    with pytest.raises(KetsmithError, match="the key 'seed' stands twice"):
+        load_study({"study": "thesis"}, tmp_path)
+
+
+def test_the_thesis_study_has_the_default_settings_and_trains_each_model_once():
+    study = thesis()
+    assert (study.training, study.sampling) == (Training(), Sampling())
+    models = [job for job in plan_study(study).of_stage("train") if "train/thesis-" in job.id]
+    assert len({job.key for job in models}) == len(models)
+    settings = {
+        (j.machine["qubits"], j.settings["batch_size"], j.machine["processes"]) for j in models
+    }
+    assert settings == {(2, 64, 1), (3, 32, 1), (4, 16, 2)}
+
+
+def test_the_config_reference_is_up_to_date():
+    written = (CONFIG / "README.md").read_text().partition(MARKER)[2]
+    assert written.strip() == reference().strip(), "run: python -m ketsmith.study.reference"
+
+
+def test_no_stage_depends_on_the_study_and_only_fetching_is_online():
+    jobs = plan_study(thesis()).jobs.values()
+    behind = set().union(*(modules_behind(job.module) for job in jobs))
+    assert not [module for module in behind if module.startswith("ketsmith.study")]
+    assert {job.stage for job in jobs if job.machine.get("online")} == {"fetch"}
+
+
+def test_training_and_sampling_import_neither_qiskit_nor_snakemake():
+    modules = ["ketsmith.jobs.runner"]
+    modules += [
+        m
+        for stage in ("train", "sample")
+        for m in modules_behind(f"ketsmith.generators.llm.{stage}")
+    ]
+    check = "assert not {'qiskit', 'snakemake'} & set(sys.modules)"
+    subprocess.run([sys.executable, "-c", f"import sys, {', '.join(modules)}; {check}"], check=True)
+
+
+def test_the_conda_environments_pin_what_the_pip_list_pins():
+    pinned = set((REPOSITORY / "envs/requirements.txt").read_text().lower().splitlines())
+    for path in (REPOSITORY / "envs").glob("*.yaml"):
+        environment = yaml.safe_load(path.read_text())
+        assert environment["channels"] == ["conda-forge", "nodefaults"]
+        assert set(environment["dependencies"][-1]["pip"]) <= pinned

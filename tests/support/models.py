@@ -1,0 +1,36 @@
+"""Small models and data for the tests of training and sampling."""
+
+import numpy as np
+import torch
+from transformers import AutoModelForCausalLM, GPT2Config, GPTNeoXConfig, LlamaConfig
+
+from ketsmith.generators.llm.example import Example
+from ketsmith.generators.llm.fetch import SMALL_FILES, WEIGHTS, download
+from ketsmith.generators.llm.hardware import Hardware
+
+PYTHIA, SMOLLM = "EleutherAI/pythia-14m", "HuggingFaceTB/SmolLM2-135M-Instruct"
+CPU = Hardware(torch.device("cpu"), torch.float32)
+_SHAPE = {"hidden_size": 32, "num_hidden_layers": 4, "num_attention_heads": 4, "vocab_size": 300}
+_SHAPE |= {"initializer_range": 0.2, "bos_token_id": 0, "eos_token_id": 0}
+CONFIGS = {
+    "llama": lambda: LlamaConfig(**_SHAPE, intermediate_size=48, num_key_value_heads=2),
+    "neox": lambda: GPTNeoXConfig(**_SHAPE, intermediate_size=48),
+    "gpt2": lambda: GPT2Config(**_SHAPE, resid_pdrop=0, embd_pdrop=0, attn_pdrop=0),
+}
+
+
+def fetched(source):
+    return download(source, "main", SMALL_FILES + WEIGHTS)
+
+
+def random_model(kind="llama"):
+    torch.manual_seed(0)
+    return AutoModelForCausalLM.from_config(CONFIGS[kind]()).eval()
+
+
+def random_examples(count, first_scored=1):
+    """Sequences that share an opening, among them a duplicate and a prefix of another."""
+    rng = np.random.default_rng(0)
+    tails = [rng.integers(1, 300, size=rng.integers(6, 25)) for _ in range(count - 2)]
+    sequences = [np.concatenate([[5, 6, 7], rng.integers(1, 3, size=2), tail]) for tail in tails]
+    return [Example(ids, first_scored) for ids in [*sequences, sequences[0], sequences[1][:-2]]]

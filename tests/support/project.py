@@ -1,0 +1,110 @@
+"""A throwaway copy of the workflow, code included, that a test may edit and run."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import psutil
+import yaml
+
+from ketsmith.study.load import merged
+
+REPOSITORY = Path(__file__).resolve().parents[2]
+BIN = Path(sys.executable).parent
+
+
+def wait_for(condition, seconds=300):
+    give_up = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < give_up, "timed out"
+        time.sleep(0.05)
+    return value
+
+
+class Project:
+    def __init__(self, folder, study):
+        self.folder, self.study = Path(folder), study
+        self.results = self.folder / "results" / study
+        self.env = {
+            **os.environ,
+            "PYTHONPATH": str(self.folder / "workflow"),
+            "PYTHONDONTWRITEBYTECODE": "1",  # an edit within the same second would go unseen
+        }
+
+    @classmethod
+    def create(cls, folder, study="smoke"):
+        for name in ("config", "envs", "profiles", "workflow"):
+            shutil.copytree(
+                REPOSITORY / name, folder / name, ignore=shutil.ignore_patterns("__pycache__")
+            )
+        shutil.copy(REPOSITORY / "Snakefile", folder)
+        return cls(folder, study)
+
+    def copy(self, folder):
+        shutil.copytree(self.folder, folder, dirs_exist_ok=True)
+        return Project(folder, self.study)
+
+    def configure(self, **changes):
+        path = self.folder / "config" / f"{self.study}.yaml"
+        current = yaml.safe_load(path.read_text()) if path.exists() else {}
+        path.write_text(yaml.safe_dump(merged(current, changes)))
+
+    def replace(self, path, old, new):
+        path = self.folder / path
+        assert old in path.read_text()
+        path.write_text(path.read_text().replace(old, new))
+
+    def start(self, program, *arguments, output=subprocess.PIPE, **options):
+        return subprocess.Popen(
+            [BIN / program, *map(str, arguments)],
+            cwd=self.folder,
+            env=self.env,
+            stdout=output,
+            stderr=subprocess.STDOUT,
+            text=True,
+            **options,
+        )
+
+    def call(self, program, *arguments, succeed=True, **options):
+        process = self.start(program, *arguments, **options)
+        output = process.communicate()[0]
+        assert (process.returncode == 0) == succeed, output[-6000:]
+        return output
+
+    def snakemake(self, *arguments, succeed=True):
+        study = ("--config", f"study={self.study}")
+        return self.call("snakemake", *arguments, "--cores", 2, *study, succeed=succeed)
+
+    def ketsmith(self, *arguments, succeed=True):
+        return self.call("ketsmith", *arguments, "--config", f"study={self.study}", succeed=succeed)
+
+    def stale(self, *arguments):
+        """The ids of the jobs that a dry run lists."""
+        output = self.snakemake(*arguments, "--dry-run")
+        return set(re.findall(r"log: results/[^/]+/logs/(.+)\.log", output))
+
+    def freeze(self):
+        """Fix the plan that `launch` runs jobs from, as submitting them would."""
+        self.env["KETSMITH_PLAN_COPY"] = str(self.folder / "plan")
+        self.stale()
+        self.env["KETSMITH_PLAN"] = (self.folder / "plan").read_text()
+
+    def launch_command(self, job_id):
+        return "python", "-P", self.folder / "workflow/ketsmith/jobs/launch.py", job_id
+
+    def processes(self, job_id):
+        here = [
+            p for p in psutil.process_iter(["cmdline", "cwd"]) if p.info["cwd"] == str(self.folder)
+        ]
+        return [p for p in here if p.info["cmdline"][-1:] == [job_id]]
+
+    def manifest(self, run):
+        return json.loads((self.results / "runs" / run / "manifest.json").read_text())
+
+    def checkpoints(self, pattern="models/*/checkpoint.safetensors"):
+        return list((self.folder / "results/checkpoints").glob(pattern))

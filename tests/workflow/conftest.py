@@ -1,0 +1,90 @@
+import shutil
+from pathlib import Path
+
+import pytest
+import torch
+from support.models import PYTHIA, fetched
+from support.project import Project
+from transformers import AutoModelForCausalLM, LlamaConfig
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.path.is_relative_to(Path(__file__).parent):
+            item.add_marker("workflow")
+
+
+@pytest.fixture(scope="session")
+def finished_smoke(tmp_path_factory):
+    project = Project.create(tmp_path_factory.mktemp("smoke"))
+    project.snakemake()
+    return project
+
+
+@pytest.fixture
+def smoke(finished_smoke, tmp_path):
+    return finished_smoke.copy(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def model_folder(tmp_path_factory):
+    """A very small Llama with random weights and Pythia's tokenizer."""
+    folder = tmp_path_factory.mktemp("model")
+    torch.manual_seed(0)
+    config = LlamaConfig(
+        vocab_size=50304,
+        hidden_size=16,
+        intermediate_size=32,
+        num_hidden_layers=2,
+        num_attention_heads=2,
+        initializer_range=0.3,
+    )
+    AutoModelForCausalLM.from_config(config).save_pretrained(folder)
+    for path in fetched(PYTHIA).glob("*token*"):
+        shutil.copy(path, folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def encoded_tiny(tmp_path_factory, model_folder):
+    """A study of one model that trains for some seconds, run up to the start of training."""
+    project = Project.create(tmp_path_factory.mktemp("tiny"), "tiny")
+    project.configure(
+        circuits={"random": {"qubits": [2], "lengths": [1, 2], "pool": 600, "sizes": [40]}},
+        base_models={"tiny": {"source": str(model_folder)}},
+        run={"base": "tiny", "size": 40, "rank": 2},
+        training={
+            "epochs": 3,
+            "batch_size": 3,
+            "warmup_steps": 2,
+            "eval_steps": 10,
+            "learning_rate": 0.03,
+            "precision": "fp32",
+        },
+        sampling={"targets": 25, "samples": 2, "repeats": 2, "top_p": 0.001},
+        experiments={"scaling": [{}]},
+        compute={
+            "device": "cpu",
+            "gpus": 1,
+            "threads": 1,
+            "shards": 1,
+            "checkpoint_minutes": 0.001,
+        },
+    )
+    project.snakemake(
+        "results/tiny/tokens/tiny-random-2q-40-qasm.json",
+        "results/tiny/targets/random-2q-validation.parquet",
+    )
+    return project
+
+
+@pytest.fixture
+def tiny(encoded_tiny, tmp_path):
+    return encoded_tiny.copy(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def unbroken(encoded_tiny, tmp_path_factory):
+    project = encoded_tiny.copy(tmp_path_factory.mktemp("unbroken"))
+    project.snakemake("scores")
+    return project

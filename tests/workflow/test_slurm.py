@@ -1,0 +1,95 @@
+"""The Slurm profile, against a real Slurm."""
+
+import os
+import signal
+import tempfile
+from pathlib import Path
+
+import pytest
+from support import slurm
+from support.project import Project, wait_for
+
+PROFILE = ("--profile", "profiles/slurm", "--slurm-init-seconds-before-status-checks", 1)
+SITE = "cpu_partition: small\ngpu_partition: accelerated\ngpu_type: a100\ntime_limit_hours: {}\n"
+RUN = "thesis-tiny-random-2q-40-qasm-r2-seed0"
+
+
+@pytest.fixture
+def cluster():
+    if reason := slurm.why_unavailable():
+        (pytest.fail if os.environ.get("KETSMITH_REQUIRE_SLURM") else pytest.skip)(reason)
+    with tempfile.TemporaryDirectory() as folder, slurm.running_cluster(Path(folder)) as running:
+        yield running
+
+
+def on_cluster(project, cluster, hours):
+    project.env |= cluster.env
+    (project.folder / "profiles/slurm/site.yaml").write_text(SITE.format(hours))
+    return project
+
+
+def test_each_job_is_granted_what_its_rule_needs(cluster, tmp_path):
+    project = on_cluster(Project.create(tmp_path), cluster, hours=3)
+    config = project.folder / "config/smoke.yaml"
+    config.write_text(config.read_text().partition("\nexperiments:")[0])
+    project.configure(
+        circuits={"random": {"qubits": [4]}}
+        | dict.fromkeys(["furrutter", "selig", "selig-h", "discarded"]),
+        experiments={"scaling": [{"qubits": 4}]},
+        compute={"device": "auto", "threads": 2},
+    )
+    project.call("snakemake", "scores", *PROFILE, "--config", "study=smoke")
+    assert (project.results / "summary.csv").exists()
+
+    granted = {
+        job["Comment"].removeprefix("rule_").partition("_wildcards")[0]: (
+            job["JobState"],
+            job["Partition"],
+            job.get("TresPerJob", "").removeprefix("gres:").removeprefix("gres/"),
+            job["MinMemoryNode"],
+            job["TimeLimit"],
+        )
+        for job in cluster.jobs()
+    }
+    assert granted == {
+        "draw_pool": ("COMPLETED", "small", "", "4000M", "02:00:00"),
+        "encode_dataset": ("COMPLETED", "small", "", "4000M", "01:00:00"),
+        "train_model": ("COMPLETED", "accelerated", "gpu:a100:2", "62.50G", "03:00:00"),
+        "sample_model": ("COMPLETED", "accelerated", "gpu:a100:1", "32000M", "03:00:00"),
+        "score_samples": ("COMPLETED", "small", "", "4000M", "02:00:00"),
+    }
+    manifest = project.manifest("thesis-pythia-14m-random-4q-40-qasm-r4-seed0")
+    assert manifest["training"]["processes"] == 2
+
+
+def test_training_outlasts_its_time_limit_an_scancel_and_a_config_edit(cluster, tiny, unbroken):
+    tiny.configure(compute={"device": "auto"})
+    project = on_cluster(tiny, cluster, hours=1 / 60)
+    log = project.folder / "snakemake.log"
+    with log.open("w") as output:
+        snakemake = project.start(
+            "snakemake", "models", *PROFILE, "--config", "study=tiny", output=output
+        )
+
+    def saved():
+        return [path.stat().st_mtime_ns for path in project.checkpoints()]
+
+    try:
+        wait_for(saved)
+        project.configure(training={"epochs": 1})
+        # Hold the job until only a quarter of its minute is left, as a long training would.
+        (process,) = project.processes(f"train/{RUN}")
+        process.send_signal(signal.SIGSTOP)
+        wait_for(lambda: cluster.jobs()[0]["RunTime"] >= "00:00:52")
+        process.send_signal(signal.SIGCONT)
+        wait_for(lambda: cluster.jobs()[0]["Restarts"] == "1")
+        before = saved()
+        wait_for(lambda: saved() != before)
+        cluster.call("scancel", cluster.jobs()[0]["JobId"])
+        assert snakemake.wait(600) == 0, log.read_text()
+    finally:
+        snakemake.kill()
+    assert [job["JobState"] for job in cluster.jobs()] == ["CANCELLED", "COMPLETED"]
+    training, expected = project.manifest(RUN)["training"], unbroken.manifest(RUN)["training"]
+    assert training["resumes"] == 2
+    assert training["final_weights_digest"] == expected["final_weights_digest"]

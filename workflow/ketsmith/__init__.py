@@ -1,0 +1,1 @@
+"""From quantum state vectors to circuits."""

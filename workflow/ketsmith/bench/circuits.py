@@ -1,0 +1,115 @@
+"""Benchmarks of data generation and scoring."""
+
+import multiprocessing
+import resource
+import tempfile
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+from qiskit import QuantumCircuit, qasm2, transpile
+from qiskit.quantum_info import Statevector
+from qiskit_aer import AerSimulator
+
+from ketsmith.bench.measure import Row, row, timed
+from ketsmith.data import dataset, pool
+from ketsmith.data.random_circuits import Family
+from ketsmith.evaluation.scoring import judge
+from ketsmith.jobs.job import Job
+from ketsmith.parquet import states_of
+from ketsmith.quantum.angles import radians
+from ketsmith.study.cells import family_settings
+from ketsmith.study.schema import Circuits
+
+CIRCUITS = 3000
+
+
+def thesis_family(qubits: int) -> Family:
+    return Family(**family_settings(Circuits(), qubits))
+
+
+def data() -> Iterator[Row]:
+    """ketsmith does all that the pool stage does. The baseline is spared the drawing, the check
+    for unique states and the second language."""
+    family, rng = thesis_family(3), np.random.default_rng(0)
+    drawn = [c for length in family.lengths for c in family.draw(CIRCUITS // 10, length, rng)[0]]
+
+    def plain(circuits: list) -> None:
+        for gates in circuits:
+            circuit = QuantumCircuit(family.qubits)
+            for gate in gates:
+                getattr(circuit, gate.name)(
+                    *([radians(gate.angle)] if gate.angle else []), *gate.qubits
+                )
+            circuit = transpile(circuit, basis_gates=list(family.gates), optimization_level=1)
+            qasm2.dumps(circuit)
+            Statevector(circuit)
+
+    plain(drawn[:5])
+    baseline, _ = timed(lambda: plain(drawn))
+    seconds, _ = timed(lambda: pool.draw_pool(family, CIRCUITS, seed=0))
+    yield row(
+        "data",
+        "transpile and Statevector",
+        baseline,
+        seconds,
+        work=f"{CIRCUITS} circuits, 3 qubits",
+    )
+
+
+def score() -> Iterator[Row]:
+    """No two samples are the same, so ketsmith gains nothing by skipping repeats."""
+    records = pool.draw_pool(thesis_family(3), CIRCUITS, seed=0)
+    texts, targets = records["qasm"].to_pylist(), np.roll(states_of(records), 1, axis=0)
+    simulator = AerSimulator(method="statevector")
+
+    def plain(qasm: str, target: np.ndarray) -> float:
+        circuit = qasm2.loads(qasm)
+        circuit.save_statevector()
+        state = simulator.run(circuit, shots=1).result().get_statevector().data
+        return abs(np.vdot(target, state)) ** 2
+
+    def ours() -> list[float]:
+        verdicts = judge([(text, "qasm") for text in texts], 3)
+        return [verdict.fidelity(target) for verdict, target in zip(verdicts, targets, strict=True)]
+
+    baseline, expected = timed(lambda: list(map(plain, texts, targets)))
+    seconds, found = timed(ours)
+    np.testing.assert_allclose(found, expected, atol=1e-10)
+    yield row(
+        "score",
+        "qasm2.loads and one Aer run each",
+        baseline,
+        seconds,
+        work=f"{CIRCUITS} circuits, 3 qubits",
+    )
+
+
+def _make_dataset(size: int) -> tuple[float, float]:
+    settings = {
+        "family": asdict(thesis_family(4)),
+        "size": size,
+        "seed": 0,
+        "unique": "up-to-phase",
+    }
+    with tempfile.TemporaryDirectory() as folder:
+        files = {name: str(Path(folder, name)) for name in ("pool", "train", "validation")}
+        job = Job("", "", settings, {"pool": [files["pool"]]}, files)
+        seconds = sum(timed(lambda stage=stage: stage.run(job))[0] for stage in (pool, dataset))  # type: ignore[misc]
+    return seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+
+
+def data_scale() -> Iterator[Row]:
+    context = multiprocessing.get_context("spawn")
+    with ProcessPoolExecutor(1, context, max_tasks_per_child=1) as fresh_process:
+        (small, _), (large, peak) = fresh_process.map(_make_dataset, (100_000, 1_000_000))
+    yield row(
+        "data-scale",
+        "ten times 100k circuits",
+        10 * small,
+        large,
+        work="1M circuits, 4 qubits",
+        peak_gb=peak,
+    )

@@ -1,0 +1,81 @@
+"""Training and sampling as the documentation of transformers and peft shows them."""
+
+import tempfile
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch.nn.utils.rnn import pad_sequence
+from transformers import GenerationConfig, PrinterCallback, Trainer, TrainingArguments
+
+from ketsmith.generators.llm.example import Example
+from ketsmith.generators.llm.hardware import Hardware
+
+TOP_P, SAMPLES = 0.9, 50
+
+
+def padded(examples: Sequence[Example]) -> dict[str, torch.Tensor]:
+    ids = [torch.tensor(example.ids, dtype=torch.int64) for example in examples]
+    labels = pad_sequence(ids, batch_first=True, padding_value=-100)
+    return {
+        "input_ids": labels.clamp(min=0),
+        "attention_mask": (labels >= 0).long(),
+        "labels": labels,
+    }
+
+
+def train_plainly(
+    model: Any,
+    batch: Sequence[Example],
+    steps: int,
+    micro_batch: int,
+    rate: float,
+    hardware: Hardware,
+) -> list[float]:
+    """`steps` steps on one global batch. Returns the loss at each."""
+    with tempfile.TemporaryDirectory() as folder:
+        arguments = TrainingArguments(
+            folder,
+            per_device_train_batch_size=micro_batch,
+            gradient_accumulation_steps=len(batch) // micro_batch,
+            max_steps=steps,
+            learning_rate=rate,
+            lr_scheduler_type="constant",
+            bf16=hardware.dtype == torch.bfloat16,
+            use_cpu=hardware.device.type == "cpu",
+            logging_steps=1,
+            save_strategy="no",
+            remove_unused_columns=False,
+            disable_tqdm=True,
+        )
+        trainer = Trainer(model, arguments, data_collator=padded, train_dataset=batch)
+        trainer.remove_callback(PrinterCallback)
+        trainer.train()
+    return [entry["loss"] for entry in trainer.state.log_history if "loss" in entry]
+
+
+def sampling_config(limit: int, stop_ids: Sequence[int]) -> Any:
+    return GenerationConfig(
+        do_sample=True,
+        top_p=TOP_P,
+        top_k=0,
+        temperature=1.0,
+        max_new_tokens=limit,
+        num_return_sequences=SAMPLES,
+        eos_token_id=list(stop_ids) or None,
+        pad_token_id=stop_ids[0] if stop_ids else 0,
+    )
+
+
+def sample_plainly(
+    model: Any, prompts: Sequence[Sequence[int]], limit: int, stop_ids: Sequence[int]
+) -> int:
+    """`generate`, target by target. Returns the number of tokens that the samples hold."""
+    model.set_attn_implementation("sdpa")
+    model.generation_config = sampling_config(limit, stop_ids)
+    tokens = 0
+    for prompt in prompts:
+        ids = torch.tensor([prompt], device=model.device)
+        replies = model.generate(ids, attention_mask=torch.ones_like(ids))[:, len(prompt) :]
+        tokens += int((~torch.isin(replies, torch.tensor(stop_ids).to(replies))).sum())
+    return tokens

@@ -1,0 +1,1 @@
+"""What the `ketsmith` command does, one module for each subcommand."""

@@ -1,0 +1,1 @@
+"""Random circuits, datasets, targets and prompts."""

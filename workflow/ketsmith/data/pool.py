@@ -1,0 +1,131 @@
+"""Stage: the pool of circuits with unique states, from which datasets of every size are cut."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pyarrow as pa
+
+from ketsmith.data.random_circuits import Family, GateSet
+from ketsmith.data.transpile import Transpiler
+from ketsmith.errors import KetsmithError
+from ketsmith.jobs.job import Job
+from ketsmith.parquet import state_columns, write_table
+from ketsmith.progress import Progress, log
+from ketsmith.quantum.gates import Circuit
+from ketsmith.quantum.render import render
+from ketsmith.quantum.simulator import simulate
+from ketsmith.quantum.states import fix_phase, round_amplitudes
+from ketsmith.seeds import stream
+
+DRAWS_PER_BATCH = 2000
+# A length has run dry when fewer of a batch's draws than this give a new state.
+MIN_NEW_SHARE = 0.005
+# One record in ten is held out. Those serve in turn as targets and to choose the checkpoint.
+VALIDATION_ONE_IN = 10
+
+
+class SeenStates:
+    """States met so far, at the prompt's precision. Each gate set keeps its own account."""
+
+    def __init__(self, up_to_phase: bool) -> None:
+        self.up_to_phase = up_to_phase
+        self.keys: set[bytes] = set()
+
+    def admit(self, states: np.ndarray, gate_sets: Sequence[GateSet]) -> Iterator[int]:
+        """Yield the index of each new state, and count it as seen."""
+        forms = [round_amplitudes(states)]
+        if self.up_to_phase:
+            forms.append(round_amplitudes(fix_phase(states)))
+        for index, gate_set in enumerate(gate_sets):
+            label = ",".join(gate_set).encode()
+            keys = [
+                hashlib.blake2b(label + form[index].tobytes(), digest_size=12).digest()
+                for form in forms
+            ]
+            if self.keys.isdisjoint(keys):
+                self.keys.update(keys)
+                yield index
+
+
+def records(
+    family: Family, circuits: Sequence[Circuit], gate_sets: Sequence[GateSet], states: np.ndarray
+) -> pa.Table:
+    allowed = [list(gates) if family.gate_subsets else None for gates in gate_sets]
+    return pa.table(
+        {
+            **state_columns(states),
+            **{
+                language: pa.array(
+                    [render(c, family.qubits, language) for c in circuits], pa.large_string()
+                )
+                for language in ("qasm", "python")
+            },
+            "allowed_gates": pa.array(allowed, pa.list_(pa.string())),
+        }
+    )
+
+
+def draw_pool(family: Family, size: int, seed: int, up_to_phase: bool = True) -> pa.Table:
+    """Up to `size` records, shortest first, with an equal quota for each length."""
+    transpile = Transpiler(family)
+    drawn, kept = SeenStates(up_to_phase), SeenStates(up_to_phase)
+    progress = Progress(size, "circuits")
+    batches = []
+    for position, length in enumerate(family.lengths):
+        quota = size * (position + 1) // len(family.lengths)  # cumulative: shortfalls pass on
+        rng = stream(seed, "pool", family.qubits, length)
+        while progress.done < quota:
+            raw, gate_sets = family.draw(DRAWS_PER_BATCH, length, rng)
+            fresh = drawn.admit(simulate(raw, family.qubits), gate_sets)
+            found = 0
+            while wanted := [i for _, i in zip(range(quota - progress.done), fresh, strict=False)]:
+                circuits = [transpile(raw[i], gate_sets[i]) for i in wanted]
+                allowed = [gate_sets[i] for i in wanted]
+                states = simulate(circuits, family.qubits)  # rounding the angles moved them
+                new = np.fromiter(kept.admit(states, allowed), dtype=int)
+                batch = records(family, circuits, allowed, states)
+                as_drawn = [render(raw[i], family.qubits, "qasm") for i in wanted]
+                batch = batch.append_column(
+                    "drawn_qasm", pa.array(as_drawn, pa.large_string())
+                ).take(new)
+                batches.append(batch.append_column("drawn_gates", [np.full(len(new), length)]))
+                found += len(new)
+                progress.advance(len(new))
+            if found < MIN_NEW_SHARE * DRAWS_PER_BATCH:
+                break
+    return pa.concat_tables(batches)
+
+
+def interleave(pool: pa.Table, seed: int) -> pa.Table:
+    """Order the pool so that every prefix has the same mix of lengths, and give out the roles."""
+    rng = stream(seed, "split")
+    lengths = pool["drawn_gates"].to_numpy()
+    rank = np.empty(len(pool))
+    for length in np.unique(lengths):
+        members = np.flatnonzero(lengths == length)
+        rank[members] = (rng.permutation(len(members)) + 0.5) / len(members)
+    order = np.argsort(rank, kind="stable")
+    for index, name in enumerate(pool.column_names):  # one at a time, to hold one copy less
+        pool = pool.set_column(index, name, pool[name].take(order))
+
+    # A fixed place in each ten would always meet the same one of ten lengths.
+    starts = np.arange(len(pool) // VALIDATION_ONE_IN) * VALIDATION_ONE_IN
+    held_out = starts + rng.integers(VALIDATION_ONE_IN, size=len(starts))
+    roles = np.full(len(pool), "train", dtype=object)
+    roles[held_out[0::2]], roles[held_out[1::2]] = "target", "selection"
+    return pool.append_column("role", [roles]).add_column(0, "record_id", [np.arange(len(pool))])
+
+
+def run(job: Job) -> None:
+    settings = job.settings
+    family, seed = Family(**settings["family"]), settings["seed"]
+    up_to_phase = settings["unique"] == "up-to-phase"
+    pool = interleave(draw_pool(family, settings["size"], seed, up_to_phase), seed)
+    if len(pool) < 2 * VALIDATION_ONE_IN:
+        raise KetsmithError(
+            f"the gates {', '.join(family.gates)} reach only {len(pool)} different states on "
+            f"{family.qubits} qubits, too few for a dataset; add gates or allow longer circuits."
+        )
+    log.info(f"{len(pool):,} unique states")
+    write_table(job.output("pool"), pool)

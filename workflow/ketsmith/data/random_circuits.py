@@ -1,0 +1,53 @@
+"""Random circuits, drawn from a gate set."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import permutations
+
+import numpy as np
+
+from ketsmith.quantum.gates import ARITY, ROTATIONS, Circuit, Gate, hadamard_layer
+
+GateSet = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Family:
+    """A recipe for random circuits on a fixed number of qubits."""
+
+    qubits: int
+    gates: Sequence[str]
+    angles: Sequence[str]
+    lengths: Sequence[int]
+    hadamard_layer: bool
+    gate_subsets: bool
+
+    def placements(self, name: str) -> list[Gate]:
+        """The gate `name` on every choice of qubits, with every angle."""
+        angles: Sequence[str | None] = self.angles if name in ROTATIONS else [None]
+        wires = permutations(range(self.qubits), ARITY[name])
+        return [Gate(name, qubits, angle) for qubits in wires for angle in angles]
+
+    def draw(
+        self, count: int, length: int, rng: np.random.Generator
+    ) -> tuple[list[Circuit], list[GateSet]]:
+        """Circuits of `length` gates after any H layer, and the gates that each was allowed."""
+        allowed = np.ones((count, len(self.gates)), dtype=bool)
+        if self.gate_subsets:
+            subsets = rng.integers(1, 2 ** len(self.gates), size=(count, 1))
+            allowed = (subsets >> np.arange(len(self.gates))) & 1 == 1
+        allowed_first = np.argsort(~allowed, axis=1, kind="stable")
+        picks = rng.integers(allowed.sum(axis=1, keepdims=True), size=(count, length))
+        kinds = np.take_along_axis(allowed_first, picks, axis=1)
+
+        by_kind = [self.placements(name) for name in self.gates]
+        sizes = np.array([len(placements) for placements in by_kind])
+        choices = (np.cumsum(sizes) - sizes)[kinds] + rng.integers(sizes[kinds])
+        gates = [gate for placements in by_kind for gate in placements]
+        opening = hadamard_layer(self.qubits) if self.hadamard_layer else ()
+        circuits = [opening + tuple(gates[choice] for choice in row) for row in choices.tolist()]
+        gate_sets = [
+            tuple(name for name, used in zip(self.gates, row, strict=True) if used)
+            for row in allowed.tolist()
+        ]
+        return circuits, gate_sets

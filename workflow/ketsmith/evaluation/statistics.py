@@ -1,0 +1,84 @@
+"""From scores, one for each sample, to the numbers that are reported."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from ketsmith.parquet import read_table
+
+Z95 = 1.96  # standard errors in half of a 95% interval
+COLUMNS = [
+    *("target_set", "target_id", "repeat", "sample", "fidelity", "valid", "cx", "gates"),
+    *("seconds", "simulator_calls", "only_allowed_gates", "exact_fidelity"),
+]
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A mean over targets and repeats, with its two spreads. A spread of one value is NaN."""
+
+    mean: float
+    sd_repeats: float  # of the mean over targets, from one repeat to the next
+    sd_targets: float  # from one target to the next within a repeat
+    standard_error: float  # of the mean, for targets drawn afresh
+
+    @classmethod
+    def of(cls, values: pd.Series) -> "Estimate":
+        """`values` is indexed by target and repeat."""
+        by_repeat = values.groupby("repeat")
+        return cls(
+            float(values.mean()),
+            float(by_repeat.mean().std()),
+            float(np.sqrt(by_repeat.var().mean())),
+            float(values.groupby("target_id").mean().sem()),
+        )
+
+
+def read_scores(path: Path) -> pd.DataFrame:
+    return read_table(path, COLUMNS).to_pandas()
+
+
+def first(
+    scores: pd.DataFrame, target_set: str, targets: int, samples: int, repeats: int
+) -> pd.DataFrame:
+    """The first targets, samples and repeats, which are what a smaller run would have drawn."""
+    within = (scores["target_id"] < targets) & (scores["sample"] < samples)
+    return scores[within & (scores["repeat"] < repeats) & (scores["target_set"] == target_set)]
+
+
+def per_draw(scores: pd.DataFrame) -> pd.DataFrame:
+    """One row for each target and repeat. The best sample is the one with the fewest CNOTs among
+    those of the highest fidelity."""
+    draws = ["target_id", "repeat"]
+    grouped = scores.groupby(draws)
+    ranked = scores.assign(level=-scores["fidelity"].round(12)).sort_values(["level", "cx"])
+    best = ranked.drop_duplicates(draws).set_index(draws)
+    return pd.DataFrame(
+        {
+            "max_fidelity": grouped["fidelity"].max(),
+            "avg_fidelity": grouped["fidelity"].mean(),
+            "valid": grouped["valid"].mean(),
+            "best_cx": best["cx"],
+            "best_gates": best["gates"],
+            "seconds": grouped["seconds"].sum(),
+            "simulator_calls": grouped["simulator_calls"].sum(),
+        }
+    )
+
+
+def summarise(scores: pd.DataFrame) -> dict[str, float]:
+    draws = per_draw(scores)
+    row: dict[str, float] = {
+        "targets": scores["target_id"].nunique(),
+        "samples": int(scores["sample"].max()) + 1,
+        "repeats": scores["repeat"].nunique(),
+    }
+    for metric in ("max_fidelity", "avg_fidelity"):
+        estimate = Estimate.of(draws[metric])
+        row[metric] = estimate.mean
+        row[f"{metric}_sd_repeats"] = estimate.sd_repeats
+        row[f"{metric}_sd_targets"] = estimate.sd_targets
+    means = {"cx": scores["cx"].mean(), "gates": scores["gates"].mean()}
+    return row | means | draws.drop(columns=["max_fidelity", "avg_fidelity"]).mean().to_dict()

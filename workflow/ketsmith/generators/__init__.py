@@ -1,0 +1,1 @@
+"""Ways to turn a state into candidate circuits. All write the same samples file."""

@@ -1,0 +1,1 @@
+"""Fine-tuning and sampling of language models, without Qiskit or Snakemake."""

@@ -1,0 +1,55 @@
+"""Stage: a trained model's attention on one prompt, and its layers, saved for the figures."""
+
+import torch
+from safetensors import safe_open
+from torch import Tensor
+
+from ketsmith.data.prompts import question
+from ketsmith.data.target_file import read_targets
+from ketsmith.files import read_json, write_json
+from ketsmith.generators.llm.adapter import WEIGHTS_FILE, load_trained, weights_folder
+from ketsmith.generators.llm.base_folder import base_folder
+from ketsmith.generators.llm.codec import Codec
+from ketsmith.generators.llm.hardware import choose_hardware
+from ketsmith.jobs.job import Job
+
+HEADS_SHOWN = 4
+
+
+@torch.no_grad()
+def run(job: Job) -> None:
+    manifest = read_json(job.input("model"))
+    encoding = manifest["encoding"]
+    hardware = choose_hardware(job.machine, manifest["settings"]["precision"])
+    network = load_trained(job.input("model"), manifest, hardware)
+    codec = Codec(base_folder(encoding["base"]), encoding["new_tokens"])
+    target = read_targets(job.input("targets"))[0]
+    asked = question(target.shown, encoding["language"], encoding["prompt"], target.allowed_gates)
+    (ids,) = codec.prompts([asked])
+    attention = {}
+
+    def attend(layer: int, query: Tensor, key: Tensor, value: Tensor, scale: float) -> Tensor:
+        key, value = (x.repeat_interleave(query.shape[1] // x.shape[1], 1) for x in (key, value))
+        future = torch.full((len(ids), len(ids)), -torch.inf, device=key.device).triu(1)
+        attention[layer] = (query @ key.mT * scale + future).softmax(-1)
+        return (attention[layer].to(value) @ value).transpose(1, 2)
+
+    positions = torch.arange(len(ids), device=network.device)
+    network.hidden(torch.tensor(ids, device=network.device), positions, attend)
+    layer = len(attention) // 2
+
+    with safe_open(weights_folder(job.input("model"), manifest) / WEIGHTS_FILE, "pt") as file:
+        adapted = {key.removeprefix("base_model.model.").split(".lora_")[0] for key in file.keys()}  # noqa: SIM118
+    layers = [
+        {"name": name, "shape": list(module.weight.shape), "lora": name in adapted}
+        for name, module in network.model.named_modules()
+        if isinstance(getattr(module, "weight", None), Tensor)
+    ]
+    anatomy = {
+        "tokens": codec.decode([[token] for token in ids]),
+        "layer": layer,
+        "blocks": len(attention),
+        "attention": attention[layer][0, :HEADS_SHOWN].double().round(decimals=4).tolist(),
+        "layers": layers,
+    }
+    write_json(job.output("anatomy"), anatomy)

@@ -1,0 +1,80 @@
+"""Stage: a dataset as the token ids of one base model, on a CPU and ahead of any GPU job."""
+
+import math
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from transformers import AutoConfig
+
+from ketsmith.data.prompts import answer, question
+from ketsmith.errors import KetsmithError
+from ketsmith.files import read_json, write_json
+from ketsmith.generators.llm.base_folder import base_folder
+from ketsmith.generators.llm.codec import Codec
+from ketsmith.jobs.job import Job
+from ketsmith.parquet import read_table, states_of, write_table
+from ketsmith.progress import Progress
+from ketsmith.quantum.render import header
+from ketsmith.quantum.states import qubit_count
+
+RECORDS_PER_BATCH = 2000
+# A model may write a tenth more than the dataset's longest answer before it is cut off.
+ANSWER_HEADROOM = 1.1
+
+
+def gate_tokens(train: pa.Table, language: str) -> list[str]:
+    """One token for each gate line of the training records."""
+    start = len(header(qubit_count(states_of(train.slice(0, 1))), language))
+    codes = train[language].to_pylist()
+    return sorted({line for code in codes for line in code[start:].splitlines(keepends=True)})
+
+
+def run(job: Job) -> None:
+    language, style = job.settings["language"], job.settings["prompt"]
+    base = read_json(job.input("base"))
+    train = read_table(job.input("train"))
+    records = pa.concat_tables([train, read_table(job.input("validation"))])
+    new_tokens = gate_tokens(train, language) if job.settings["tokens"] == "gates" else []
+    codec = Codec(base_folder(base), new_tokens)
+
+    progress = Progress(len(records), "records")
+    parts = []
+    for start in range(0, len(records), RECORDS_PER_BATCH):
+        batch = records.slice(start, RECORDS_PER_BATCH)
+        asked = zip(states_of(batch), batch["allowed_gates"].to_pylist(), strict=True)
+        prompts, answers = codec.encode_checked(
+            [question(state, language, style, allowed) for state, allowed in asked],
+            [answer(code, language, style) for code in batch[language].to_pylist()],
+            base["source"],
+        )
+        ids = [prompt + reply for prompt, reply in zip(prompts, answers, strict=True)]
+        columns = {
+            "input_ids": pa.array(ids, pa.list_(pa.int32())),
+            "prompt_length": [len(prompt) for prompt in prompts],
+            "role": batch["role"],
+        }
+        parts.append(pa.table(columns))
+        progress.advance(len(batch))
+    encoded = pa.concat_tables(parts)
+
+    lengths = pc.list_value_length(encoded["input_ids"]).to_numpy()
+    prompt_lengths = encoded["prompt_length"].to_numpy()
+    answer_limit = math.ceil(ANSWER_HEADROOM * (lengths - prompt_lengths).max())
+    context = getattr(AutoConfig.from_pretrained(base_folder(base)), "max_position_embeddings", 0)
+    if 0 < context < prompt_lengths.max() + answer_limit:
+        raise KetsmithError(
+            f"a prompt and its answer take up to {prompt_lengths.max() + answer_limit} tokens, and "
+            f"{base['source']} holds {context}; choose fewer qubits or a longer context."
+        )
+    write_table(job.output("tokens"), encoded)
+    manifest = {
+        **job.settings,
+        "base": base,
+        "new_tokens": new_tokens,
+        "new_token_parts": codec.new_token_parts,
+        "first_new_id": codec.first_new_id,
+        "answer_limit": answer_limit,
+        "length_counts": np.bincount(lengths).tolist(),
+    }
+    write_json(job.output("manifest"), manifest)

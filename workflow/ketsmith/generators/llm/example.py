@@ -1,0 +1,15 @@
+"""One training sample, as token ids."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Example:
+    ids: np.ndarray
+    first_scored: int  # the loss covers the tokens from this position on
+
+    @property
+    def scored_tokens(self) -> int:
+        return len(self.ids) - self.first_scored

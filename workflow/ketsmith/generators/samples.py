@@ -1,0 +1,37 @@
+"""The samples file, which every generator writes and the scorer reads."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import pyarrow as pa
+
+from ketsmith.parquet import write_table
+
+
+class Sample(NamedTuple):
+    target_id: int
+    repeat: int
+    sample: int
+    text: str
+    language: str
+    seconds: float  # this sample's share of the time that its batch took
+    simulator_calls: int = 0
+    cut_off: bool = False
+
+
+SCHEMA = pa.schema(
+    {
+        "target_id": pa.int64(),
+        "repeat": pa.int64(),
+        "sample": pa.int64(),
+        "text": pa.string(),
+        "language": pa.string(),
+        "seconds": pa.float64(),
+        "simulator_calls": pa.int64(),
+        "cut_off": pa.bool_(),
+    }
+)
+
+
+def write_samples(path: Path, samples: list[Sample]) -> None:
+    write_table(path, pa.Table.from_pylist([sample._asdict() for sample in samples], SCHEMA))

@@ -1,0 +1,1 @@
+"""What a job is, how it runs, and when it is stale."""

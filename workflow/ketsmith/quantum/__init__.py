@@ -1,0 +1,1 @@
+"""Gates, circuits, states and their text."""

@@ -1,0 +1,101 @@
+"""Tables of best and average fidelity, with the thesis's numbers beside the measured ones."""
+
+from collections.abc import Callable
+from typing import Any
+
+import pandas as pd
+
+from ketsmith.evaluation.statistics import Estimate
+from ketsmith.report.published import MODEL
+from ketsmith.report.results import LANGUAGES, Result, some
+from ketsmith.report.tabulating import MISSING, Table, number
+
+METRICS = {"max_fidelity": "Best", "avg_fidelity": "Average"}
+IDENTITY = ("run", "generator", "model", "dataset", "qubits", "language", "seed")
+AMOUNTS = ("target_set", "targets", "samples", "repeats")
+SPREADS = (
+    "Each ± gives two standard deviations: over repeats, then over targets (– where there is only "
+    "one). Neither covers the training seed."
+)
+PUBLISHED = (
+    f"Published numbers are the thesis's, on other targets, and for {MODEL} unless the row names "
+    "another model or random circuits. Their ± appears to be over repeats for models and over "
+    "targets for random circuits."
+)
+
+
+def with_spreads(estimate: Estimate) -> str:
+    return (
+        f"{number(estimate.mean)} ± {number(estimate.sd_repeats)} / {number(estimate.sd_targets)}"
+    )
+
+
+def measured(result: Result) -> tuple[dict[str, Any], dict[str, str]]:
+    data, shown = {key: result[key] for key in IDENTITY + AMOUNTS}, {}
+    for metric, heading in METRICS.items():
+        estimate = result.estimate(metric)
+        data[metric] = estimate.mean
+        data[f"{metric}_sd_repeats"] = estimate.sd_repeats
+        data[f"{metric}_sd_targets"] = estimate.sd_targets
+        shown[heading] = with_spreads(estimate)
+    data["valid"] = result.scores["valid"].mean()
+    return data, shown | {"Valid": f"{data['valid']:.1%}"}
+
+
+def distinguishing(results: list[Result], result: Result | None) -> str:
+    """A result's model, with whatever else sets it apart from the table's other models."""
+    if result is None:
+        return MISSING
+    trained = [other for other in results if other["seed"] is not None]
+    varies = result["seed"] is not None and len({other["seed"] for other in trained}) > 1
+    return result.name + (f", seed {result['seed']}" if varies else "")
+
+
+def fidelity_table(
+    results: list[Result],
+    heading: str,
+    setting: Callable[[Result], str],
+    published: pd.DataFrame | None = None,
+    label: Callable[[str], str] = str,
+) -> Table:
+    """One row for each result, and one for each published row that the study did not run.
+
+    `setting` names a result's row as the published file does, and `label` words it for a reader.
+    """
+    keyed: list[tuple[Any, Result | None]] = [
+        ((result["qubits"], result["language"], setting(result)), result) for result in results
+    ]
+    groups = (
+        {}
+        if published is None
+        else dict(iter(published.groupby(["qubits", "language", "setting"])))
+    )
+    keyed += [(key, None) for key in groups if key not in dict(keyed)]
+    if groups:
+        keyed.sort(key=lambda row: (row[0][:2], len(row[0][2]), row[0][2]))
+    table = Table([], [], [SPREADS] + [PUBLISHED] * bool(groups))
+    for key, result in some(keyed):
+        qubits, language, name = key
+        data, values = (
+            {"qubits": qubits, "language": language},
+            dict.fromkeys(METRICS.values(), "not run"),
+        )
+        if result is not None:
+            data, values = measured(result)
+        shown = {heading: label(name), "Qubits": str(qubits), "Language": LANGUAGES[language]}
+        shown["Measured with"] = distinguishing(results, result)
+        for metric, column in METRICS.items():
+            shown[column] = values[column]
+            if groups:
+                shown[f"{column}, published"] = MISSING
+            for row in groups[key].itertuples() if key in groups else ():
+                if row.metric == metric:
+                    data |= {
+                        f"published_{metric}": row.value,
+                        f"published_{metric}_spread": row.spread,
+                    }
+                    shown[f"{column}, published"] = f"{number(row.value)} ± {number(row.spread)}"
+        shown["Valid"] = values.get("Valid", MISSING)
+        table.data.append({"setting": name, "status": "measured" if result else "not run", **data})
+        table.shown.append(shown)
+    return table

@@ -1,0 +1,56 @@
+"""Figure 2.3."""
+
+import re
+
+from matplotlib.patches import Patch, Rectangle
+
+from ketsmith.files import read_json
+from ketsmith.jobs.job import Job
+from ketsmith.report.plotting import GREY, ORANGE, Drawn, figure_stage, new_figure
+from ketsmith.report.results import models_of, required, some
+
+FROZEN = "#E4E4E4"
+
+
+@figure_stage
+def run(job: Job) -> Drawn:
+    anatomy = read_json(required(job, "anatomy"))
+    ((_, manifest),) = some(models_of(job))
+    rank, training = manifest["settings"]["rank"], manifest["training"]
+    rows = []  # the layers outside the blocks, and those of the first block
+    for layer in anatomy["layers"]:
+        if not (block := re.search(r"\.(\d+)\.(.+)", layer["name"])):
+            rows.append((layer["name"].rpartition(".")[2], layer, False))
+        elif block[1] == "0":
+            rows.append((block[2], layer, True))
+
+    figure = new_figure(0.3 * len(rows) + 0.7)
+    axes = figure.subplots()
+    for height, (name, layer, _) in enumerate(rows):
+        axes.add_patch(Rectangle((0, height - 0.36), 5, 0.72, color=FROZEN))
+        axes.text(0.1, height, name, va="center", family="monospace", size=7.5)
+        axes.text(4.9, height, " × ".join(map(str, layer["shape"])), va="center", ha="right")
+        if layer["lora"]:
+            out, into = layer["shape"]
+            axes.add_patch(Rectangle((5.4, height - 0.36), 3.2, 0.72, color=ORANGE, alpha=0.6))
+            axes.text(5.2, height, "+", ha="center", va="center")
+            axes.text(
+                7, height, f"B ({out} × {rank}) · A ({rank} × {into})", ha="center", va="center"
+            )
+    inside = [height for height, row in enumerate(rows) if row[2]]
+    outline = Rectangle((-0.15, inside[0] - 0.5), 8.9, len(inside), fill=False, ec=GREY, ls="--")
+    axes.add_patch(outline)
+    axes.text(
+        -0.3,
+        sum(inside) / len(inside),
+        f"× {anatomy['blocks']} blocks",
+        rotation=90,
+        ha="right",
+        va="center",
+    )
+    axes.set(xlim=(-0.7, 8.9), ylim=(-0.6, len(rows) - 0.4))
+    axes.set_axis_off()
+    key = [Patch(color=FROZEN, label="frozen"), Patch(color=ORANGE, alpha=0.6, label="trained")]
+    figure.legend(handles=key, loc="outside lower center", ncols=2)
+    trained, total = training["trainable_parameters"], training["parameters"]
+    return figure, [f"Tokens enter at the bottom. {trained:,} of {total:,} parameters are trained."]

@@ -1,0 +1,35 @@
+"""Figure 2.2."""
+
+import numpy as np
+from matplotlib.colors import PowerNorm
+
+from ketsmith.files import read_json
+from ketsmith.jobs.job import Job
+from ketsmith.report.plotting import Drawn, figure_stage, new_figure
+from ketsmith.report.results import required
+
+LAST_TOKENS = 36
+
+
+@figure_stage
+def run(job: Job) -> Drawn:
+    anatomy = read_json(required(job, "anatomy"))
+    heads = np.array(anatomy["attention"])
+    masked = np.where(np.tri(heads.shape[1], dtype=bool), heads, np.nan)
+    figure = new_figure(6.0)
+    small, large = figure.subfigures(2, 1, height_ratios=[1, 2.2])
+    norm = PowerNorm(0.5, 0, 1)
+    row = small.subplots(1, len(heads), sharey=True, squeeze=False)[0]
+    for head, (axes, weights) in enumerate(zip(row, masked, strict=True), start=1):
+        axes.imshow(weights, cmap="viridis", norm=norm)
+        axes.set(title=f"Head {head}", xlabel="Key position")
+    row[0].set_ylabel("Query position")
+
+    axes = large.subplots()
+    tokens = [token.encode("unicode_escape").decode() for token in anatomy["tokens"][-LAST_TOKENS:]]
+    image = axes.imshow(masked[0, -LAST_TOKENS:, -LAST_TOKENS:], cmap="viridis", norm=norm)
+    axes.set_xticks(range(len(tokens)), tokens, rotation=90, size=6, parse_math=False)
+    axes.set_yticks(range(len(tokens)), tokens, size=6, parse_math=False)
+    axes.set(title="Head 1, at the end of the prompt", xlabel="Key token", ylabel="Query token")
+    large.colorbar(image, label="Attention weight", shrink=0.8)
+    return figure, [f"Block {anatomy['layer'] + 1} of {anatomy['blocks']}. White is masked."]

@@ -1,0 +1,61 @@
+"""Figure 3.4."""
+
+from collections import defaultdict
+
+from matplotlib.ticker import EngFormatter
+
+from ketsmith.jobs.job import Job
+from ketsmith.report.curves import INTERVALS, plot_metric
+from ketsmith.report.plotting import (
+    COLOURS,
+    MARKERS,
+    Drawn,
+    figure_stage,
+    new_figure,
+    shared_legend,
+)
+from ketsmith.report.published import MODEL, published, published_value
+from ketsmith.report.results import LANGUAGES, results_of
+
+
+@figure_stage
+def run(job: Job) -> Drawn:
+    curves = defaultdict(list)
+    for result in results_of(job):
+        if isinstance(result["size"], int):
+            curves[result["qubits"], result.name, result["language"], result["seed"]].append(result)
+    figure = new_figure(3.0)
+    axes = figure.subplots()
+    for index, ((qubits, name, language, _), results) in enumerate(curves.items()):
+        results.sort(key=lambda result: result["size"])
+        plot_metric(
+            axes,
+            [result["size"] for result in results],
+            results,
+            "max_fidelity",
+            color=COLOURS[(qubits - 3) % len(COLOURS)],
+            marker=MARKERS[index % len(MARKERS)],
+            label=f"{name}, {qubits} qubits, {LANGUAGES[language]}",
+        )
+    rows = published("table 3.5", language="python", setting="model", metric="max_fidelity")
+    for row in rows.itertuples():
+        size = published_value("section 3.3", qubits=row.qubits)
+        label = f"published: {MODEL}, {row.qubits} qubits, Python"
+        axes.errorbar(
+            size,
+            row.value,
+            row.spread,
+            fmt="o",
+            mfc="white",
+            color=COLOURS[row.qubits - 3],
+            label=label,
+        )
+    if not curves:
+        axes.text(0.5, 0.3, "No size was run in this study.", transform=axes.transAxes, ha="center")
+        axes.set(xlim=(0, 110_000), ylim=(0, 1))
+    axes.set(xlabel="Records in the dataset", ylabel="Best fidelity")
+    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+    shared_legend(figure, 2)
+    return figure, [INTERVALS] * bool(curves) + [
+        "The thesis prints numbers only for its largest sizes."
+    ]

@@ -1,0 +1,50 @@
+"""Figure 3.1."""
+
+import numpy as np
+import pyarrow.compute as pc
+from qiskit.quantum_info import Statevector
+
+from ketsmith.data.prompts import question
+from ketsmith.data.target_file import read_targets
+from ketsmith.evaluation.read_qasm import read_qasm
+from ketsmith.jobs.job import Job
+from ketsmith.parquet import read_table
+from ketsmith.report.panels import amplitude_lines, circuit_panel, text_panel
+from ketsmith.report.plotting import BLUE, Drawn, figure_stage, new_figure
+from ketsmith.report.results import results_of, some
+
+
+@figure_stage
+def run(job: Job) -> Drawn:
+    (result,) = some(results_of(job))
+    target = read_targets(job.input(f"targets/{result['run']}"))[0]
+    columns = ["target_set", "target_id", "repeat", "sample", "text", "qasm", "reason", "fidelity"]
+    first = (pc.field("target_id") == 0) & (pc.field("repeat") == 0)
+    first &= (pc.field("sample") < result["samples"]) & (pc.field("target_set") == "validation")
+    samples = read_table(result.path, columns).filter(first).to_pandas()
+    best = samples.loc[samples["fidelity"].idxmax()]
+
+    figure = new_figure(5.4)
+    axes = figure.subplot_mosaic("ab;cc;de", height_ratios=[1.7, 1, 1.3])
+    asked = question(target.shown, result["language"], result["prompt"], target.allowed_gates)
+    text_panel(axes["a"], "1. Ask for the rounded state", asked, 58, 16)
+    text_panel(
+        axes["b"], f"2. Sample {len(samples)} replies; this is the best", best["text"], 58, 16
+    )
+    comparison = f"Target, normalised\n{amplitude_lines(target.state, 3, 4)}"
+    if isinstance(best["qasm"], str):
+        circuit_panel(axes["c"], "3. Read the circuit", best["qasm"], result["qubits"])
+        state = Statevector(read_qasm(best["qasm"], result["qubits"])).data
+        comparison += f"\nCircuit\n{amplitude_lines(state, 3, 4)}"
+    else:
+        text_panel(axes["c"], "3. Read the circuit", f"No valid circuit: {best['reason']}.", 100)
+    text_panel(
+        axes["d"], f"4. Simulate and compare: fidelity {best['fidelity']:.3f}", comparison, 58
+    )
+    axes["e"].hist(samples["fidelity"], np.linspace(0, 1, 21), color=BLUE)
+    axes["e"].set_title(
+        f"5. Best {best['fidelity']:.3f}, average {samples['fidelity'].mean():.3f}", loc="left"
+    )
+    axes["e"].set(xlabel="Fidelity", ylabel="Samples")
+    axes["e"].yaxis.get_major_locator().set_params(integer=True)
+    return figure, []

@@ -1,0 +1,71 @@
+"""Figure 2.5."""
+
+import numpy as np
+import pandas as pd
+
+from ketsmith.files import read_json
+from ketsmith.jobs.job import Job
+from ketsmith.report import plotting
+from ketsmith.report.plotting import BLUE, GREEN, GREY, ORANGE, Drawn, figure_stage, new_figure
+from ketsmith.report.published import published_value
+from ketsmith.report.results import some
+
+
+@figure_stage
+def run(job: Job) -> Drawn:
+    datasets = some(
+        [
+            dataset | read_json(path)
+            for dataset in job.settings["datasets"]
+            for path in job.input_list(f"expressibility/{dataset['dataset']}")
+        ]
+    )
+    figure = new_figure(4.6)
+    grid = figure.subplots(2, len(datasets), squeeze=False)
+    for (top, bottom), dataset in zip(grid.T, datasets, strict=True):
+        qubits, counts = dataset["qubits"], np.array(dataset["counts"])
+        edges, power = np.linspace(0, 1, len(counts) + 1), 2**qubits - 1
+        top.stairs(
+            counts * len(counts) / counts.sum(), edges, fill=True, color=ORANGE, label="dataset"
+        )
+        top.plot(
+            edges, power * (1 - edges) ** (power - 1), color="black", lw=1, label="Haar density"
+        )
+        top.set(title=f"{qubits} qubits", xlabel=r"$|\langle 0|U|0\rangle|^2$", xlim=(0, 1))
+        published = published_value("figure 2.5", qubits=qubits)
+        values = f"KL = {dataset['value']:.3f} ± {dataset['standard_error']:.3f}"
+        values += "" if np.isnan(published) else f"\npublished: {published:.3f}"
+        top.text(0.97, 0.95, values, transform=top.transAxes, ha="right", va="top")
+
+        by_bins = pd.DataFrame(dataset["by_bins"])
+        bottom.plot(
+            "bins",
+            "value",
+            "o-",
+            data=by_bins,
+            color=BLUE,
+            label="overlap with |0…0⟩, as in the thesis",
+        )
+        bottom.plot(
+            "bins",
+            "pairwise",
+            "s-",
+            data=by_bins,
+            color=GREEN,
+            label="pairs of states, as in Sim et al.",
+        )
+        bottom.plot(
+            "bins", "haar", ":", data=by_bins, color=GREY, label="as many Haar-random states"
+        )
+        if not np.isnan(published):
+            bottom.axhline(
+                published, color="black", ls="--", lw=0.8, label="published (bins not stated)"
+            )
+        bottom.set(xlabel="Bins", ylim=(0, None))
+    grid[0, 0].set_ylabel("Probability density")
+    grid[1, 0].set_ylabel("KL divergence (nats)")
+    plotting.shared_legend(figure)
+    names = ", ".join(dataset["dataset"] for dataset in datasets)
+    return figure, [
+        f"Measured on {names} with {len(counts)} bins; ± is a bootstrap standard error."
+    ]

@@ -1,0 +1,33 @@
+"""The loss of every trained model."""
+
+import math
+import textwrap
+
+import numpy as np
+import pandas as pd
+
+from ketsmith.jobs.job import Job
+from ketsmith.report.plotting import BLUE, ORANGE, Drawn, figure_stage, new_figure, shared_legend
+from ketsmith.report.results import models_of, some
+
+COLUMNS = 3
+
+
+@figure_stage
+def run(job: Job) -> Drawn:
+    models = some(models_of(job))
+    columns = min(COLUMNS, len(models))
+    rows = math.ceil(len(models) / columns)
+    figure = new_figure(1.9 * rows + 0.5)
+    for index, (labels, manifest) in enumerate(models, start=1):
+        axes, training = figure.add_subplot(rows, columns, index), manifest["training"]
+        loss = pd.Series(training["train_loss"])
+        smooth = loss.rolling(max(1, len(loss) // 100), min_periods=1).mean()
+        axes.plot(smooth.index + 1, smooth, color=BLUE, lw=0.8, label="training, running mean")
+        steps, values = np.array(training["validation_loss"]).T
+        axes.plot(steps, values, color=ORANGE, label="validation")
+        axes.plot(training["best_step"], values.min(), "o", color="black", label="kept")
+        axes.set(xlabel="Step", ylabel="Loss (nats per token)", yscale="log")
+        axes.set_title(textwrap.fill(labels["run"], 100 // columns), size=7)
+    shared_legend(figure)
+    return figure, []

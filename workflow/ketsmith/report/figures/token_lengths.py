@@ -1,0 +1,61 @@
+"""Figure 3.2."""
+
+import numpy as np
+
+from ketsmith.files import read_json
+from ketsmith.jobs.job import Job
+from ketsmith.report.plotting import BLUE, ORANGE, Drawn, figure_stage, new_figure, shared_legend
+from ketsmith.report.published import MODEL, published_value
+from ketsmith.report.results import LANGUAGES, some
+
+COLOUR = {"qasm": BLUE, "python": ORANGE}
+
+
+@figure_stage
+def run(job: Job) -> Drawn:
+    encodings = some(
+        [
+            labels | {"counts": np.array(read_json(path)["length_counts"])}
+            for index, labels in enumerate(job.settings["encodings"])
+            for path in job.input_list(f"lengths/{index}")
+        ]
+    )
+    sizes = sorted({encoding["qubits"] for encoding in encodings})
+    figure = new_figure(2.7)
+    row = figure.subplots(1, len(sizes), squeeze=False)[0]
+    for axes, qubits in zip(row, sizes, strict=True):
+        means = []
+        for encoding in (encoding for encoding in encodings if encoding["qubits"] == qubits):
+            counts, language = encoding["counts"], encoding["language"]
+            lengths, name = np.arange(len(counts)), LANGUAGES[language]
+            bins = np.arange(np.argmax(counts > 0), len(counts) + 5 * qubits, 5 * qubits)
+            shares = counts / counts.sum()
+            axes.hist(
+                lengths, bins, weights=shares, histtype="step", color=COLOUR[language], label=name
+            )
+            means.append(f"{name} {lengths @ shares:.0f}")
+        if not np.isnan(published := published_value("figure 3.2", qubits=qubits)):
+            axes.axvline(
+                published,
+                ymax=0.7,
+                color="black",
+                ls="--",
+                lw=0.8,
+                label=f"published mean, {MODEL}",
+            )
+            means.append(f"published {published:.0f}")
+        axes.set(title=f"{qubits} qubits", xlabel="Tokens", ylim=(0, 1.45 * axes.get_ylim()[1]))
+        axes.text(
+            1,
+            1,
+            "Mean: " + "\n".join(means),
+            transform=axes.transAxes,
+            ha="right",
+            va="top",
+            size=7.5,
+        )
+    row[0].set_ylabel("Share of records")
+    shared_legend(figure)
+    datasets = ", ".join(dict.fromkeys(encoding["dataset"] for encoding in encodings))
+    note = f"Measured with the tokenizer of {encodings[0]['model']} on {datasets}."
+    return figure, [note, "The thesis's prompt is not public, so the wording differs."]

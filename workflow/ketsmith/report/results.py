@@ -1,0 +1,73 @@
+"""What a figure or table reads: its cells, each with its scores if they exist yet."""
+
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from ketsmith.evaluation.statistics import Estimate, first, per_draw, read_scores
+from ketsmith.files import read_json
+from ketsmith.jobs.job import Job
+
+_scores = cache(read_scores)
+LANGUAGES = {"qasm": "OpenQASM", "python": "Python"}
+
+
+class NotRun(Exception):
+    """The study has nothing to show for this item."""
+
+
+@dataclass(frozen=True)
+class Result:
+    labels: dict[str, Any]
+    path: Path
+
+    def __getitem__(self, label: str) -> Any:
+        return self.labels[label]
+
+    @cached_property
+    def scores(self) -> pd.DataFrame:
+        amounts = (self[key] for key in ("target_set", "targets", "samples", "repeats"))
+        return first(_scores(self.path), *amounts)
+
+    @cached_property
+    def draws(self) -> pd.DataFrame:
+        return per_draw(self.scores)
+
+    def estimate(self, metric: str) -> Estimate:
+        return Estimate.of(self.draws[metric])
+
+    @property
+    def name(self) -> str:
+        return self["base"] or self["generator"]
+
+
+def results_of(job: Job) -> list[Result]:
+    return [
+        Result(cell, path)
+        for cell in job.settings["cells"]
+        for path in job.input_list(f"scores/{cell['run']}")
+    ]
+
+
+def models_of(job: Job) -> list[tuple[dict[str, Any], dict[str, Any]]]:
+    """The labels and the manifest of each trained model."""
+    return [
+        (labels, read_json(path))
+        for labels in job.settings["models"]
+        for path in job.input_list(f"model/{labels['run']}")
+    ]
+
+
+def required(job: Job, name: str) -> Path:
+    if not job.input_list(name):
+        raise NotRun
+    return job.input(name)
+
+
+def some(items: list[Any]) -> list[Any]:
+    if not items:
+        raise NotRun
+    return items

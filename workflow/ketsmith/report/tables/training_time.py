@@ -1,0 +1,59 @@
+"""Table 3.6."""
+
+from datetime import timedelta
+
+from ketsmith.jobs.job import Job
+from ketsmith.report.published import MODEL, published, published_value
+from ketsmith.report.results import LANGUAGES, models_of
+from ketsmith.report.tabulating import Table, number, table_stage
+
+
+@table_stage
+def run(job: Job) -> Table:
+    note = f"Published times are for {MODEL} on one A100, or two for 4 qubits."
+    table = Table([], [], [note])
+    models = models_of(job)
+    for qubits in sorted({*published("table 3.6")["qubits"], *(m["qubits"] for m, _ in models)}):
+        days = published_value("table 3.6", qubits=qubits)
+        matching = [model for model in models if model[0]["qubits"] == qubits]
+        data = [{"status": "not run"}]
+        shown = [
+            dict.fromkeys(("Model", "Language", "Records", "Epochs", "Device"), "–")
+            | {"Time": "not run"}
+        ]
+        if matching:
+            data, shown = [], []
+        for labels, manifest in matching:
+            training = manifest["training"]
+            data.append(
+                {
+                    "status": "measured",
+                    **{key: labels[key] for key in ("run", "model", "dataset", "language")},
+                    **{key: training[key] for key in ("device", "processes", "resumes", "seconds")},
+                    "training_days": training["seconds"] / 86400,
+                }
+            )
+            shown.append(
+                {
+                    "Model": labels["base"],
+                    "Language": LANGUAGES[labels["language"]],
+                    "Records": f"{training['records']:,}",
+                    "Epochs": str(manifest["settings"]["epochs"]),
+                    "Device": f"{training['processes']} × {training['device']}",
+                    "Time": str(timedelta(seconds=round(training["seconds"]))),
+                    "Days": f"{training['seconds'] / 86400:.2g}",
+                }
+            )
+        table.data.extend(
+            {"qubits": qubits, **row, "published_training_days": days} for row in data
+        )
+        table.shown.extend(
+            {
+                "Qubits": str(qubits),
+                **row,
+                "Days": row.get("Days", "–"),
+                "Days, published": number(days, 2),
+            }
+            for row in shown
+        )
+    return table

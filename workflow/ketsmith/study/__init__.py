@@ -1,0 +1,1 @@
+"""A study: its config, and the jobs that the config calls for."""

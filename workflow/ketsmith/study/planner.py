@@ -1,0 +1,170 @@
+"""The jobs from random circuit to scores. Each method asks for the jobs that its own job reads."""
+
+import math
+from collections import defaultdict
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+from ketsmith.jobs.job import Job
+from ketsmith.jobs.plan import Plan
+from ketsmith.study.cells import (
+    all_cells,
+    alpha_of,
+    dataset_name,
+    encoding_name,
+    family_settings,
+    model_name,
+    run_name,
+    size_of,
+)
+from ketsmith.study.consistency import is_folder
+from ketsmith.study.schema import Cell, Study
+from ketsmith.study.stages import STAGES
+from ketsmith.study.values import for_qubits
+
+TARGETS_PER_BLOCK = 10
+MODEL_FILES = (".json", ".txt", ".model", ".jinja", ".safetensors")
+
+
+class Planner:
+    def __init__(self, study: Study) -> None:
+        self.study = study
+        self.plan = Plan(study.study, study.site.model_dump())
+        self.experiments = all_cells(study)
+        self.runs: dict[str, list[Cell]] = defaultdict(list)
+        for cells in self.experiments.values():
+            for cell in cells:
+                self.runs[run_name(cell)].append(cell)
+
+    def add(
+        self,
+        stage: str,
+        name: str,
+        settings: dict[str, Any],
+        inputs: dict[str, Any] | None = None,
+        module: str | None = None,
+        **machine: Any,
+    ) -> dict[str, str]:
+        """Plan a job, unless it is planned, and return its outputs."""
+        job_id = f"{stage}/{name}"
+        if job_id not in self.plan.jobs:
+            outputs = {
+                key: str(self.plan.folder / pattern.format(name=name))
+                for key, pattern in STAGES[stage].outputs.items()
+            }
+            lists = {key: [v] if isinstance(v, str) else v for key, v in (inputs or {}).items()}
+            module = f"ketsmith.{module or STAGES[stage].module}"
+            self.plan.add(Job(job_id, module, settings, lists, outputs, machine=machine))
+        return self.plan.jobs[job_id].outputs
+
+    def on_gpu(self, **more: Any) -> dict[str, Any]:
+        return self.study.compute.model_dump(exclude={"gpus", "shards"}) | more
+
+    def family(self, circuits: str, qubits: int) -> dict[str, Any]:
+        return family_settings(self.study.circuits[circuits], qubits)
+
+    def pool(self, circuits: str, qubits: int) -> str:
+        settings = {
+            "family": self.family(circuits, qubits),
+            "size": self.study.circuits[circuits].pool,
+            "unique": self.study.circuits[circuits].unique,
+            "seed": self.study.seed,
+        }
+        return self.add("pool", f"{circuits}-{qubits}q", settings)["pool"]
+
+    def dataset(self, circuits: str, qubits: int, size: int | str) -> dict[str, str]:
+        name = dataset_name(circuits, qubits, size)
+        return self.add("dataset", name, {"size": size}, {"pool": self.pool(circuits, qubits)})
+
+    def dataset_of(self, cell: Cell) -> dict[str, str]:
+        return self.dataset(cell.circuits, cell.qubits, size_of(cell))
+
+    def targets(self, cell: Cell) -> str:
+        name = f"{cell.circuits}-{cell.qubits}q-validation"
+        pool = {"pool": self.pool(cell.circuits, cell.qubits)}
+        return self.add("targets", name, {"count": self.study.sampling.targets}, pool)["targets"]
+
+    def base_model(self, name: str | None) -> str:
+        base = self.study.base_models[str(name)]
+        settings = {"source": base.source, "revision": base.revision, "folder": False}
+        files = []
+        if is_folder(base.source):
+            folder = Path(base.source).expanduser()
+            settings |= {"folder": True}
+            files = sorted(str(path) for path in folder.glob("*") if path.suffix in MODEL_FILES)
+        return self.add("fetch", str(name), settings, {"files": files}, online=True)["manifest"]
+
+    def encoding(self, cell: Cell) -> dict[str, str]:
+        settings = cell.model_dump(include={"language", "prompt", "tokens"})
+        inputs = {"base": self.base_model(cell.base), **self.dataset_of(cell)}
+        return self.add("encode", encoding_name(cell), settings, inputs)
+
+    def model(self, cell: Cell) -> str:
+        settings = self.study.training.model_dump() | {
+            "batch_size": for_qubits(self.study.training.batch_size, cell.qubits),
+            "rank": cell.rank,
+            "alpha": alpha_of(cell),
+            "seed": cell.seed,
+        }
+        encoding = self.encoding(cell)
+        inputs = {"tokens": encoding["tokens"], "encoding": encoding["manifest"]}
+        size = size_of(cell)
+        machine = self.on_gpu(
+            processes=for_qubits(self.study.compute.gpus, cell.qubits),
+            resumable=True,
+            base=cell.base,
+            qubits=cell.qubits,
+            records=self.study.circuits[cell.circuits].pool if size == "all" else size,
+        )
+        return self.add("train", model_name(cell), settings, inputs, **machine)["manifest"]
+
+    def decoding(self, cell: Cell) -> dict[str, Any]:
+        sampling = self.study.sampling
+        plain = {"temperature": 1.0, "top_p": 1.0, "top_k": None, "beams": 1}
+        changes: dict[str, dict[str, Any]] = {
+            "top-p": {"top_p": sampling.top_p, "temperature": sampling.temperature},
+            "top-k": {"top_k": sampling.top_k, "temperature": sampling.temperature},
+            "greedy": {"top_k": 1},
+            "beam": {"beams": sampling.beams},
+        }
+        return plain | changes[cell.decoding]
+
+    def samples(self, cells: list[Cell]) -> list[str]:
+        """The shards that hold as much as the most demanding of the cells needs."""
+        cell, folder = cells[0], f"{run_name(cells[0])}/validation"
+        targets = max(cell.targets for cell in cells)
+        settings: dict[str, Any] = {
+            "samples": max(cell.samples for cell in cells),
+            "repeats": max(cell.repeats for cell in cells),
+            "seed": self.study.seed,
+        }
+        inputs = {"targets": self.targets(cell)}
+        if cell.generator == "random":
+            family = self.family(cell.circuits, cell.qubits)
+            settings |= {"targets": targets, "family": family, "language": cell.language}
+            return [self.add("random", f"{folder}/shard-1-of-1", settings, inputs)["samples"]]
+
+        blocks = list(pairwise([*range(0, targets, TARGETS_PER_BLOCK), targets]))
+        # One sample for each target is too little work to split.
+        most = self.study.compute.shards if settings["samples"] * settings["repeats"] > 1 else 1
+        size = math.ceil(len(blocks) / most)
+        shards = [blocks[start : start + size] for start in range(0, len(blocks), size)]
+        return [
+            self.add(
+                "sample",
+                f"{folder}/shard-{number}-of-{len(shards)}",
+                settings | self.decoding(cell) | {"blocks": shard},
+                inputs | {"model": self.model(cell)},
+                **self.on_gpu(resumable=True, base=cell.base, qubits=cell.qubits),
+            )["samples"]
+            for number, shard in enumerate(shards, start=1)
+        ]
+
+    def scores(self, run: str) -> str:
+        cells = self.runs[run]
+        inputs = {
+            "targets/validation": self.targets(cells[0]),
+            "samples/validation": self.samples(cells),
+        }
+        return self.add("score", run, {"target_sets": ["validation"]}, inputs)["scores"]

@@ -1,0 +1,42 @@
+"""The list of settings in config/README.md. `python -m ketsmith.study.reference` rewrites it."""
+
+from pathlib import Path
+
+import yaml
+
+from ketsmith.study import schema
+
+MARKER = "<!-- What follows is made by `python -m ketsmith.study.reference`. -->"
+SECTIONS = {
+    "Top level": schema.Study,
+    "`circuits.<name>`": schema.Circuits,
+    "`base_models.<name>`": schema.BaseModel,
+    "`run`": schema.Run,
+    "`training`": schema.Training,
+    "`sampling`": schema.Sampling,
+    "`experiments`": schema.Experiments,
+    "`compute`": schema.Compute,
+    "`site`": schema.Site,
+}
+
+
+def reference() -> str:
+    lines = []
+    for heading, section in SECTIONS.items():
+        lines += [f"### {heading}", "", "| Key | Default | Meaning |", "| --- | --- | --- |"]
+        for name, field in section.model_fields.items():
+            if field.description:
+                value = "required" if field.is_required() else field.default
+                default = yaml.safe_dump([value], default_flow_style=True, width=999).strip()[1:-1]
+                choices = getattr(field.annotation, "__args__", ())
+                options = [f"`{choice}`" for choice in choices if isinstance(choice, str)]
+                meaning = field.description + (f" One of {', '.join(options)}." if options else "")
+                lines.append(f"| `{name}` | `{default}` | {meaning} |")
+        lines.append("")
+    return "\n".join(lines)
+
+
+if __name__ == "__main__":
+    readme = Path("config/README.md")
+    opening = readme.read_text(encoding="utf-8").partition(MARKER)[0]
+    readme.write_text(f"{opening}{MARKER}\n\n{reference()}", encoding="utf-8")

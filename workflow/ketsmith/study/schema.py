@@ -1,0 +1,238 @@
+"""Every setting of a study. Defaults are the thesis's, and config/README.md is made from here."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field, create_model
+
+from ketsmith.study.values import (
+    Angle,
+    ByQubits,
+    Count,
+    GateName,
+    Name,
+    Number,
+    Positive,
+    Qubits,
+    Section,
+    Several,
+    Size,
+    Whole,
+    Word,
+)
+
+
+def default(value: Any) -> Any:
+    """A default as it would be written in a config file; validation gives it its type."""
+    return Field(default=value)
+
+
+class Circuits(Section):
+    """A family of random circuits, and the datasets that are cut from it."""
+
+    gates: Annotated[Several[GateName], Field(min_length=1)] = default(
+        ["rx", "ry", "rz", "h", "cx", "t", "s"]
+    )
+    """The gate set."""
+    angles: Several[Angle] = default(["pi/5", "pi/4", "pi/3", "pi/2", "pi", "2*pi"])
+    """The angles of its rotations."""
+    qubits: Annotated[Several[Qubits], Field(min_length=1)] = default([2, 3, 4])
+    """One pool is drawn for each of these."""
+    lengths: tuple[Count, Annotated[Count, Field(le=100)]] = default([1, 10])
+    """The fewest and the most gates in a circuit."""
+    lengths_per_qubit: bool = True
+    """Whether `lengths` count gates for each qubit."""
+    hadamard_layer: bool = True
+    """Whether circuits open with H on every qubit."""
+    gate_subsets: bool = False
+    """Whether each circuit uses a random subset of the gates, which its prompt names."""
+    unique: Annotated[Literal["up-to-phase", "literally"], Word] = "up-to-phase"
+    """When two states count as the same."""
+    pool: Count = default("100k")
+    """The most circuits that are drawn for each qubit count."""
+    sizes: Several[Size] = default(["all"])
+    """The datasets that the `datasets` target makes. `all` is the whole pool."""
+
+
+class BaseModel(Section):
+    """A pretrained causal language model."""
+
+    source: str
+    """Its name on Hugging Face, or a folder, written with a leading `/`, `./` or `~`."""
+    revision: str = "main"
+    """A branch, tag or commit. The commit that was fetched is recorded."""
+    published_as: str | None = None
+    """Its row in the thesis's Table 3.1."""
+
+
+class Run(Section):
+    """What a run is, unless an experiment says otherwise."""
+
+    generator: Annotated[Literal["llm", "random"], Word] = "llm"
+    """What turns a state into circuits."""
+    base: Name | None = None
+    """A key of `base_models`."""
+    circuits: Name = "random"
+    """A key of `circuits`."""
+    qubits: Qubits = 2
+    """The number of qubits."""
+    size: ByQubits[Size] = default({2: "25k", 3: "75k", 4: "100k"})
+    """The dataset's size, before the 90/10 split."""
+    language: Annotated[Literal["qasm", "python"], Word] = "qasm"
+    """What circuits are written in."""
+    prompt: Annotated[Literal["full", "terse"], Word] = "full"
+    """The wording around state and circuit."""
+    tokens: Annotated[Literal["base", "gates"], Word] = "base"
+    """`gates` adds one trained token for each gate line."""
+    rank: Count = 16
+    """LoRA's rank."""
+    alpha: Count | None = None
+    """LoRA's alpha; by default four times the rank."""
+    seed: Whole = 0
+    """The seed of training."""
+    decoding: Annotated[Literal["top-p", "top-k", "greedy", "beam"], Word] = "top-p"
+    """How tokens are chosen. `greedy` and `beam` give one sample, once."""
+
+
+class Training(Section):
+    """LoRA fine-tuning."""
+
+    epochs: Count = 10
+    """Passes over the training records."""
+    learning_rate: Positive = 2e-4
+    """AdamW's peak rate."""
+    warmup_steps: Whole = 250
+    """Steps over which the rate rises from 0."""
+    decay: Annotated[Literal["cosine", "linear"], Word] = "cosine"
+    """`cosine` restarts at each epoch."""
+    batch_size: ByQubits[Count] = default({2: 64, 3: 32, 4: 16})
+    """The global batch, over all GPUs and micro-batches."""
+    loss_on: Annotated[Literal["all", "answer"], Word] = "all"
+    """The tokens that the loss covers."""
+    eval_steps: Count = 500
+    """Steps between evaluations. The checkpoint of lowest loss is kept."""
+    eval_records: Count | None = None
+    """The most records in an evaluation; by default all that are set aside for it."""
+    precision: Annotated[Literal["bf16", "fp32"], Word] = "bf16"
+    """Of the base model, in training and in sampling. LoRA's weights are always fp32."""
+
+
+class Sampling(Section):
+    """How circuits are drawn for evaluation."""
+
+    targets: Count = 500
+    """The size of each target set."""
+    samples: Annotated[Count, Field(le=10_000)] = 50
+    """Circuits for each target."""
+    repeats: Count = 10
+    """Independent draws of them all."""
+    top_p: Annotated[float, Field(gt=0, le=1), Number] = 0.9
+    """For `decoding: top-p`."""
+    top_k: Count = 50
+    """For `decoding: top-k`."""
+    beams: Annotated[Count, Field(ge=2)] = 4
+    """For `decoding: beam`."""
+    temperature: Positive = 1.0
+    """For `top-p` and `top-k`."""
+
+
+class Cell(Run):
+    """One row of an experiment: a run, and how much of it is looked at."""
+
+    targets: Count
+    samples: Annotated[Count, Field(le=10_000)]
+    repeats: Count
+
+
+# A cell in which any value may be left out, or be a list that stands for each of its items.
+Grid: Any = create_model(
+    "Grid",
+    __base__=Section,
+    **{  # type: ignore[call-overload]
+        name: (Several[field.rebuild_annotation()], [])  # type: ignore[misc]
+        for name, field in Cell.model_fields.items()
+    },
+)
+
+
+class Experiments(Section):
+    """The runs behind each figure and table."""
+
+    base_models: Several[Grid] = default([])
+    """Table 3.1."""
+    samples: Several[Grid] = default([])
+    """Table 3.2 and Figure 3.3."""
+    ranks: Several[Grid] = default([])
+    """Table 3.3."""
+    scaling: Several[Grid] = default([])
+    """Tables 3.4 to 3.6. Its first model is the one in Figures 2.2, 2.3, 2.6 and 3.1."""
+    sizes: Several[Grid] = default([])
+    """Figure 3.4."""
+    prompts: Several[Grid] = default([])
+    """Figure 2.6."""
+    tokens: Several[Grid] = default([])
+    """The tokenization table (section 2.3.2)."""
+    decoding: Several[Grid] = default([])
+    """The decoding table (sections 2.4.2 and 3.1.2)."""
+    gate_constraints: Several[Grid] = default([])
+    """The gate-constraints table (section 3.4)."""
+    extra: Several[Grid] = default([])
+    """Your own runs. They appear in `summary.csv` and in the table of all runs."""
+
+
+class Compute(Section):
+    """Where and how fast jobs run. Only `shards` makes anything stale."""
+
+    device: Annotated[Literal["cuda", "cpu", "auto"], Word] = "cuda"
+    """With `cuda`, a GPU job that finds no GPU fails. `auto` falls back to the CPU."""
+    gpus: ByQubits[Count] = default({2: 1, 4: 2})
+    """GPUs for one training job, or processes on a CPU."""
+    gpu_memory_gb: Positive = 80
+    """The most memory to use on a card. Batches are split to fit; the global batch stays."""
+    threads: Count = 8
+    """CPU threads for a model's job; never more than half of `--cores`."""
+    shards: Count = 5
+    """The most sampling jobs for one run and target set."""
+    checkpoint_minutes: Positive = 15
+    """The longest time between two checkpoints."""
+    checkpoints: str = "results/checkpoints"
+    """The folder of weights and unfinished work, which all studies share."""
+
+
+class Site(Section):
+    """A cluster, as set in `profiles/slurm/site.yaml`."""
+
+    account: str | None = None
+    """The Slurm account to charge."""
+    cpu_partition: str | None = None
+    """For jobs without a GPU; by default the cluster's own default."""
+    gpu_partition: str | None = None
+    """For jobs with a GPU."""
+    gpu_type: str | None = None
+    """As Slurm names it, such as `a100`; by default any."""
+    time_limit_hours: Positive = 4
+    """No job asks for more. Longer work requeues itself until it is done."""
+
+
+def _without_nulls(entries: Any) -> Any:
+    if not isinstance(entries, dict):
+        return entries
+    return {name: entry for name, entry in entries.items() if entry not in (None, "null")}
+
+
+class Study(Section):
+    """The top level."""
+
+    study: Name
+    """Picks `config/<study>.yaml` and names the folder under `results/`."""
+    seed: Whole = 0
+    """The seed of data, targets and sampling."""
+    bins: Annotated[Count, Field(ge=2, le=10_000)] = 75
+    """Histogram bins for expressibility."""
+    circuits: Annotated[dict[Name, Circuits], BeforeValidator(_without_nulls)]
+    base_models: Annotated[dict[Name, BaseModel], BeforeValidator(_without_nulls)]
+    run: Run = default({})
+    training: Training = default({})
+    sampling: Sampling = default({})
+    experiments: Experiments = default({})
+    compute: Compute = default({})
+    site: Site = default({})

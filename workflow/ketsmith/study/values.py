@@ -1,0 +1,100 @@
+"""The kinds of value that a config holds, read as people write them."""
+
+import re
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints
+
+from ketsmith.quantum.angles import multiple_of_pi, pi_text
+from ketsmith.quantum.gates import ARITY
+
+T = TypeVar("T")
+MAX_QUBITS = 10
+MAX_RECORDS = 10_000_000
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid",
+        frozen=True,
+        allow_inf_nan=False,
+        validate_default=True,
+        use_attribute_docstrings=True,
+        coerce_numbers_to_str=True,
+    )
+
+
+def _lower(value: Any) -> Any:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def _number(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("write a number")
+    return value
+
+
+def _count(value: Any) -> Any:
+    match = re.fullmatch(r"(\d+(?:\.\d+)?(?:e\d)?) ?([km]?)", _lower(str(value)))
+    if not match:
+        return _number(value)
+    return round(float(match[1]) * {"": 1, "k": 1e3, "m": 1e6}[match[2]], 6)
+
+
+def _size(value: Any) -> Any:
+    if _lower(value) == "all":
+        return "all"
+    count = _count(value)
+    if not isinstance(count, float) or not count.is_integer() or not 20 <= count <= MAX_RECORDS:
+        raise ValueError("write a number of records from 20 to 10M, such as 25k, or 'all'")
+    return int(count)
+
+
+def _gate(value: Any) -> str:
+    name = _lower(str(value))
+    name = {"cnot": "cx", "toffoli": "ccx"}.get(name, name)
+    if name not in ARITY:
+        raise ValueError(f"choose from {', '.join(ARITY)}")
+    return name
+
+
+def _angle(value: Any) -> str:
+    multiple = multiple_of_pi(str(value).lower().replace(" ", "").replace("π", "pi"))
+    if not multiple:
+        raise ValueError("write a multiple of pi, such as pi/4 or 2*pi")
+    return pi_text(multiple)
+
+
+def _by_qubits(value: Any) -> Any:
+    return value if isinstance(value, dict) else {1: value}
+
+
+def _listed(value: Any) -> Any:
+    return [] if value is None else value if isinstance(value, list) else [value]
+
+
+Word = BeforeValidator(_lower)
+Number = BeforeValidator(_number)
+Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]{0,59}$")]
+Count = Annotated[int, Field(ge=1, le=MAX_RECORDS), BeforeValidator(_count)]
+Whole = Annotated[int, Field(ge=0), Number]
+Positive = Annotated[float, Field(gt=0), Number]
+Qubits = Annotated[int, Field(ge=1, le=MAX_QUBITS), Number]
+Size = Annotated[int | Literal["all"], BeforeValidator(_size)]
+GateName = Annotated[str, BeforeValidator(_gate)]
+Angle = Annotated[str, BeforeValidator(_angle)]
+Several = Annotated[list[T], BeforeValidator(_listed)]
+ByQubits = Annotated[dict[Qubits, T], Field(min_length=1), BeforeValidator(_by_qubits)]
+
+
+def for_qubits(values: dict[int, T], qubits: int) -> T:
+    """The value for the most qubits not above `qubits`, or else for the fewest."""
+    return values[max((key for key in values if key <= qubits), default=min(values))]
+
+
+def size_text(size: int | str) -> str:
+    if isinstance(size, int):
+        for unit, suffix in (1_000_000, "m"), (1000, "k"):
+            if size % unit == 0:
+                return f"{size // unit}{suffix}"
+    return str(size)

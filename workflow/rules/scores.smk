@@ -1,0 +1,60 @@
+rule sample_random_circuits:
+    """The thesis's baseline."""
+    input:
+        study.inputs("random"),
+    output:
+        **study.outputs("random"),
+    log:
+        study.log("random"),
+    wildcard_constraints:
+        name=study.names("random"),
+    priority: study.priority("random")
+    conda:
+        "../../envs/cpu.yaml"
+    resources:
+        **study.cpu(mem_mb=4000, hours=1),
+    params:
+        **study.params("random"),
+    shell:
+        study.command
+
+
+rule score_samples:
+    """The fidelity of every sample of a run, by Qiskit Aer."""
+    input:
+        study.inputs("score"),
+    output:
+        **study.outputs("score"),
+    log:
+        study.log("score"),
+    wildcard_constraints:
+        name=study.names("score"),
+    priority: study.priority("score")
+    conda:
+        "../../envs/cpu.yaml"
+    resources:
+        **study.cpu(mem_mb=4000, hours=2),
+    params:
+        **study.params("score"),
+    shell:
+        study.command
+
+
+rule summarise_scores:
+    """summary.csv."""
+    input:
+        study.inputs("summary"),
+    output:
+        **study.outputs("summary"),
+    log:
+        study.log("summary"),
+    wildcard_constraints:
+        name=study.names("summary"),
+    priority: study.priority("summary")
+    localrule: True
+    conda:
+        "../../envs/cpu.yaml"
+    params:
+        **study.params("summary"),
+    shell:
+        study.command
