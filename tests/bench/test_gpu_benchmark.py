@@ -8,7 +8,7 @@ import pytest
 # Importing any of these fails, as in an environment with only torch, transformers and peft.
 BARE = """
 import sys
-sys.modules.update(dict.fromkeys(["pyarrow", "pandas", "qiskit", "snakemake", "pydantic", "scipy", "sklearn"]))
+sys.modules.update(dict.fromkeys("pyarrow pandas qiskit snakemake pydantic scipy sklearn".split()))
 from ketsmith.bench.gpu import main
 main()
 """

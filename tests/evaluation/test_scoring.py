@@ -33,8 +33,10 @@ BELL_QASM = [
 BELL_PYTHON = [
     PYTHON + "qc.h(0)\nqc.cx(0, 1)",
     f"Here it is:\n```python\n{PYTHON}qc.h(0)\nqc.cnot(0, 1)\nprint(qc.draw())\n```",
-    "import numpy as np\nimport qiskit\nc = qiskit.QuantumCircuit(2, 2)\nc.ry(np.pi / 2, 0)\nc.cx(0, 1)",
-    "from math import pi as P\nb = QuantumCircuit(2)\nb.ry(theta=P/2, qubit=1)\nb.cx(target_qubit=0, control_qubit=1)",
+    "import numpy as np\nimport qiskit\nc = qiskit.QuantumCircuit(2, 2)\n"
+    "c.ry(np.pi / 2, 0)\nc.cx(0, 1)",
+    "from math import pi as P\nb = QuantumCircuit(2)\nb.ry(theta=P/2, qubit=1)\n"
+    "b.cx(target_qubit=0, control_qubit=1)",
     "import math\nr = QuantumRegister(2, 'r')\nqc = QuantumCircuit(r, ClassicalRegister(2))\n"
     "t = 2 * math.acos(1 / math.sqrt(2))\nqc.ry(t, r[0])\nqc.cx(r[0], r[1])",
     PYTHON + "qc.h([0, 1])\nqc.barrier()\nfor a, b in [(0, 1)]:\n    qc.cz(a, b)\nqc.h(-1)",

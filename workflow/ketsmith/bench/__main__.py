@@ -1,4 +1,4 @@
-"""`python -m ketsmith.bench [CASE ...]` runs benchmarks on one core and updates results/bench.csv."""
+"""`python -m ketsmith.bench [CASE ...]` runs benchmarks on one core, into results/bench.csv."""
 
 import os
 import sys

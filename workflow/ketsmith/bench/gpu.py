@@ -8,6 +8,7 @@ It needs only torch, transformers and peft, and no network. `--tiny` runs it on 
 import argparse
 import csv
 import sys
+import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -65,13 +66,18 @@ def random_ids(lengths: np.ndarray, vocabulary: int, shared: int) -> list[np.nda
     return [np.append(opening, rng.integers(vocabulary, size=n - shared)) for n in lengths]
 
 
+def synchronised_clock() -> float:
+    torch.cuda.synchronize()
+    return time.perf_counter()
+
+
 def on_device(work: Callable[[], Any], hardware: Hardware) -> tuple[float, float]:
     """The seconds and the peak GB of `work`."""
     if hardware.device.type != "cuda":
         return timed(work)[0], float("nan")
     torch.cuda.empty_cache()
     torch.cuda.reset_peak_memory_stats()
-    seconds, _ = timed(lambda: (work(), torch.cuda.synchronize()))
+    seconds, _ = timed(work, synchronised_clock)
     return seconds, torch.cuda.max_memory_reserved() / GIB
 
 
@@ -120,7 +126,7 @@ def training(network: Network, adapted: Any, hardware: Hardware, qubits: int, sh
     peak_tflops = next(
         (v for name, v in PEAK_TFLOPS.items() if name in hardware.name), float("nan")
     )
-    del learner
+    learner.optimizer.state.clear()
 
     network.model.set_attn_implementation("sdpa")
     micro_batch = min(size, 2 ** int(np.log2(PLAIN_MICRO_BATCH_TOKENS / lengths.max())))

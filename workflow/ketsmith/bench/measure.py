@@ -8,10 +8,11 @@ T = TypeVar("T")
 Row = dict[str, Any]
 
 
-def timed(work: Callable[[], T]) -> tuple[float, T]:
-    started = time.perf_counter()
+def timed(work: Callable[[], T], clock: Callable[[], float] = time.process_time) -> tuple[float, T]:
+    """By default in CPU seconds, which other programs on the machine disturb least."""
+    started = clock()
     result = work()
-    return time.perf_counter() - started, result
+    return clock() - started, result
 
 
 def row(case: str, baseline: str, baseline_seconds: float, seconds: float, **more: Any) -> Row:

@@ -61,7 +61,7 @@ def train() -> Iterator[Row]:
     baseline, expected = timed(lambda: train_plainly(plain, batch, STEPS, MICRO_BATCH, RATE, CPU))
     seconds, losses = timed(lambda: [learner.step(batch, RATE) for _ in range(STEPS)])
     np.testing.assert_allclose(losses, expected, rtol=1e-3)
-    theirs, ours = (
+    plain_update, update = (
         torch.cat(
             [
                 (pair[side].data - weight).flatten()
@@ -77,7 +77,7 @@ def train() -> Iterator[Row]:
         seconds,
         work=f"pythia-14m, {STEPS} steps of {BATCH} samples",
         loss_difference=float(np.abs(np.subtract(losses, expected)).max()),
-        update_cosine=float(torch.cosine_similarity(theirs.double(), ours.double(), 0)),
+        update_cosine=float(torch.cosine_similarity(plain_update.double(), update.double(), 0)),
     )
 
 

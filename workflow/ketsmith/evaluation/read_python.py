@@ -161,7 +161,7 @@ class _Reader:
             case ast.Subscript(owner, index):
                 items = self.value(owner)
                 if isinstance(items, list | QuantumRegister):
-                    return items[self.value(index)]  # type: ignore[call-overload]
+                    return items[self.value(index)]
             case ast.UnaryOp(op, operand) if type(op) in ARITHMETIC:
                 return ARITHMETIC[type(op)](_number(self.value(operand)))
             case ast.BinOp(left, op, right) if type(op) in ARITHMETIC:

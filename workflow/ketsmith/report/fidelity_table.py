@@ -1,5 +1,6 @@
 """Tables of best and average fidelity, with the thesis's numbers beside the measured ones."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -14,8 +15,8 @@ METRICS = {"max_fidelity": "Best", "avg_fidelity": "Average"}
 IDENTITY = ("run", "generator", "model", "dataset", "qubits", "language", "seed")
 AMOUNTS = ("target_set", "targets", "samples", "repeats")
 SPREADS = (
-    "Each ± gives two standard deviations: over repeats, then over targets (– where there is only "
-    "one). Neither covers the training seed."
+    "A ± marked r is a standard deviation over repeats, and one marked t over targets. Neither "
+    "covers the training seed."
 )
 PUBLISHED = (
     f"Published numbers are the thesis's, on other targets, and for {MODEL} unless the row names "
@@ -25,9 +26,9 @@ PUBLISHED = (
 
 
 def with_spreads(estimate: Estimate) -> str:
-    return (
-        f"{number(estimate.mean)} ± {number(estimate.sd_repeats)} / {number(estimate.sd_targets)}"
-    )
+    spreads = {"r": estimate.sd_repeats, "t": estimate.sd_targets}
+    known = [f" ± {number(sd)}{mark}" for mark, sd in spreads.items() if not math.isnan(sd)]
+    return number(estimate.mean) + "".join(known)
 
 
 def measured(result: Result) -> tuple[dict[str, Any], dict[str, str]]:

@@ -6,7 +6,6 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from ketsmith.evaluation.read_qasm import read_qasm
-from ketsmith.report.plotting import GREY, SKY
 
 FONT_SIZE = 6.5
 
@@ -36,7 +35,7 @@ def text_panel(axes: Axes, title: str, text: str, columns: int, max_lines: int =
 
 
 def circuit_panel(axes: Axes, title: str, qasm: str, qubits: int) -> None:
-    style = {"name": "bw", "gatefacecolor": SKY, "linecolor": GREY}
+    style = {"name": "bw", "fontsize": 9, "subfontsize": 6}
     read_qasm(qasm, qubits).draw("mpl", ax=axes, style=style, fold=-1)
     axes.set_anchor("NW")
     axes.set_title(title, loc="left")

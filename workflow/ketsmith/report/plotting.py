@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import matplotlib as mpl
+from cycler import cycler
 from matplotlib.figure import Figure
 
 from ketsmith.files import atomic
@@ -23,7 +24,7 @@ STYLE: dict[Any, Any] = {
     "axes.titlesize": 9,
     "axes.spines.top": False,
     "axes.spines.right": False,
-    "axes.prop_cycle": mpl.cycler(color=COLOURS),
+    "axes.prop_cycle": cycler(color=COLOURS),
     "legend.frameon": False,
     "legend.fontsize": 7.5,
     "lines.markersize": 4,
@@ -39,11 +40,11 @@ def new_figure(height: float) -> Figure:
 
 
 def shared_legend(figure: Figure, columns: int = 3) -> None:
-    entries = {}
+    entries: dict[str, Any] = {}
     for axes in figure.axes:
         handles, labels = axes.get_legend_handles_labels()
         entries |= dict(zip(labels, handles, strict=True))
-    figure.legend(entries.values(), entries.keys(), loc="outside lower center", ncols=columns)
+    figure.legend([*entries.values()], [*entries], loc="outside lower center", ncols=columns)
 
 
 def figure_stage(draw: Callable[[Job], Drawn]) -> Callable[[Job], None]:

@@ -5,9 +5,10 @@ from pathlib import Path
 import yaml
 
 from ketsmith.study import schema
+from ketsmith.study.values import Section
 
 MARKER = "<!-- What follows is made by `python -m ketsmith.study.reference`. -->"
-SECTIONS = {
+SECTIONS: dict[str, type[Section]] = {
     "Top level": schema.Study,
     "`circuits.<name>`": schema.Circuits,
     "`base_models.<name>`": schema.BaseModel,

@@ -90,7 +90,9 @@ class ReportPlanner(Planner):
         run = self.study.run
         amounts = {"targets": 1, "samples": 1, "repeats": 1}
         return [
-            Cell(**dict(run) | amounts | {"qubits": n, "size": self.headline_size(run.circuits, n)})
+            Cell.model_validate(
+                dict(run) | amounts | {"qubits": n, "size": self.headline_size(run.circuits, n)}
+            )
             for n in sorted(self.study.circuits[run.circuits].qubits)
         ]
 

@@ -34,6 +34,9 @@ def run(job: Job) -> None:
         attention[layer] = (query @ key.mT * scale + future).softmax(-1)
         return (attention[layer].to(value) @ value).transpose(1, 2)
 
+    called: list[str] = []
+    for name, module in network.model.named_modules():
+        module.register_forward_pre_hook(lambda *_, name=name: called.append(name))
     positions = torch.arange(len(ids), device=network.device)
     network.hidden(torch.tensor(ids, device=network.device), positions, attend)
     layer = len(attention) // 2
@@ -45,6 +48,7 @@ def run(job: Job) -> None:
         for name, module in network.model.named_modules()
         if isinstance(getattr(module, "weight", None), Tensor)
     ]
+    layers.sort(key=lambda row: [*called, row["name"]].index(row["name"]))  # the head comes last
     anatomy = {
         "tokens": codec.decode([[token] for token in ids]),
         "layer": layer,

@@ -17,8 +17,9 @@ EASY_STATES = np.array([[0.5, 0.5, 0.5, 0.5], [0.71, 0, 0, 0.71]], dtype=complex
 
 def run(job: Job) -> None:
     hardware = choose_hardware(job.machine, job.settings["precision"])
+    base = read_json(job.input("base"))
     encoding = {
-        "base": read_json(job.input("base")),
+        "base": base,
         "language": "qasm",
         "prompt": "full",
         "new_tokens": [],
@@ -31,4 +32,4 @@ def run(job: Job) -> None:
         {"question": question(target.shown, "qasm", "full"), "reply": sample.text}
         for target, sample in zip(targets, sampler.sample(targets, 0, 1, GREEDY), strict=True)
     ]
-    write_json(job.output("replies"), {"source": encoding["base"]["source"], "replies": replies})
+    write_json(job.output("replies"), {"source": base["source"], "replies": replies})

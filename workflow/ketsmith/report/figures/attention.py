@@ -17,7 +17,7 @@ def run(job: Job) -> Drawn:
     heads = np.array(anatomy["attention"])
     masked = np.where(np.tri(heads.shape[1], dtype=bool), heads, np.nan)
     figure = new_figure(6.0)
-    small, large = figure.subfigures(2, 1, height_ratios=[1, 2.2])
+    small, large = figure.subfigures(2, 1, squeeze=False, height_ratios=[1, 2.2]).flat
     norm = PowerNorm(0.5, 0, 1)
     row = small.subplots(1, len(heads), sharey=True, squeeze=False)[0]
     for head, (axes, weights) in enumerate(zip(row, masked, strict=True), start=1):

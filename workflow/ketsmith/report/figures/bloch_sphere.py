@@ -43,5 +43,5 @@ def run(job: Job) -> Drawn:
     axes.set_box_aspect((1, 1, 1), zoom=1.35)
     axes.view_init(18, 25)
     axes.set_axis_off()
-    figure.legend(loc="center right")
+    figure.legend(loc="upper right")
     return figure, [record_note(job, record)]

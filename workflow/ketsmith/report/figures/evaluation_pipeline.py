@@ -1,6 +1,5 @@
 """Figure 3.1."""
 
-import numpy as np
 import pyarrow.compute as pc
 from qiskit.quantum_info import Statevector
 
@@ -27,9 +26,9 @@ def run(job: Job) -> Drawn:
     figure = new_figure(5.4)
     axes = figure.subplot_mosaic("ab;cc;de", height_ratios=[1.7, 1, 1.3])
     asked = question(target.shown, result["language"], result["prompt"], target.allowed_gates)
-    text_panel(axes["a"], "1. Ask for the rounded state", asked, 58, 16)
+    text_panel(axes["a"], "1. Ask for the rounded state", asked, 54, 16)
     text_panel(
-        axes["b"], f"2. Sample {len(samples)} replies; this is the best", best["text"], 58, 16
+        axes["b"], f"2. Sample {len(samples)} replies; this is the best", best["text"], 54, 16
     )
     comparison = f"Target, normalised\n{amplitude_lines(target.state, 3, 4)}"
     if isinstance(best["qasm"], str):
@@ -41,10 +40,10 @@ def run(job: Job) -> Drawn:
     text_panel(
         axes["d"], f"4. Simulate and compare: fidelity {best['fidelity']:.3f}", comparison, 58
     )
-    axes["e"].hist(samples["fidelity"], np.linspace(0, 1, 21), color=BLUE)
+    axes["e"].hist(samples["fidelity"], 20, (0, 1), color=BLUE)
     axes["e"].set_title(
         f"5. Best {best['fidelity']:.3f}, average {samples['fidelity'].mean():.3f}", loc="left"
     )
     axes["e"].set(xlabel="Fidelity", ylabel="Samples")
-    axes["e"].yaxis.get_major_locator().set_params(integer=True)
+    axes["e"].locator_params("y", integer=True)
     return figure, []

@@ -18,7 +18,7 @@ def run(job: Job) -> Drawn:
     panels = figure.subplot_mosaic("ac;bc", width_ratios=[1.7, 1])
     for key, exchange in zip("ab", probe["replies"], strict=True):
         text = f"User: {exchange['question']}\n\nModel: {exchange['reply'].strip()}"
-        text_panel(panels[key], f"{probe['source']}, untrained", text, 74, 13)
+        text_panel(panels[key], f"{probe['source']}, untrained", text, 66, 11)
 
     axes, results = panels["c"], results_of(job)
     for place, (style, setting) in enumerate(PUBLISHED_AS.items()):
