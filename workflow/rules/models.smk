@@ -49,8 +49,8 @@ rule train_model:
         study.log("train"),
     wildcard_constraints:
         name=study.names("train"),
-    retries: 3
     priority: study.priority("train")
+    retries: 3
     conda:
         "../../envs/llm.yaml"
     threads: study.threads("train")
@@ -72,8 +72,8 @@ rule sample_model:
         study.log("sample"),
     wildcard_constraints:
         name=study.names("sample"),
-    retries: 3
     priority: study.priority("sample")
+    retries: 3
     conda:
         "../../envs/llm.yaml"
     threads: study.threads("sample")
