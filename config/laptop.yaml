@@ -32,6 +32,11 @@ circuits:
     gates: [x, y, z, s, h, cx]
     qubits: [2, 3, 4]
     pool: 5k
+  # Unique only as written, which is how the thesis reads: states recur with another phase.
+  literal:
+    qubits: [2]
+    unique: literally
+    pool: 25k
 
 base_models:
   pythia-14m: {source: EleutherAI/pythia-14m}
@@ -50,6 +55,16 @@ training:
   batch_size: 8
   eval_steps: 100
   eval_records: 100
+  precision: fp32
+
+oracle:
+  epochs: 2
+  learning_rate: 5e-3
+  warmup_steps: 30
+  decay: linear
+  batch_size: 32
+  eval_steps: 200
+  eval_records: 300
   precision: fp32
 
 sampling:
@@ -75,6 +90,15 @@ experiments:
     - {size: 2500, targets: 50}
   decoding:
     - {size: 2500, targets: 50, decoding: [greedy, top-p]}
+  gate_constraints:
+    - {circuits: furrutter, qubits: 3, generator: exhaustive}
+  comparison:
+    - {generator: [random, prefix, product, nearest], qubits: [2, 3, 4]}
+    - {size: 2500, targets: 50, target_set: validation}
+    - {recipe: oracle}
+    - {generator: stepwise, qubits: [2, 3, 4]}
+  leak:
+    - {circuits: literal, generator: nearest}
 
 compute:
   device: auto

@@ -32,6 +32,11 @@ circuits:
     gates: [x, y, z, s, h, cx]
     qubits: [2]
     pool: 100
+  # Unique only as written, which is how the thesis reads: states recur with another phase.
+  literal:
+    qubits: [2]
+    unique: literally
+    pool: 100
 
 base_models:
   pythia-14m: {source: EleutherAI/pythia-14m}
@@ -48,6 +53,9 @@ training:
   batch_size: 12
   eval_steps: 2
   precision: fp32
+
+oracle: {epochs: 1, warmup_steps: 1, batch_size: 12, precision: fp32}
+stepwise: {width: 16, imitation_steps: 5, practice_steps: 2}
 
 sampling:
   targets: 4
@@ -75,7 +83,14 @@ experiments:
   decoding:
     - {decoding: [greedy, beam, top-k, top-p], targets: 2}
   gate_constraints:
-    - {circuits: furrutter, qubits: 3, size: all}
+    - {circuits: furrutter, qubits: 3, size: all, generator: [llm, exhaustive]}
+  comparison:
+    - {generator: [random, prefix, product, nearest, stepwise]}
+    - {recipe: [thesis, oracle], target_set: validation}
+  controls:
+    - {recipe: oracle, control: [none, base-tokenizer]}
+  leak:
+    - {circuits: literal, generator: nearest}
 
 compute:
   device: auto

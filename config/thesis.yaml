@@ -31,6 +31,11 @@ circuits:
     gates: [x, y, z, s, h, cx]
     qubits: [2, 3, 4]
     pool: 25k
+  # Unique only as written, which is how the thesis reads: states recur with another phase.
+  literal:
+    qubits: [2]
+    unique: literally
+    pool: 25k
 
 base_models:
   llama-3-8b: {source: meta-llama/Meta-Llama-3-8B-Instruct, published_as: llama3-8b-instruct}
@@ -52,6 +57,19 @@ training:
   batch_size: {2: 64, 3: 32, 4: 16}
   eval_steps: 500
   precision: bf16
+
+# ketsmith's own recipe. These settings have not been tried on a model of this size.
+oracle:
+  epochs: 5
+  learning_rate: 5e-4
+  warmup_steps: 100
+  decay: linear
+  batch_size: 64
+
+stepwise:
+  width: 384
+  imitation_steps: 10k
+  practice_steps: 5k
 
 sampling:
   targets: 500
@@ -81,6 +99,13 @@ experiments:
     - {decoding: [greedy, beam, top-k, top-p]}
   gate_constraints:
     - {circuits: furrutter, qubits: 3, size: all, language: [qasm, python], samples: 20}
+    - {circuits: furrutter, qubits: 3, generator: exhaustive}
+  comparison:
+    - {generator: [random, prefix, product, nearest], qubits: [2, 3, 4]}
+    - {recipe: [thesis, oracle], qubits: [2, 3, 4]}
+    - {generator: stepwise, qubits: [2, 3, 4]}
+  leak:
+    - {circuits: literal, generator: [llm, nearest]}
 
 compute:
   device: cuda

@@ -1,4 +1,4 @@
-# Data, baselines, scoring and figures.
+# Data, baselines, the stepwise generator, scoring and figures.
 channels:
   - conda-forge
   - nodefaults
@@ -14,7 +14,9 @@ dependencies:
       - pylatexenc==2.11
       - qiskit==2.6.3
       - qiskit-aer==0.18.4
+      - safetensors==0.8.0
       - scikit-learn==1.9.1
       - scipy==1.17.1
       - tabulate==0.10.0
       - threadpoolctl==3.8.0
+      - torch==2.13.0

@@ -8,7 +8,7 @@ from support.families import FURRUTTER, thesis_family
 
 from ketsmith.data.pool import draw_pool
 from ketsmith.data.target_file import Target
-from ketsmith.evaluation.score import score_batch
+from ketsmith.evaluation.score import Rules, score_batch
 from ketsmith.evaluation.scoring import judge
 from ketsmith.evaluation.statistics import summarise
 from ketsmith.parquet import states_of
@@ -162,7 +162,7 @@ def test_a_cut_off_sample_scores_zero_and_forbidden_gates_are_flagged():
         }
     )
     targets = [Target(0, BELL, BELL, BELL, ["h", "cx"]), Target(1, BELL, BELL, BELL, ["h"])]
-    scores = score_batch(samples, targets).to_pydict()
+    scores = score_batch(samples, targets, Rules(["h", "cx"], 2)).to_pydict()
     assert scores["fidelity"] == pytest.approx([1, 0, 1])
     assert scores["reason"] == [None, "cut off", None]
     assert scores["only_allowed_gates"] == [True, True, False]
@@ -174,6 +174,7 @@ def test_statistics_equal_numpys_on_the_cube_of_scores():
         map(range, cube.shape), names=["target_id", "repeat", "sample"]
     )
     scores = pd.DataFrame({"fidelity": cube.ravel()}, index).reset_index()
+    scores = scores.assign(within_rules=True, seen=False, prefix_fidelity=1, other_fidelity=0)
     row = summarise(
         scores.assign(valid=True, cx=scores["sample"], gates=1, seconds=2, simulator_calls=0)
     )

@@ -6,8 +6,8 @@ from support.families import thesis_family
 from ketsmith.data import targets
 from ketsmith.data.pool import draw_pool, interleave
 from ketsmith.data.target_file import read_targets
-from ketsmith.evaluation.score import score_batch
-from ketsmith.generators import random_baseline
+from ketsmith.evaluation.score import Rules, score_batch
+from ketsmith.generators.baselines import random_circuits
 from ketsmith.jobs.job import Job
 from ketsmith.parquet import read_table, write_table
 
@@ -19,10 +19,22 @@ def test_fifty_random_circuits_score_as_published(qubits, published, tmp_path):
     inputs = {name: [path] for name, path in files.items()}
     write_table(files["pool"], interleave(draw_pool(family, 4000, seed=0), seed=0))
     targets.run(Job("", "", {"count": 200}, inputs, files))
-    settings = {"targets": 200, "samples": 50, "repeats": 1, "seed": 0, "language": "qasm"}
-    random_baseline.run(Job("", "", {"family": asdict(family), **settings}, inputs, files))
-    scores = score_batch(read_table(files["samples"]), read_targets(files["targets"])).to_pandas()
+    settings = {
+        "targets": 200,
+        "samples": 50,
+        "repeats": 1,
+        "seed": 0,
+        "generator": "random",
+        "language": "qasm",
+    }
+    random_circuits.run(Job("", "", {"family": asdict(family), **settings}, inputs, files))
+    scores = score_batch(
+        read_table(files["samples"]),
+        read_targets(files["targets"]),
+        Rules(family.gates, 11 * qubits),
+    ).to_pandas()
     assert scores.groupby("target_id")["fidelity"].max().mean() == pytest.approx(
         published, abs=0.025
     )
+    assert scores["within_rules"].all()
     assert scores["fidelity"].mean() == pytest.approx(2.0**-qubits, abs=0.01)

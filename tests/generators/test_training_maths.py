@@ -102,15 +102,15 @@ def test_new_tokens_get_the_gradients_of_a_resized_model():
     plain, network = random_model("neox"), open_up(random_model("neox"), 30)
     network.add_tokens(290, [[1, 2]] * 10)
     for name, layer in ("input", plain.get_input_embeddings()), ("head", plain.lm_head):
-        network.new[name].data = layer.weight[290:].detach().clone()
+        network.new.weights[name].data = layer.weight[290:].detach().clone()
     attach_lora(network, 4, 16)
     examples = random_examples(20)
     plain(**padded(examples)).loss.backward()
     Learner(network, CPU, 30).mean_loss(examples)
     for name, layer in ("input", plain.get_input_embeddings()), ("head", plain.lm_head):
-        assert network.new[name].grad.abs().sum() > 0
+        assert network.new.weights[name].grad.abs().sum() > 0
         torch.testing.assert_close(
-            network.new[name].grad, layer.weight.grad[290:], rtol=1e-3, atol=1e-5
+            network.new.weights[name].grad, layer.weight.grad[290:], rtol=1e-3, atol=1e-5
         )
 
 

@@ -48,4 +48,4 @@ def test_plan_prices_one_model_at_the_thesiss_published_time(project):
 def test_plan_prefers_measured_times(smoke):
     assert "nothing to run" in smoke.ketsmith("plan")
     smoke.configure(experiments={"extra": [{"rank": 5}]})
-    assert "train, pythia-14m: finished jobs" in smoke.ketsmith("plan")
+    assert "train, pythia-14m (thesis recipe): finished jobs" in smoke.ketsmith("plan")

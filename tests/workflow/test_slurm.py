@@ -34,7 +34,7 @@ def test_each_job_is_granted_what_its_rule_needs(cluster, tmp_path):
     config.write_text(config.read_text().partition("\nexperiments:")[0])
     project.configure(
         circuits={"random": {"qubits": [4]}}
-        | dict.fromkeys(["furrutter", "selig", "selig-h", "discarded"]),
+        | dict.fromkeys(["furrutter", "selig", "selig-h", "discarded", "literal"]),
         experiments={"scaling": [{"qubits": 4}]},
         compute={"device": "auto", "threads": 2},
     )
@@ -75,7 +75,8 @@ def test_training_outlasts_its_time_limit_an_scancel_and_a_config_edit(cluster, 
         return [path.stat().st_mtime_ns for path in project.checkpoints()]
 
     try:
-        wait_for(saved)
+        wait_for(lambda: saved() or snakemake.poll() is not None)
+        assert saved(), log.read_text()
         project.configure(training={"epochs": 1})
         # Hold the job until only a quarter of its minute is left, as a long training would.
         (process,) = project.processes(f"train/{RUN}")

@@ -14,7 +14,9 @@ NEW_CODE = "\nUNUSED = 1\n"
 READERS = [
     *("figure/2.6-*", "figure/3.1-*", "figure/3.3-*", "figure/3.4-*", "table/3.[1-5]-*"),
     *("table/tokenization", "table/decoding", "table/gate-constraints", "table/all-runs"),
-    *("summary/*", "report/*"),
+    *("figure/at-a-glance", "figure/difficulty", "figure/simulator-calls", "table/generators"),
+    *("table/paired-differences", "table/named-states", "table/prompt-reading"),
+    *("table/oracle-controls", "summary/*", "report/*"),
 ]
 RANK_3 = "thesis-pythia-14m-random-2q-40-qasm-r3-seed0"
 
@@ -80,21 +82,27 @@ EDITS = {
         ["figure/2.2-*", "report/*"],
     ),
     "the plots' style": (append(CODE + "report/plotting.py", NEW_CODE), ["figure/*", "report/*"]),
-    "top-p": (configure(sampling={"top_p": 0.8}), ["sample/*seed0/*", "score/*seed0", *READERS]),
+    "top-p": (
+        configure(sampling={"top_p": 0.8}),
+        ["sample/*seed0/*", "score/*pythia*seed0", *READERS],
+    ),
     "top-k, with the metadata lost": (lose_metadata_and_edit, TOP_K),
     "the sampler's code": (
         append(CODE + "generators/llm/next_token.py", NEW_CODE),
-        ["sample/*", "probe/*", "score/thesis-*", *READERS],
+        ["sample/*", "probe/*", "score/*pythia*", *READERS],
     ),
-    "the scorer's code": (append(CODE + "evaluation/score.py", NEW_CODE), ["score/*", *READERS]),
+    "the scorer's code": (
+        append(CODE + "evaluation/score.py", NEW_CODE),
+        ["score/*", "table/leak", *READERS],
+    ),
     "a module that the scorer imports": (
         append(CODE + "evaluation/read_python.py", NEW_CODE),
-        ["score/*", *READERS],
+        ["score/*", "table/leak", *READERS],
     ),
     "an input's content": (rewrite_an_input, ["table/3.7-*", "report/*"]),
     "the generator's code": (
         append(CODE + "data/random_circuits.py", NEW_CODE),
-        ["*", "!fetch/*", "!probe/*"],
+        ["*", "!fetch/*", "!probe/*", "!targets/haar*", "!targets/named*"],
     ),
     "the gate set": (
         configure(circuits={"random": {"gates": ["rx", "ry", "h", "cx"]}}),
@@ -105,6 +113,10 @@ EDITS = {
             "!*furrutter*",
             "!*selig*",
             "!*discarded*",
+            "!*literal*",
+            "!table/leak",
+            "!propose/*product*/haar/*",
+            "!propose/*product*/named/*",
             "!table/gate-constraints",
         ],
     ),

@@ -39,6 +39,27 @@ rule cut_dataset:
         study.command
 
 
+rule relabel_with_oracle:
+    """A dataset's states, each with its one canonical circuit."""
+    input:
+        study.inputs("oracle"),
+    output:
+        **study.outputs("oracle"),
+    log:
+        study.log("oracle"),
+    wildcard_constraints:
+        name=study.names("oracle"),
+    priority: study.priority("oracle")
+    conda:
+        "../../envs/cpu.yaml"
+    resources:
+        **study.cpu(mem_mb=4000, hours=1),
+    params:
+        **study.params("oracle"),
+    shell:
+        study.command
+
+
 rule choose_targets:
     """The states that every generator is asked for."""
     input:

@@ -62,6 +62,27 @@ rule train_model:
         study.command
 
 
+rule train_policy:
+    """The stepwise generator, on one CPU core."""
+    input:
+        study.inputs("policy"),
+    output:
+        **study.outputs("policy"),
+    log:
+        study.log("policy"),
+    wildcard_constraints:
+        name=study.names("policy"),
+    priority: study.priority("policy")
+    conda:
+        "../../envs/cpu.yaml"
+    resources:
+        **study.cpu(mem_mb=4000, hours=4),
+    params:
+        **study.params("policy"),
+    shell:
+        study.command
+
+
 rule sample_model:
     """One shard of a model's circuits. It resumes batch by batch."""
     input:

@@ -1,20 +1,20 @@
-rule sample_random_circuits:
-    """The thesis's baseline."""
+rule propose_circuits:
+    """The samples of a generator that needs no GPU."""
     input:
-        study.inputs("random"),
+        study.inputs("propose"),
     output:
-        **study.outputs("random"),
+        **study.outputs("propose"),
     log:
-        study.log("random"),
+        study.log("propose"),
     wildcard_constraints:
-        name=study.names("random"),
-    priority: study.priority("random")
+        name=study.names("propose"),
+    priority: study.priority("propose")
     conda:
         "../../envs/cpu.yaml"
     resources:
-        **study.cpu(mem_mb=4000, hours=1),
+        **study.cpu(mem_mb=4000, hours=2),
     params:
-        **study.params("random"),
+        **study.params("propose"),
     shell:
         study.command
 

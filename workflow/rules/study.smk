@@ -27,12 +27,12 @@ rule all:
 
 rule datasets:
     input:
-        study.all_outputs("dataset"),
+        study.all_outputs("dataset", "oracle"),
 
 
 rule models:
     input:
-        study.all_outputs("train"),
+        study.all_outputs("train", "policy"),
 
 
 rule scores:

@@ -40,6 +40,10 @@ def published_hours_per_unit(job: Job) -> float:
     return beyond * longer * published_value("section 3.2") / 3600 / THESIS_SAMPLES
 
 
+def _workload(job: Job) -> str:
+    return f"{job.machine['base']} ({job.machine['recipe']} recipe)"
+
+
 def measured_hours(plan: Plan, job: Job) -> float | None:
     output = Path(next(iter(job.outputs.values())))
     if not (output.exists() and is_current(plan, job)):
@@ -56,7 +60,7 @@ def speed_factors(plan: Plan) -> dict[tuple[str, str], float]:
     for job in plan.of_stage("train") + plan.of_stage("sample"):
         if (hours := measured_hours(plan, job)) is not None:
             expected = units(job) * published_hours_per_unit(job)
-            shares[job.stage, job.machine["base"]].append(hours / expected)
+            shares[job.stage, _workload(job)].append(hours / expected)
     return {key: median(values) for key, values in shares.items()}
 
 
@@ -86,7 +90,7 @@ def describe_cost(plan: Plan, jobs: list[Job]) -> str:
     for job in jobs:
         hours = MODEL_LOAD_HOURS if job.machine.get("device") == "cuda" else 0
         if job.stage in ("train", "sample"):
-            key = job.stage, job.machine["base"]
+            key = job.stage, _workload(job)
             hours += units(job) * published_hours_per_unit(job) * factors.get(key, 1)
             unmeasured |= {key} - factors.keys()
         for column, amount in enumerate((1, hours, megabytes(job) / 1000)):

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ketsmith.quantum.states import qubit_count, round_amplitudes
+from ketsmith.quantum.states import fix_phase, qubit_count, round_amplitudes
 
+SIZE_STEPS, PHASE_STEPS = 20, 20  # the compact prompt shows multiples of 1/20 and of pi/20
 _LANGUAGE_NAMES = {"qasm": "OPENQASM 2.0", "python": "Python with Qiskit"}
 
 
@@ -19,9 +20,31 @@ def state_text(state: np.ndarray) -> str:
     return f"[{', '.join(f'{_decimal(a.real)}{_decimal(a.imag, True)}j' for a in amplitudes)}]"
 
 
+def size_word(index: int, steps: int) -> str:
+    return f" r{index}={steps / SIZE_STEPS:.2f}"
+
+
+def phase_word(index: int, steps: int) -> str:
+    return f" p{index}={steps / PHASE_STEPS:+.2f}"
+
+
+def polar_text(state: np.ndarray) -> str:
+    """Each amplitude's size, and its phase in units of pi after the global phase is fixed."""
+    state = fix_phase(round_amplitudes(state))
+    sizes = np.minimum(np.round(np.abs(state) * SIZE_STEPS), SIZE_STEPS).astype(int).tolist()
+    turns = np.round(np.angle(state) / np.pi * PHASE_STEPS).astype(int).tolist()
+    return "".join(
+        size_word(index, size)
+        + phase_word(index, 0 if not size else abs(turn) if turn == -PHASE_STEPS else turn)
+        for index, (size, turn) in enumerate(zip(sizes, turns, strict=True))
+    )
+
+
 def question(
     state: np.ndarray, language: str, style: str, allowed_gates: Sequence[str] | None = None
 ) -> str:
+    if style == "compact":
+        return "state" + polar_text(state)
     if style == "terse":
         gates = f"\ngates: {', '.join(allowed_gates)}" if allowed_gates else ""
         return f"state: {state_text(state)}{gates}"
@@ -34,6 +57,8 @@ def question(
 
 def answer(code: str, language: str, style: str) -> str:
     """The full style reads like an instruction-tuned model's own reply; the terse is bare code."""
+    if style == "compact":
+        return code
     if style == "terse":
         return code.rstrip("\n")
     opening = f"Here is a circuit in {_LANGUAGE_NAMES[language]} that prepares the state:"

@@ -22,6 +22,10 @@ class Family:
     hadamard_layer: bool
     gate_subsets: bool
 
+    @property
+    def opening(self) -> Circuit:
+        return hadamard_layer(self.qubits) if self.hadamard_layer else ()
+
     def placements(self, name: str) -> list[Gate]:
         """The gate `name` on every choice of qubits, with every angle."""
         angles: Sequence[str | None] = self.angles if name in ROTATIONS else [None]
@@ -44,7 +48,7 @@ class Family:
         sizes = np.array([len(placements) for placements in by_kind])
         choices = (np.cumsum(sizes) - sizes)[kinds] + rng.integers(sizes[kinds])
         gates = [gate for placements in by_kind for gate in placements]
-        opening = hadamard_layer(self.qubits) if self.hadamard_layer else ()
+        opening = self.opening
         circuits = [opening + tuple(gates[choice] for choice in row) for row in choices.tolist()]
         gate_sets = [
             tuple(name for name, used in zip(self.gates, row, strict=True) if used)

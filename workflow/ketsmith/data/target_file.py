@@ -26,3 +26,7 @@ def read_targets(path: Path) -> list[Target]:
         table["allowed_gates"].to_pylist(),
     )
     return [Target(*row) for row in zip(*columns, strict=True)]
+
+
+def exact_states(paths: list[Path]) -> np.ndarray:
+    return np.concatenate([states_of(read_table(path), "exact") for path in paths])

@@ -1,6 +1,6 @@
 """The scorer's simulator: Qiskit Aer, which shares no code with what made the data."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 
 import numpy as np
@@ -42,19 +42,43 @@ def cnots_in(name: str) -> int:
     return _in_cx_and_u(circuit).count_ops().get("cx", 0)
 
 
-def final_states(circuits: Sequence[QuantumCircuit], qubits: int) -> np.ndarray:
-    """Aer's overhead is per experiment, so many circuits are chained into one, reset between."""
+def _run(circuits: list[list[QuantumCircuit]], qubits: int) -> list[np.ndarray]:
+    """The state after each piece of each circuit.
+
+    Aer's overhead is per experiment, so the circuits are chained into one, with a reset between.
+    """
     simulator, native = _simulator()
-    states = np.empty((len(circuits), 2**qubits), dtype=complex)
-    for start in range(0, len(circuits), CIRCUITS_PER_RUN):
-        batch = circuits[start : start + CIRCUITS_PER_RUN]
-        chain = QuantumCircuit(qubits)
-        reset = CircuitInstruction(SetStatevector(np.eye(1, 2**qubits)[0]), chain.qubits)
-        for index, circuit in enumerate(batch):
-            runnable = circuit if native.issuperset(circuit.count_ops()) else _in_cx_and_u(circuit)
+    chain, saves = QuantumCircuit(qubits), 0
+    reset = CircuitInstruction(SetStatevector(np.eye(1, 2**qubits)[0]), chain.qubits)
+    for pieces in circuits:
+        for piece in pieces:
+            runnable = piece if native.issuperset(piece.count_ops()) else _in_cx_and_u(piece)
             chain.compose(runnable, inplace=True, copy=False)
-            chain._append(_save(qubits, index), chain.qubits, ())
-            chain._append(reset)
-        saved = simulator.run(chain, shots=1).result().data(0)
-        states[start : start + len(batch)] = [saved[str(i)].data for i in range(len(batch))]
-    return states
+            chain._append(_save(qubits, saves), chain.qubits, ())
+            saves += 1
+        chain._append(reset)
+    saved = simulator.run(chain, shots=1).result().data(0)
+    states = np.array([saved[str(index)].data for index in range(saves)])
+    return np.split(states, np.cumsum([len(pieces) for pieces in circuits])[:-1])
+
+
+def _steps(circuit: QuantumCircuit) -> list[QuantumCircuit]:
+    pieces = [circuit.copy_empty_like() for _ in range(len(circuit.data) + 1)]
+    for piece, step in zip(pieces[1:], circuit.data, strict=True):
+        piece._append(step)
+    return pieces
+
+
+def states_along(circuits: Sequence[QuantumCircuit], qubits: int) -> Iterator[np.ndarray]:
+    """For each circuit, its state before the first gate and after each."""
+    for start in range(0, len(circuits), CIRCUITS_PER_RUN // 10):
+        batch = circuits[start : start + CIRCUITS_PER_RUN // 10]
+        yield from _run([_steps(circuit) for circuit in batch], qubits)
+
+
+def final_states(circuits: Sequence[QuantumCircuit], qubits: int) -> Iterator[np.ndarray]:
+    """For each circuit, an array of its last state alone."""
+    for start in range(0, len(circuits), CIRCUITS_PER_RUN):
+        yield from _run(
+            [[circuit] for circuit in circuits[start : start + CIRCUITS_PER_RUN]], qubits
+        )

@@ -1,24 +1,45 @@
 """Stage: score all the samples of one run."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 
 from ketsmith.data.target_file import Target, read_targets
-from ketsmith.evaluation.scoring import CUT_OFF, judge
+from ketsmith.evaluation.scoring import CUT_OFF, Verdict, judge
 from ketsmith.jobs.job import Job
-from ketsmith.parquet import read_table, state_columns, write_table
+from ketsmith.parquet import read_table, state_columns, states_of, write_table
 from ketsmith.progress import Progress
+from ketsmith.quantum.overlaps import SAME_STATE, nearest
+from ketsmith.quantum.states import qubit_count
 
 SAMPLES_PER_BATCH = 2500
 
 
-def score_batch(samples: pa.Table, targets: Sequence[Target]) -> pa.Table:
+@dataclass(frozen=True)
+class Rules:
+    gates: Sequence[str]
+    most_gates: int
+    prefixes: bool = False  # whether to score every prefix of a circuit too
+
+    def allow(self, verdict: Verdict, target: Target) -> bool:
+        gates = set(verdict.gate_counts or ()) <= set(target.allowed_gates or self.gates)
+        return gates and (verdict.gates or 0) <= self.most_gates
+
+
+def seen_in_training(job: Job, targets: Sequence[Target]) -> np.ndarray:
+    if not job.input_list("train"):
+        return np.zeros(len(targets), dtype=bool)
+    trained_on = states_of(read_table(job.input("train"), ["state_re", "state_im"]))
+    return nearest(np.array([target.exact for target in targets]), trained_on)[1] > SAME_STATE
+
+
+def score_batch(samples: pa.Table, targets: Sequence[Target], rules: Rules) -> pa.Table:
     wanted = [targets[index] for index in samples["target_id"].to_pylist()]
     states = np.array([target.state for target in wanted])
     texts = list(zip(samples["text"].to_pylist(), samples["language"].to_pylist(), strict=True))
-    judged = judge(texts, qubits=states.shape[1].bit_length() - 1)
+    judged = judge(texts, qubit_count(states), rules.prefixes)
     verdicts = [
         CUT_OFF if cut_off else verdict
         for verdict, cut_off in zip(judged, samples["cut_off"].to_pylist(), strict=True)
@@ -32,6 +53,12 @@ def score_batch(samples: pa.Table, targets: Sequence[Target]) -> pa.Table:
         "detail": pa.array([verdict.detail for verdict in verdicts], pa.string()),
         "fidelity": [verdict.fidelity(target.state) for verdict, target in pairs],
         "exact_fidelity": [verdict.fidelity(target.exact) for verdict, target in pairs],
+        # Scored against the next target instead, a generator that ignores its prompt does as well.
+        "other_fidelity": [v.fidelity(targets[(t.id + 1) % len(targets)].state) for v, t in pairs],
+        "prefix_fidelity": [
+            v.prefix_fidelity(t.state) if rules.prefixes else np.nan for v, t in pairs
+        ],
+        "within_rules": [rules.allow(verdict, target) for verdict, target in pairs],
         "cx": pa.array([verdict.cx for verdict in verdicts], pa.int64()),
         "gates": pa.array([verdict.gates for verdict in verdicts], pa.int64()),
         "only_allowed_gates": [
@@ -43,7 +70,7 @@ def score_batch(samples: pa.Table, targets: Sequence[Target]) -> pa.Table:
 
 
 def run(job: Job) -> None:
-    scored = []
+    scored, rules = [], Rules(**job.settings["rules"])
     for target_set in job.settings["target_sets"]:
         targets = read_targets(job.input(f"targets/{target_set}"))
         shards = job.input_list(f"samples/{target_set}")
@@ -52,9 +79,11 @@ def run(job: Job) -> None:
             [(name, "ascending") for name in ("target_id", "repeat", "sample")]
         )
         samples = samples.add_column(0, "target_set", pa.repeat(target_set, len(samples)))
+        seen = seen_in_training(job, targets)[samples["target_id"].to_numpy()]
+        samples = samples.append_column("seen", [seen])
         progress = Progress(len(samples), f"samples for the {target_set} targets")
         for start in range(0, len(samples), SAMPLES_PER_BATCH):
-            scored.append(score_batch(samples.slice(start, SAMPLES_PER_BATCH), targets))
+            scored.append(score_batch(samples.slice(start, SAMPLES_PER_BATCH), targets, rules))
             progress.advance(len(scored[-1]))
         # Whoever reads the folder with a glob must not meet the shards of an earlier layout.
         for leftover in set(shards[0].parent.glob("shard-*-of-*.parquet")) - set(shards):

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -9,9 +10,11 @@ import pandas as pd
 from ketsmith.parquet import read_table
 
 Z95 = 1.96  # standard errors in half of a 95% interval
+RESAMPLES = 4000
 COLUMNS = [
     *("target_set", "target_id", "repeat", "sample", "fidelity", "valid", "cx", "gates"),
     *("seconds", "simulator_calls", "only_allowed_gates", "exact_fidelity"),
+    *("other_fidelity", "prefix_fidelity", "within_rules", "seen"),
 ]
 
 
@@ -34,6 +37,26 @@ class Estimate:
             float(np.sqrt(by_repeat.var().mean())),
             float(values.groupby("target_id").mean().sem()),
         )
+
+
+class Interval(NamedTuple):
+    mean: float
+    low: float
+    high: float
+
+
+def bootstrap(values: pd.Series) -> Interval:
+    """The mean with its 95% interval, from resampling the targets."""
+    by_target = values.groupby("target_id").mean().to_numpy()
+    if len(by_target) < 2:
+        return Interval(float(values.mean()), np.nan, np.nan)
+    resampled = np.random.default_rng(0).choice(by_target, (RESAMPLES, len(by_target))).mean(axis=1)
+    return Interval(float(by_target.mean()), *np.quantile(resampled, [0.025, 0.975]).tolist())
+
+
+def paired_differences(one: pd.Series, other: pd.Series) -> pd.Series:
+    """`one` less `other`, on each target that both were given."""
+    return (one.groupby("target_id").mean() - other.groupby("target_id").mean()).dropna()
 
 
 def read_scores(path: Path) -> pd.DataFrame:
@@ -60,6 +83,11 @@ def per_draw(scores: pd.DataFrame) -> pd.DataFrame:
             "max_fidelity": grouped["fidelity"].max(),
             "avg_fidelity": grouped["fidelity"].mean(),
             "valid": grouped["valid"].mean(),
+            "within_rules": grouped["within_rules"].mean(),
+            "seen": grouped["seen"].mean(),
+            "max_prefix_fidelity": grouped["prefix_fidelity"].max(),
+            "max_other_fidelity": grouped["other_fidelity"].max(),
+            "avg_other_fidelity": grouped["other_fidelity"].mean(),
             "best_cx": best["cx"],
             "best_gates": best["gates"],
             "seconds": grouped["seconds"].sum(),
@@ -81,4 +109,6 @@ def summarise(scores: pd.DataFrame) -> dict[str, float]:
         row[f"{metric}_sd_repeats"] = estimate.sd_repeats
         row[f"{metric}_sd_targets"] = estimate.sd_targets
     means = {"cx": scores["cx"].mean(), "gates": scores["gates"].mean()}
+    for name, part in ("seen", draws[draws["seen"] > 0]), ("unseen", draws[draws["seen"] == 0]):
+        means[f"max_fidelity_{name}"] = part["max_fidelity"].mean()
     return row | means | draws.drop(columns=["max_fidelity", "avg_fidelity"]).mean().to_dict()

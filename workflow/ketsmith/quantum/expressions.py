@@ -18,7 +18,10 @@ _FUNCTIONS: dict[str, Callable[[complex], complex]] = {
     name: getattr(cmath, name) for name in ("sqrt", "exp", "cos", "sin")
 }
 _ONE_QUBIT = {"0": {"0": 1}, "1": {"1": 1}}
-_ONE_QUBIT_PLUS_MINUS = {"+": {"0": 0.5**0.5, "1": 0.5**0.5}, "-": {"0": 0.5**0.5, "1": -(0.5**0.5)}}
+_ONE_QUBIT_PLUS_MINUS = {
+    "+": {"0": 0.5**0.5, "1": 0.5**0.5},
+    "-": {"0": 0.5**0.5, "1": -(0.5**0.5)},
+}
 MAX_KET_QUBITS = 16
 
 
@@ -29,7 +32,9 @@ def _times(left: Value, right: Value) -> Value:
         return {a + b: x * y for a, x in left.items() for b, y in right.items()}
     if isinstance(left, dict):
         return _times(right, left)
-    return {bits: left * x for bits, x in right.items()} if isinstance(right, dict) else left * right
+    return (
+        {bits: left * x for bits, x in right.items()} if isinstance(right, dict) else left * right
+    )
 
 
 def _scalar(value: Value) -> complex:

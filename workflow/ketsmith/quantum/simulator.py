@@ -3,7 +3,8 @@
 Qubit 0 is the least significant bit, as in Qiskit.
 """
 
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -68,8 +69,8 @@ class GateTable:
         return self.own[choices] * states + self.other[choices] * partners
 
 
-def simulate(circuits: Sequence[Circuit], qubits: int) -> np.ndarray:
-    """The state that each circuit makes from |0...0>."""
+def trajectories(circuits: Sequence[Circuit], qubits: int) -> Iterator[np.ndarray]:
+    """The states of all circuits at the start, |0...0>, and after each further gate."""
     rows: dict[Gate, int] = {}
     choices = np.full((len(circuits), max(map(len, circuits), default=0)), -1)
     for position, circuit in enumerate(circuits):
@@ -77,6 +78,11 @@ def simulate(circuits: Sequence[Circuit], qubits: int) -> np.ndarray:
     table = GateTable(list(rows), qubits)
     states = np.zeros((len(circuits), 2**qubits), dtype=complex)
     states[:, 0] = 1
+    yield states
     for column in choices.T:
-        states = table.apply(states, column)
-    return states
+        yield (states := table.apply(states, column))
+
+
+def simulate(circuits: Sequence[Circuit], qubits: int) -> np.ndarray:
+    """The state that each circuit makes from |0...0>."""
+    return deque(trajectories(circuits, qubits), maxlen=1)[0]

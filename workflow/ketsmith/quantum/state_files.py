@@ -52,14 +52,18 @@ def _load(path: Path) -> Any:
 
 def _split_titles(text: str) -> tuple[list[str], list[str]]:
     """The lines above the first number, and those from it on, less empty ones and comments."""
-    lines = [line.rstrip(",; \t") for raw in text.splitlines() if (line := plain(raw.partition("#")[0]))]
+    lines = [
+        line.rstrip(",; \t") for raw in text.splitlines() if (line := plain(raw.partition("#")[0]))
+    ]
     lines = [line for line in lines if line and not line.startswith("sep=")]
     start = next((i for i, line in enumerate(lines) if _STARTS_A_STATE.match(line)), len(lines))
     return lines[:start], lines[start:]
 
 
 def _part_of(name: str) -> str | None:
-    return next((part for part, pattern in _PART.items() if pattern.fullmatch(name.strip().lower())), None)
+    return next(
+        (part for part, pattern in _PART.items() if pattern.fullmatch(name.strip().lower())), None
+    )
 
 
 def _under_header(header: str, lines: list[str]) -> np.ndarray | None:
@@ -77,7 +81,10 @@ def _under_header(header: str, lines: list[str]) -> np.ndarray | None:
             if part:
                 value = amplitude(cell.replace(",", "."), index)
                 vector[index] += 1j * value if part == "imaginary" and not np.imag(value) else value
-            elif cell.strip(" |>").lstrip("0") not in (f"{index}".lstrip("0"), f"{index:b}".lstrip("0")):
+            elif cell.strip(" |>").lstrip("0") not in (
+                f"{index}".lstrip("0"),
+                f"{index:b}".lstrip("0"),
+            ):
                 raise KetsmithError(
                     f"the column '{name}' does not count 0, 1, 2, ...; list every amplitude in order."
                 )
@@ -95,13 +102,19 @@ def state_in_text(text: str) -> np.ndarray:
         return read_state("\n".join(lines))
     rows = [entries(line) for line in lines]
     widths = set(map(len, rows))
-    if widths <= {1, 2} and all(re.fullmatch(r"[+-]?\d+(,\d+)?", line) for line in lines) and 2 in widths:
+    if (
+        widths <= {1, 2}
+        and all(re.fullmatch(r"[+-]?\d+(,\d+)?", line) for line in lines)
+        and 2 in widths
+    ):
         raise KetsmithError(
             "a line like 0,5 may be a decimal or two columns; write decimals with a point, or "
             "add the heading re,im."
         )
     if widths == {1} or (widths == {2} and len(rows) > 2):
-        cells = np.array([[amplitude(cell, index) for cell in row] for index, row in enumerate(rows)])
+        cells = np.array(
+            [[amplitude(cell, index) for cell in row] for index, row in enumerate(rows)]
+        )
         if widths == {2} and (np.iscomplex(cells).any() or (cells[:, 0] == range(len(rows))).all()):
             raise KetsmithError("the two columns are unclear; head them re,im or index,amplitude.")
         return cells[:, 0] + 1j * cells[:, 1] if widths == {2} else cells[:, 0]
@@ -112,7 +125,9 @@ def _state_in_json(content: Any) -> np.ndarray:
     if isinstance(content, dict):
         parts = {_part_of(key): value for key, value in content.items()}
         if "real" in parts and "imaginary" in parts:
-            real, imaginary = (np.atleast_1d(_state_in_json(parts[p])) for p in ("real", "imaginary"))
+            real, imaginary = (
+                np.atleast_1d(_state_in_json(parts[p])) for p in ("real", "imaginary")
+            )
             if len(real) != len(imaginary):
                 raise KetsmithError("the real and the imaginary parts differ in length.")
             return real + 1j * imaginary
@@ -125,8 +140,12 @@ def _state_in_json(content: Any) -> np.ndarray:
         if all(isinstance(entry, dict) for entry in content):
             return np.concatenate([_state_in_json(entry) for entry in content])
         if len(content) > 2 and all(isinstance(row, list) and len(row) == 2 for row in content):
-            return np.array([amplitude(f"({re_})+({im})*i", i) for i, (re_, im) in enumerate(content)])
-    return read_state(content if isinstance(content, str) else json.dumps(content, ensure_ascii=False))
+            return np.array(
+                [amplitude(f"({re_})+({im})*i", i) for i, (re_, im) in enumerate(content)]
+            )
+    return read_state(
+        content if isinstance(content, str) else json.dumps(content, ensure_ascii=False)
+    )
 
 
 def read_state_file(path: Path) -> np.ndarray:

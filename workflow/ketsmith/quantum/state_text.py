@@ -12,7 +12,7 @@ from ketsmith.quantum.expressions import NUMBER, evaluate
 MAX_QUBITS = 14
 MAX_CHARACTERS = 10_000_000
 _SPELLINGS = str.maketrans(
-    {"−": "-", "–": "-", "⟩": ">", "〉": ">", "\u3009": ">", "∣": "|", "π": "pi", "√": "sqrt"}
+    {"−": "-", "–": "-", "⟩": ">", "\u232a": ">", "\u3009": ">", "∣": "|", "π": "pi", "√": "sqrt"}
     | dict.fromkeys("·×⊗", "*")
     | dict.fromkeys("\"'\ufeff", "")
     | {"{": "[", "}": "]"}
@@ -65,7 +65,9 @@ def amplitude(text: str, position: int) -> complex:
     try:
         value = evaluate(plain(text))
     except KetsmithError as error:
-        raise KetsmithError(f"entry {position}, '{text.strip()[:30]}', is no number: {error}.") from None
+        raise KetsmithError(
+            f"entry {position}, '{text.strip()[:30]}', is no number: {error}."
+        ) from None
     if isinstance(value, dict):
         raise KetsmithError(f"entry {position} is a ket; give either amplitudes or kets.")
     return value
@@ -137,7 +139,9 @@ def checked_state(amplitudes: Any, pad: bool = False) -> tuple[np.ndarray, float
     if not np.isfinite(vector).all():
         raise KetsmithError(f"entry {np.argmin(np.isfinite(vector))} (from 0) is not finite.")
     if len(vector) != 2**qubits and not pad:
-        problem = "1 amplitude is too few" if len(vector) == 1 else f"{len(vector)} is not a power of two"
+        problem = (
+            "1 amplitude is too few" if len(vector) == 1 else f"{len(vector)} is not a power of two"
+        )
         raise KetsmithError(f"{problem}, so this is no state of qubits; --pad fills with zeros.")
     parts = np.pad(vector, (0, 2**qubits - len(vector))).view(float)
     largest = float(np.abs(parts).max())

@@ -30,6 +30,8 @@ def _table(number: str, slug: str, needs: str, title: str, caption: str) -> Item
 
 
 ITEMS = (
+    _figure("", "at-a-glance", "comparison", "At a glance",
+        "The fidelity of the best circuit that each generator finds for a target."),
     _figure("2.1", "bloch-sphere", "record", "A qubit on the Bloch sphere",
         "Qubit 0 of one dataset record, after each gate of its circuit. Entanglement with other "
         "qubits pulls the vector inside the sphere."),
@@ -77,6 +79,25 @@ ITEMS = (
         "Ways to choose the next token. Greedy and beam search give one circuit for a target."),
     _table("", "gate-constraints", "gate_constraints", "Gate-constrained prompts (section 3.4)",
         "The share of targets for which a sample prepares the exact state with the allowed gates."),
+    _table("", "generators", "comparison", "Generators and what their circuits cost",
+        "Every compared generator on every target set."),
+    _table("", "paired-differences", "comparison", "Paired differences",
+        "Best fidelity less that of another generator, on the same targets."),
+    _table("", "named-states", "comparison", "Named states",
+        "The best fidelity for each of the well-known entangled states."),
+    _figure("", "difficulty", "comparison training_states", "What makes a target hard",
+        "Best fidelity against a target's entanglement, against its distance from the training "
+        "set, and against the most CNOTs that a circuit may have."),
+    _figure("", "simulator-calls", "comparison", "Fidelity against simulator calls",
+        "Best fidelity as more samples are drawn, by the states that had to be simulated."),
+    _table("", "prompt-reading", "comparison", "Does a model read its prompt?",
+        "Each model's circuits scored against the target that they were made for, and against "
+        "another."),
+    _table("", "oracle-controls", "controls", "Seeds and controls of the oracle recipe",
+        "The oracle recipe, and the same with one of its parts taken back."),
+    _table("", "leak", "leak", "Leaked targets",
+        "If states are unique only literally, some targets are training states up to a global "
+        "phase."),
     _figure("", "loss-curves", "all_models", "Loss curves",
         "Training and validation loss of every fine-tuned model. The dot is the checkpoint kept."),
     _table("", "all-runs", "all", "All runs", "Every run of the study on each of its target sets."),

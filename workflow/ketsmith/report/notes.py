@@ -19,11 +19,11 @@ def provenance(job: Job) -> list[str]:
     models = [m for m in job.settings.get("models", []) if job.input_list(f"model/{m['run']}")]
     groups = defaultdict(list)
     for labels in cells + models:
-        groups[labels["model"] or labels["generator"]].append(labels)
+        groups[labels["model"] or labels["method"]].append(labels)
     sentences = []
     for name, group in groups.items():
         values = {key: {g[key] for g in group} - {None} for key in group[0]}
-        parts = [f"trained on {_listed(values['dataset'])}"] if values["seed"] else []
+        parts = [f"trained on {_listed(values['dataset'])}"] if values["dataset"] else []
         if len(values["seed"]) == 1:
             parts.append("one training seed")
         if cells:

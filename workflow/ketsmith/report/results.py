@@ -23,6 +23,7 @@ class NotRun(Exception):
 class Result:
     labels: dict[str, Any]
     path: Path
+    job: Job
 
     def __getitem__(self, label: str) -> Any:
         return self.labels[label]
@@ -36,6 +37,10 @@ class Result:
     def draws(self) -> pd.DataFrame:
         return per_draw(self.scores)
 
+    @property
+    def targets_file(self) -> Path:
+        return self.job.input(f"targets/{self['run']}/{self['target_set']}")
+
     def estimate(self, metric: str) -> Estimate:
         return Estimate.of(self.draws[metric])
 
@@ -46,7 +51,7 @@ class Result:
 
 def results_of(job: Job) -> list[Result]:
     return [
-        Result(cell, path)
+        Result(cell, path, job)
         for cell in job.settings["cells"]
         for path in job.input_list(f"scores/{cell['run']}")
     ]

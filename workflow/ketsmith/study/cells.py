@@ -1,23 +1,80 @@
-"""Experiments, spelt out as cells, and the names of the runs behind them."""
+"""Experiments, spelt out as cells."""
 
+from functools import cache
 from itertools import product
+from pathlib import Path
 from typing import Any
 
-from ketsmith.study.schema import Cell, Circuits, Study
-from ketsmith.study.values import for_qubits, size_text
+from ketsmith.quantum.named_states import named_states
+from ketsmith.quantum.state_files import read_states_file
+from ketsmith.study.schema import Cell, Circuits, Study, Training
+from ketsmith.study.values import for_qubits
+
+BUILT_IN_SETS = ("validation", "haar", "named")
+GIVING_ONE_CIRCUIT = ("nearest", "product", "exhaustive")
+
+
+@cache
+def _widths(path: str) -> list[int]:
+    return [len(state) for state in read_states_file(Path(path).expanduser())]
+
+
+def set_size(study: Study, target_set: str, qubits: int) -> int:
+    if target_set == "named":
+        return len(named_states(qubits))
+    if target_set in study.target_sets:
+        return _widths(study.target_sets[target_set]).count(2**qubits)
+    return study.sampling.targets
+
+
+def outside_file(study: Study, generator: str, targets: str) -> Path:
+    return Path(study.outside[generator].folder).expanduser() / f"{targets}.parquet"
+
+
+def targets_name(circuits: str, qubits: int, target_set: str) -> str:
+    return (
+        f"{circuits}-{qubits}q-validation"
+        if target_set == "validation"
+        else f"{target_set}-{qubits}q"
+    )
+
+
+def _cell(study: Study, chosen: dict[str, Any]) -> Cell | None:
+    values = dict(study.run) | study.sampling.model_dump(include={"samples", "repeats"}) | chosen
+    deterministic = values["generator"] == "llm" and values["decoding"] in ("greedy", "beam")
+    if deterministic or values["generator"] in GIVING_ONE_CIRCUIT:
+        values |= {"samples": 1, "repeats": 1}
+    available = set_size(study, values["target_set"], values["qubits"])
+    values.setdefault("targets", available)
+    if values["target_set"] not in ("validation", "haar"):
+        values["targets"] = min(values["targets"], available)
+    return Cell(**values) if available else None
+
+
+def _outside_cells(study: Study) -> list[dict[str, Any]]:
+    """Each outside generator joins for every target set that it has a file for."""
+    circuits = study.run.circuits
+    return [
+        outside.model_dump(exclude={"folder"}, exclude_none=True)
+        | {"generator": name, "qubits": qubits, "target_set": target_set}
+        for name, outside in sorted(study.outside.items())
+        for qubits in sorted(study.circuits[circuits].qubits)
+        for target_set in (*BUILT_IN_SETS, *sorted(study.target_sets))
+        if outside_file(study, name, targets_name(circuits, qubits, target_set)).exists()
+    ]
 
 
 def cells_of(study: Study, experiment: str) -> list[Cell]:
-    amounts = study.sampling.model_dump(include={"targets", "samples", "repeats"})
-    cells = []
+    rows = []
     for grid in getattr(study.experiments, experiment):
         choices = {name: values for name, values in grid if values}
-        for combination in product(*choices.values()):
-            values = dict(study.run) | amounts | dict(zip(choices, combination, strict=True))
-            if values["generator"] == "llm" and values["decoding"] in ("greedy", "beam"):
-                values |= {"samples": 1, "repeats": 1}
-            if (cell := Cell(**values)) not in cells:
-                cells.append(cell)
+        if experiment == "comparison":
+            choices.setdefault("target_set", [*BUILT_IN_SETS, *sorted(study.target_sets)])
+        rows += [dict(zip(choices, values, strict=True)) for values in product(*choices.values())]
+    rows += _outside_cells(study) if experiment == "comparison" else []
+    cells: list[Cell] = []
+    for cell in filter(None, (_cell(study, row) for row in rows)):
+        cells += [cell] * (cell not in cells)
     return cells
 
 
@@ -42,45 +99,20 @@ def size_of(cell: Cell) -> int | str:
     return for_qubits(cell.size, cell.qubits)
 
 
+def training_of(study: Study, cell: Cell) -> Training:
+    return study.oracle if cell.recipe == "oracle" else study.training
+
+
 def alpha_of(cell: Cell) -> int:
     return cell.alpha or 4 * cell.rank
 
 
-def dataset_name(circuits: str, qubits: int, size: int | str) -> str:
-    return f"{circuits}-{qubits}q-{size_text(size)}"
+def learns_from_oracle(cell: Cell) -> bool:
+    return cell.generator == "llm" and cell.recipe == "oracle" and cell.control != "random-circuits"
 
 
-def encoding_name(cell: Cell) -> str:
-    parts = [cell.base, dataset_name(cell.circuits, cell.qubits, size_of(cell)), cell.language]
-    parts += [cell.prompt] * (cell.prompt != "full")
-    parts += [f"{cell.tokens}-as-tokens"] * (cell.tokens != "base")
-    return "-".join(map(str, parts))
-
-
-def model_name(cell: Cell) -> str:
-    alpha = "" if alpha_of(cell) == 4 * cell.rank else f"-a{cell.alpha}"
-    return f"thesis-{encoding_name(cell)}-r{cell.rank}{alpha}-seed{cell.seed}"
-
-
-def run_name(cell: Cell) -> str:
-    """Cells of one name share their samples and scores."""
-    if cell.generator != "llm":
-        return f"baseline-{cell.generator}-on-{cell.circuits}-{cell.qubits}q-{cell.language}"
-    return model_name(cell) + ("" if cell.decoding == "top-p" else f"-{cell.decoding}")
-
-
-def labels(study: Study, cell: Cell) -> dict[str, Any]:
-    """What identifies a cell's run in a table. What does not apply to its generator is None."""
-    general = cell.model_dump(include={"generator", "circuits", "qubits", "language"})
-    base = study.base_models.get(cell.base or "")
-    trained = {
-        "recipe": "thesis",
-        "base": cell.base,
-        "model": base and base.source,
-        "published_as": base and base.published_as,
-        "dataset": dataset_name(cell.circuits, cell.qubits, size_of(cell)),
-        "size": size_of(cell),
-        "alpha": alpha_of(cell),
-        **cell.model_dump(include={"rank", "prompt", "tokens", "decoding", "seed"}),
-    }
-    return general | (trained if cell.generator == "llm" else dict.fromkeys(trained))
+def encoding_settings(cell: Cell) -> dict[str, Any]:
+    if cell.recipe == "thesis":
+        return cell.model_dump(include={"language", "prompt", "tokens"}) | {"cut_head": False}
+    tokens = "base" if cell.control == "base-tokenizer" else "oracle"
+    return {"language": cell.language, "prompt": "compact", "tokens": tokens, "cut_head": True}

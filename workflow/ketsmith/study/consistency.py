@@ -4,11 +4,12 @@ import re
 
 from ketsmith.errors import KetsmithError
 from ketsmith.quantum.gates import ARITY, ROTATIONS
-from ketsmith.study.cells import all_cells, size_of
-from ketsmith.study.schema import Cell, Circuits, Study
+from ketsmith.study.cells import BUILT_IN_SETS, all_cells, set_size, size_of, training_of
+from ketsmith.study.schema import BASELINES, Cell, Circuits, Study
 from ketsmith.study.values import for_qubits, size_text
 
 RECORDS_PER_TARGET = 20
+MAX_STEPWISE_QUBITS = 7  # its input has 4^n numbers
 MAX_AMPLITUDES = 2**28
 
 
@@ -67,7 +68,12 @@ def _check_cell(study: Study, place: str, cell: Cell) -> None:
         f"'{place}' uses {cell.qubits} qubits; add them to 'circuits.{cell.circuits}.qubits'.",
     )
     _require(
-        cell.targets <= study.sampling.targets,
+        cell.target_set in (*BUILT_IN_SETS, *study.target_sets),
+        f"'{place}' uses the target set '{cell.target_set}'; choose from "
+        f"{', '.join([*BUILT_IN_SETS, *study.target_sets])}, or add it under 'target_sets'.",
+    )
+    _require(
+        cell.targets <= set_size(study, cell.target_set, cell.qubits),
         f"'{place}' uses {cell.targets} targets of {study.sampling.targets}; lower that number or "
         "raise 'sampling.targets'.",
     )
@@ -76,21 +82,39 @@ def _check_cell(study: Study, place: str, cell: Cell) -> None:
         f"'sampling.targets' is {study.sampling.targets}, but a pool sets aside one record in "
         f"{RECORDS_PER_TARGET}; lower it or raise 'circuits.{cell.circuits}.pool'.",
     )
+    _require(
+        not circuits.gate_subsets or (cell.generator != "stepwise" and cell.recipe == "thesis"),
+        f"'{place}' uses gate subsets, which neither 'stepwise' nor 'oracle' is told of; choose "
+        "other circuits.",
+    )
+    _require(
+        cell.generator != "stepwise" or cell.qubits <= MAX_STEPWISE_QUBITS,
+        f"'{place}' runs 'stepwise' on {cell.qubits} qubits; the limit is {MAX_STEPWISE_QUBITS}.",
+    )
+    if cell.generator in ("llm", "nearest"):
+        _require_in_pool(place, size_of(cell), cell.circuits, circuits)
     if cell.generator != "llm":
         return
+    _require(
+        cell.recipe == "oracle" or cell.control == "none",
+        f"'{place}' sets a control without 'recipe: oracle'; add that.",
+    )
+    _require(
+        cell.recipe == "thesis" or (cell.prompt, cell.tokens) == ("full", "base"),
+        f"'{place}' sets 'prompt' or 'tokens', but the oracle recipe has its own; use 'control'.",
+    )
     _require(
         cell.base in study.base_models,
         f"'{place}' uses the base model '{cell.base}'; choose from {', '.join(study.base_models)}, "
         "or add it under 'base_models'.",
     )
-    _require_in_pool(place, size_of(cell), cell.circuits, circuits)
     _require(
-        cell.decoding != "beam" or cell.tokens == "base",
-        f"'{place}' combines beam search with new tokens; set 'tokens: base' for it.",
+        cell.decoding != "beam" or (cell.recipe, cell.tokens) == ("thesis", "base"),
+        f"'{place}' combines beam search with new tokens; use the thesis's recipe and base tokens.",
     )
     gpus = for_qubits(study.compute.gpus, cell.qubits)
     _require(
-        gpus <= for_qubits(study.training.batch_size, cell.qubits),
+        gpus <= for_qubits(training_of(study, cell).batch_size, cell.qubits),
         f"'compute.gpus' is {gpus}, more than 'training.batch_size'; lower it.",
     )
 
@@ -115,6 +139,25 @@ def check_consistency(study: Study) -> None:
         study.run.base in study.base_models,
         f"'run.base' is '{study.run.base}'; choose from {', '.join(study.base_models)}.",
     )
-    for experiment, cells in all_cells(study).items():
+    for name in study.target_sets:
+        _require(name not in BUILT_IN_SETS, f"'target_sets.{name}' has a built-in name; rename it.")
+    experiments = all_cells(study)
+    for experiment, cells in experiments.items():
         for cell in cells:
             _check_cell(study, f"experiments.{experiment}", cell)
+    used = {cell.target_set for cells in experiments.values() for cell in cells}
+    for name in study.target_sets.keys() - used:
+        raise KetsmithError(
+            f"no experiment uses 'target_sets.{name}'; give 'experiments.comparison' a run with "
+            "as many qubits as its states have."
+        )
+    for name, outside in study.outside.items():
+        _require(
+            name not in ("llm", "stepwise", *BASELINES),
+            f"'outside.{name}' has a built-in generator's name; rename it.",
+        )
+        _require(
+            any(cell.generator == name for cell in experiments["comparison"]),
+            f"'outside.{name}.folder' has no samples file; name each like its file of targets, "
+            f"such as {outside.folder}/{study.run.circuits}-2q-validation.parquet.",
+        )

@@ -6,20 +6,30 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+from ketsmith.files import file_digest
 from ketsmith.jobs.job import Job
 from ketsmith.jobs.plan import Plan
 from ketsmith.study.cells import (
     all_cells,
     alpha_of,
-    dataset_name,
-    encoding_name,
+    encoding_settings,
     family_settings,
-    model_name,
-    run_name,
+    learns_from_oracle,
+    outside_file,
+    set_size,
     size_of,
+    targets_name,
+    training_of,
 )
 from ketsmith.study.consistency import is_folder
-from ketsmith.study.schema import Cell, Study
+from ketsmith.study.names import (
+    dataset_name,
+    encoding_name,
+    model_name,
+    run_name,
+    training_data_name,
+)
+from ketsmith.study.schema import BASELINES, Cell, Study
 from ketsmith.study.stages import STAGES
 from ketsmith.study.values import for_qubits
 
@@ -61,6 +71,10 @@ class Planner:
     def on_gpu(self, **more: Any) -> dict[str, Any]:
         return self.study.compute.model_dump(exclude={"gpus", "shards"}) | more
 
+    def workload(self, cell: Cell) -> dict[str, Any]:
+        """What `ketsmith plan` prices a job by."""
+        return cell.model_dump(include={"base", "recipe", "qubits"})
+
     def family(self, circuits: str, qubits: int) -> dict[str, Any]:
         return family_settings(self.study.circuits[circuits], qubits)
 
@@ -78,12 +92,30 @@ class Planner:
         return self.add("dataset", name, {"size": size}, {"pool": self.pool(circuits, qubits)})
 
     def dataset_of(self, cell: Cell) -> dict[str, str]:
-        return self.dataset(cell.circuits, cell.qubits, size_of(cell))
+        splits = self.dataset(cell.circuits, cell.qubits, size_of(cell))
+        if not learns_from_oracle(cell):
+            return splits
+        sets = ("validation", "named", *sorted(self.study.target_sets))
+        filled = [name for name in sets if set_size(self.study, name, cell.qubits)]
+        targets = [self.targets(cell.model_copy(update={"target_set": name})) for name in filled]
+        return self.add("oracle", training_data_name(cell), {}, splits | {"targets": targets})
 
     def targets(self, cell: Cell) -> str:
-        name = f"{cell.circuits}-{cell.qubits}q-validation"
-        pool = {"pool": self.pool(cell.circuits, cell.qubits)}
-        return self.add("targets", name, {"count": self.study.sampling.targets}, pool)["targets"]
+        name, count = (
+            targets_name(cell.circuits, cell.qubits, cell.target_set),
+            self.study.sampling.targets,
+        )
+        if cell.target_set == "validation":
+            pool = {"pool": self.pool(cell.circuits, cell.qubits)}
+            return self.add("targets", name, {"count": count}, pool)["targets"]
+        settings: dict[str, Any] = {"kind": cell.target_set, "qubits": cell.qubits}
+        inputs = {}
+        if cell.target_set == "haar":
+            settings |= {"count": count, "seed": self.study.seed}
+        elif cell.target_set != "named":
+            path = Path(self.study.target_sets[cell.target_set]).expanduser()
+            settings, inputs = settings | {"content": file_digest(path)}, {"file": str(path)}
+        return self.add("targets", name, settings, inputs, "data.other_targets")["targets"]
 
     def base_model(self, name: str | None) -> str:
         base = self.study.base_models[str(name)]
@@ -96,13 +128,26 @@ class Planner:
         return self.add("fetch", str(name), settings, {"files": files}, online=True)["manifest"]
 
     def encoding(self, cell: Cell) -> dict[str, str]:
-        settings = cell.model_dump(include={"language", "prompt", "tokens"})
+        settings = encoding_settings(cell)
         inputs = {"base": self.base_model(cell.base), **self.dataset_of(cell)}
         return self.add("encode", encoding_name(cell), settings, inputs)
 
+    def policy(self, cell: Cell) -> str:
+        by_qubits = self.study.stepwise.model_dump(exclude={"temperature"})
+        settings = {key: for_qubits(values, cell.qubits) for key, values in by_qubits.items()}
+        settings |= {"family": self.family(cell.circuits, cell.qubits), "seed": cell.seed}
+        users = [c for cells in self.runs.values() for c in cells if c.generator == "stepwise"]
+        targets = {self.targets(c) for c in users if model_name(c) == model_name(cell)}
+        machine = self.study.compute.model_dump(include={"checkpoints", "checkpoint_minutes"})
+        inputs = {"targets": sorted(targets)}
+        return self.add("policy", model_name(cell), settings, inputs, **machine, resumable=True)[
+            "manifest"
+        ]
+
     def model(self, cell: Cell) -> str:
-        settings = self.study.training.model_dump() | {
-            "batch_size": for_qubits(self.study.training.batch_size, cell.qubits),
+        training = training_of(self.study, cell)
+        settings = training.model_dump() | {
+            "batch_size": for_qubits(training.batch_size, cell.qubits),
             "rank": cell.rank,
             "alpha": alpha_of(cell),
             "seed": cell.seed,
@@ -113,8 +158,7 @@ class Planner:
         machine = self.on_gpu(
             processes=for_qubits(self.study.compute.gpus, cell.qubits),
             resumable=True,
-            base=cell.base,
-            qubits=cell.qubits,
+            **self.workload(cell),
             records=self.study.circuits[cell.circuits].pool if size == "all" else size,
         )
         return self.add("train", model_name(cell), settings, inputs, **machine)["manifest"]
@@ -130,9 +174,31 @@ class Planner:
         }
         return plain | changes[cell.decoding]
 
+    def proposals(self, cell: Cell, name: str, settings: dict[str, Any]) -> str:
+        """The samples of a generator that needs no GPU."""
+        settings = settings | cell.model_dump(include={"generator", "language"})
+        inputs = {"targets": self.targets(cell)}
+        if cell.generator == "stepwise":
+            module = "stepwise.sample"
+            settings["temperature"], inputs["model"] = (
+                self.study.stepwise.temperature,
+                self.policy(cell),
+            )
+        elif cell.generator in BASELINES:
+            module = f"baselines.{cell.generator.replace('random', 'random_circuits')}"
+            if cell.generator == "nearest":
+                inputs["train"] = self.dataset_of(cell)["train"]
+            elif cell.generator != "product":
+                settings["family"] = self.family(cell.circuits, cell.qubits)
+        else:
+            module = "outside"
+            path = outside_file(self.study, cell.generator, Path(inputs["targets"]).stem)
+            settings["content"], inputs["file"] = file_digest(path), str(path)
+        return self.add("propose", name, settings, inputs, f"generators.{module}")["samples"]
+
     def samples(self, cells: list[Cell]) -> list[str]:
         """The shards that hold as much as the most demanding of the cells needs."""
-        cell, folder = cells[0], f"{run_name(cells[0])}/validation"
+        cell, folder = cells[0], f"{run_name(cells[0])}/{cells[0].target_set}"
         targets = max(cell.targets for cell in cells)
         settings: dict[str, Any] = {
             "samples": max(cell.samples for cell in cells),
@@ -140,10 +206,8 @@ class Planner:
             "seed": self.study.seed,
         }
         inputs = {"targets": self.targets(cell)}
-        if cell.generator == "random":
-            family = self.family(cell.circuits, cell.qubits)
-            settings |= {"targets": targets, "family": family, "language": cell.language}
-            return [self.add("random", f"{folder}/shard-1-of-1", settings, inputs)["samples"]]
+        if cell.generator != "llm":
+            return [self.proposals(cell, f"{folder}/shard-1-of-1", settings | {"targets": targets})]
 
         blocks = list(pairwise([*range(0, targets, TARGETS_PER_BLOCK), targets]))
         # One sample for each target is too little work to split.
@@ -156,15 +220,28 @@ class Planner:
                 f"{folder}/shard-{number}-of-{len(shards)}",
                 settings | self.decoding(cell) | {"blocks": shard},
                 inputs | {"model": self.model(cell)},
-                **self.on_gpu(resumable=True, base=cell.base, qubits=cell.qubits),
+                **self.on_gpu(resumable=True, **self.workload(cell)),
             )["samples"]
             for number, shard in enumerate(shards, start=1)
         ]
 
     def scores(self, run: str) -> str:
-        cells = self.runs[run]
-        inputs = {
-            "targets/validation": self.targets(cells[0]),
-            "samples/validation": self.samples(cells),
+        cell, inputs = self.runs[run][0], dict[str, Any]()
+        target_sets = sorted({cell.target_set for cell in self.runs[run]})
+        for target_set in target_sets:
+            cells = [cell for cell in self.runs[run] if cell.target_set == target_set]
+            inputs[f"targets/{target_set}"] = self.targets(cells[0])
+            inputs[f"samples/{target_set}"] = self.samples(cells)
+        if cell.generator in ("llm", "nearest"):
+            inputs["train"] = self.dataset_of(cell)["train"]
+        family = self.family(cell.circuits, cell.qubits)
+        opening = cell.qubits * family["hadamard_layer"]
+        settings = {
+            "target_sets": target_sets,
+            "rules": {
+                "gates": family["gates"] + ["h"] * bool(opening),
+                "most_gates": opening + max(family["lengths"]),
+                "prefixes": cell.generator not in ("stepwise", *BASELINES),
+            },
         }
-        return self.add("score", run, {"target_sets": ["validation"]}, inputs)["scores"]
+        return self.add("score", run, settings, inputs)["scores"]

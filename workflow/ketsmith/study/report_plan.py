@@ -7,7 +7,7 @@ from ketsmith.files import file_digest
 from ketsmith.jobs.code_hash import PACKAGE
 from ketsmith.jobs.plan import Plan
 from ketsmith.report.items import ITEMS, Item
-from ketsmith.study.cells import dataset_name, labels, model_name, run_name
+from ketsmith.study.names import dataset_name, labels, model_name, run_name
 from ketsmith.study.planner import Planner
 from ketsmith.study.schema import Cell, Study
 from ketsmith.study.values import for_qubits
@@ -22,7 +22,7 @@ def _resource(name: str) -> str:
 def _cuts(cells: list[Cell]) -> list[tuple[str, int, int, int]]:
     """Each target set and number of targets and of samples, with its most repeats."""
     ordered = sorted(cells, key=lambda cell: cell.repeats)
-    repeats = {("validation", cell.targets, cell.samples): cell.repeats for cell in ordered}
+    repeats = {(cell.target_set, cell.targets, cell.samples): cell.repeats for cell in ordered}
     return sorted((*cut, count) for cut, count in repeats.items())
 
 
@@ -30,21 +30,22 @@ class ReportPlanner(Planner):
     """Each `need_` method serves one of the words in an item's `needs`."""
 
     def describe(self, cell: Cell) -> dict[str, Any]:
-        amounts = cell.model_dump(include={"targets", "samples", "repeats"})
-        names = {"run": run_name(cell), "target_set": "validation"}
-        return labels(self.study, cell) | amounts | names
+        amounts = cell.model_dump(include={"target_set", "targets", "samples", "repeats"})
+        return labels(self.study, cell) | amounts | {"run": run_name(cell)}
 
     def need_cells(self, cells: list[Cell]) -> Needs:
         inputs = {f"scores/{run}": self.scores(run) for run in map(run_name, cells)}
         return {"cells": [self.describe(cell) for cell in cells]}, inputs
 
     def need_all(self) -> Needs:
-        """For each run, the cell that looks at the most of it."""
-        largest = [max(cells, key=lambda c: (c.targets, c.samples)) for cells in self.runs.values()]
-        return self.need_cells(sorted(largest, key=run_name))
+        """For each run and target set, the cell that looks at the most of it."""
+        cells = [cell for cells in self.runs.values() for cell in cells]
+        cells.sort(key=lambda cell: (cell.targets, cell.samples, cell.repeats))
+        largest = {(run_name(cell), cell.target_set): cell for cell in cells}
+        return self.need_cells([largest[key] for key in sorted(largest)])
 
     def targets_of(self, cells: list[Cell]) -> dict[str, str]:
-        return {f"targets/{run_name(cell)}": self.targets(cell) for cell in cells}
+        return {f"targets/{run_name(cell)}/{cell.target_set}": self.targets(cell) for cell in cells}
 
     def models(self, cells: list[Cell]) -> Needs:
         trained = {model_name(cell): cell for cell in cells if cell.generator == "llm"}
@@ -88,7 +89,7 @@ class ReportPlanner(Planner):
     def headline_cells(self) -> list[Cell]:
         """The study's default run, at each qubit count of its circuits."""
         run = self.study.run
-        amounts = {"targets": 1, "samples": 1, "repeats": 1}
+        amounts = {"generator": "llm", "targets": 1, "samples": 1, "repeats": 1}
         return [
             Cell.model_validate(
                 dict(run) | amounts | {"qubits": n, "size": self.headline_size(run.circuits, n)}
@@ -128,7 +129,17 @@ class ReportPlanner(Planner):
         return self.expressibility([self.study.run.circuits])
 
     def need_all_expressibility(self) -> Needs:
-        return self.expressibility(sorted(self.study.circuits))
+        return self.expressibility(
+            sorted(name for name, c in self.study.circuits.items() if c.unique != "literally")
+        )
+
+    def need_training_states(self) -> Needs:
+        compared = {cell.qubits for cell in self.experiments["comparison"]}
+        cells = [cell for cell in self.headline_cells() if cell.qubits in compared]
+        datasets = {str(cell.qubits): labels(self.study, cell)["dataset"] for cell in cells}
+        return {"datasets": datasets}, {
+            f"train/{c.qubits}": self.dataset_of(c)["train"] for c in cells
+        }
 
     def need(self, word: str) -> Needs:
         if word not in self.experiments:
@@ -167,7 +178,9 @@ class ReportPlanner(Planner):
         settings = {
             "study": self.study.study,
             "items": list(outputs),
-            "settings": self.study.model_dump(mode="json", include={"training", "sampling"}),
+            "settings": self.study.model_dump(
+                mode="json", include={"training", "oracle", "stepwise", "sampling"}
+            ),
             "template": _resource("page.html.j2"),
         }
         self.add("report", "report", settings, inputs)

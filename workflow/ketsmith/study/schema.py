@@ -20,6 +20,8 @@ from ketsmith.study.values import (
     Word,
 )
 
+BASELINES = ("random", "prefix", "nearest", "product", "exhaustive")
+
 
 def default(value: Any) -> Any:
     """A default as it would be written in a config file; validation gives it its type."""
@@ -67,8 +69,16 @@ class BaseModel(Section):
 class Run(Section):
     """What a run is, unless an experiment says otherwise."""
 
-    generator: Annotated[Literal["llm", "random"], Word] = "llm"
+    generator: Annotated[
+        Literal["llm", "stepwise", "random", "prefix", "nearest", "product", "exhaustive"], Word
+    ] = "llm"
     """What turns a state into circuits."""
+    recipe: Annotated[Literal["thesis", "oracle"], Word] = "thesis"
+    """How an `llm` is trained. `oracle` has a prompt and tokens of its own."""
+    control: Annotated[Literal["none", "random-circuits", "base-tokenizer"], Word] = "none"
+    """The one part of the oracle recipe that is taken back."""
+    target_set: Name = "validation"
+    """`validation`, `haar`, `named` or a key of `target_sets`."""
     base: Name | None = None
     """A key of `base_models`."""
     circuits: Name = "random"
@@ -116,6 +126,38 @@ class Training(Section):
     """Of the base model, in training and in sampling. LoRA's weights are always fp32."""
 
 
+class OracleTraining(Training):
+    """The oracle recipe's training. Its cut-down head knows no word of a prompt."""
+
+    loss_on: Annotated[Literal["answer"], Word] = "answer"
+
+
+class Stepwise(Section):
+    """The stepwise generator, which always runs on a CPU."""
+
+    width: ByQubits[Count] = default({2: 128, 3: 192, 4: 256})
+    """The size of the network's hidden layers."""
+    imitation_steps: ByQubits[Count] = default({2: 1000, 3: 1500, 4: 2000})
+    """Steps of learning the last gate of random circuits."""
+    practice_steps: ByQubits[Count] = default({2: 300, 3: 400, 4: 400})
+    """Steps of learning from its own best tries."""
+    temperature: Positive = 0.5
+    """Of its choice of gate when sampling."""
+
+
+class Outside(Section):
+    """A generator that is not ketsmith's."""
+
+    folder: str
+    """Its samples files, each named like its file under `targets/`."""
+    targets: Count | None = None
+    """By default, the whole of each target set."""
+    samples: Count | None = None
+    """By default, as under `sampling`."""
+    repeats: Count | None = None
+    """By default, as under `sampling`."""
+
+
 class Sampling(Section):
     """How circuits are drawn for evaluation."""
 
@@ -135,12 +177,18 @@ class Sampling(Section):
     """For `top-p` and `top-k`."""
 
 
-class Cell(Run):
+class BuiltInCell(Run):
     """One row of an experiment: a run, and how much of it is looked at."""
 
     targets: Count
     samples: Annotated[Count, Field(le=10_000)]
     repeats: Count
+
+
+class Cell(BuiltInCell):
+    """A cell whose generator may also be an outside one."""
+
+    generator: Name  # type: ignore[assignment]
 
 
 # A cell in which any value may be left out, or be a list that stands for each of its items.
@@ -149,7 +197,7 @@ Grid: Any = create_model(
     __base__=Section,
     **{  # type: ignore[call-overload]
         name: (Several[field.rebuild_annotation()], [])  # type: ignore[misc]
-        for name, field in Cell.model_fields.items()
+        for name, field in BuiltInCell.model_fields.items()
     },
 )
 
@@ -175,6 +223,12 @@ class Experiments(Section):
     """The decoding table (sections 2.4.2 and 3.1.2)."""
     gate_constraints: Several[Grid] = default([])
     """The gate-constraints table (section 3.4)."""
+    comparison: Several[Grid] = default([])
+    """The generators that are compared with each other; by default on every target set."""
+    controls: Several[Grid] = default([])
+    """The table of the oracle recipe's seeds and controls."""
+    leak: Several[Grid] = default([])
+    """The table of leaked and unleaked targets."""
     extra: Several[Grid] = default([])
     """Your own runs. They appear in `summary.csv` and in the table of all runs."""
 
@@ -232,7 +286,12 @@ class Study(Section):
     base_models: Annotated[dict[Name, BaseModel], BeforeValidator(_without_nulls)]
     run: Run = default({})
     training: Training = default({})
+    oracle: OracleTraining = default({})
+    stepwise: Stepwise = default({})
     sampling: Sampling = default({})
+    target_sets: dict[Name, str] = default({})
+    """Your own targets: a name for each file of states."""
+    outside: dict[Name, Outside] = default({})
     experiments: Experiments = default({})
     compute: Compute = default({})
     site: Site = default({})

@@ -14,6 +14,10 @@ STAGES = {
         "data.dataset",
         {split: f"datasets/{{name}}/{split}.parquet" for split in ("train", "validation")},
     ),
+    "oracle": Stage(
+        "data.oracle_dataset",
+        {split: f"datasets/{{name}}/{split}.parquet" for split in ("train", "validation")},
+    ),
     "targets": Stage("data.targets", {"targets": "targets/{name}.parquet"}),
     "expressibility": Stage(
         "evaluation.expressibility", {"expressibility": "expressibility/{name}.json"}
@@ -27,7 +31,8 @@ STAGES = {
     "anatomy": Stage("generators.llm.anatomy", {"anatomy": "runs/{name}/anatomy.json"}),
     "probe": Stage("generators.llm.probe", {"replies": "replies/{name}.json"}),
     "sample": Stage("generators.llm.sample", {"samples": "samples/{name}.parquet"}),
-    "random": Stage("generators.random_baseline", {"samples": "samples/{name}.parquet"}),
+    "policy": Stage("generators.stepwise.train", {"manifest": "runs/{name}/manifest.json"}),
+    "propose": Stage("generators", {"samples": "samples/{name}.parquet"}),
     "score": Stage("evaluation.score", {"scores": "scores/{name}.parquet"}),
     "summary": Stage("evaluation.summary", {"summary": "{name}.csv"}),
     "figure": Stage(

@@ -108,7 +108,9 @@ class Wiring:
         return lambda wildcards: self.chain_lengths[self.job(stage, wildcards).id]
 
     def threads(self, stage: str) -> ByWildcards:
-        share = max(1, self.workflow.cores // 2)
+        # On one machine, two jobs of half the cores get more done than one job of all.
+        cores = self.workflow.resource_settings.cores if self.workflow.is_main_process else None
+        share = max(1, cores // 2) if cores else math.inf
         return lambda wildcards: min(self.job(stage, wildcards).machine["threads"], share)
 
     def cpu(self, mem_mb: int, hours: float) -> dict[str, Any]:

@@ -7,14 +7,14 @@ from typing import Any
 import torch
 from peft import LoraConfig, PeftModel, get_peft_model, get_peft_model_state_dict
 from peft.tuners.lora import LoraLayer
-from safetensors.torch import load_file, save
-from torch import Tensor
+from safetensors.torch import load_file
 
-from ketsmith.errors import KetsmithError
-from ketsmith.files import atomic, write_text
+from ketsmith.files import write_text
 from ketsmith.generators.llm.base_folder import base_folder
 from ketsmith.generators.llm.hardware import Hardware
 from ketsmith.generators.llm.network import Network, load_pretrained, open_up
+from ketsmith.generators.store import weights_folder
+from ketsmith.generators.tensor_files import write_tensors
 
 # The first two are peft's own format, so `PeftModel.from_pretrained` opens the folder.
 WEIGHTS_FILE, CONFIG_FILE = "adapter_model.safetensors", "adapter_config.json"
@@ -33,18 +33,13 @@ def attach_lora(network: Network, rank: int, alpha: float) -> PeftModel:
     return adapted
 
 
-def write_tensors(path: Path, tensors: dict[str, Tensor], **metadata: str) -> None:
-    with atomic(path) as scratch:
-        scratch.write_bytes(save({name: t.detach().cpu() for name, t in tensors.items()}, metadata))
-
-
 def save_adapter(folder: Path, network: Network, adapted: PeftModel) -> None:
     weights = get_peft_model_state_dict(adapted, save_embedding_layers=False)
     write_tensors(folder / WEIGHTS_FILE, weights, format="pt")
     config = adapted.peft_config["default"].to_dict()
     write_text(folder / CONFIG_FILE, json.dumps(config, indent=1, default=sorted))
     if network.new:
-        write_tensors(folder / NEW_TOKENS_FILE, dict(network.new))
+        write_tensors(folder / NEW_TOKENS_FILE, dict(network.new.weights))
 
 
 def base_network(encoding: dict[str, Any], hardware: Hardware) -> Network:
@@ -52,18 +47,12 @@ def base_network(encoding: dict[str, Any], hardware: Hardware) -> Network:
     model = load_pretrained(base_folder(encoding["base"]), hardware)
     network = open_up(model, len(encoding["length_counts"]) - 1)
     if encoding["new_tokens"]:
-        network.add_tokens(encoding["first_new_id"], encoding["new_token_parts"])
-    return network
-
-
-def weights_folder(manifest_path: Path, manifest: dict[str, Any]) -> Path:
-    folder = manifest_path.parent / manifest["weights"]
-    if not (folder / WEIGHTS_FILE).is_file():
-        raise KetsmithError(
-            f"the weights of {manifest_path.parent.name} are not in {folder.resolve()}; "
-            f"put them back, or delete {manifest_path} to train the model again."
+        network.add_tokens(
+            encoding["first_new_id"], encoding["new_token_parts"], encoding["new_token_codes"]
         )
-    return folder
+    if encoding["head_ids"]:
+        network.cut_head(encoding["head_ids"])
+    return network
 
 
 @torch.no_grad()
@@ -78,5 +67,5 @@ def load_trained(manifest_path: Path, manifest: dict[str, Any], hardware: Hardwa
             weight.copy_(weight.float() + module.get_delta_weight("default"))  # rounded just once
     adapted.unload()
     if network.new:
-        network.new.load_state_dict(load_file(folder / NEW_TOKENS_FILE))
+        network.new.weights.load_state_dict(load_file(folder / NEW_TOKENS_FILE))
     return network.eval()

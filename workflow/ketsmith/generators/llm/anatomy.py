@@ -7,10 +7,11 @@ from torch import Tensor
 from ketsmith.data.prompts import question
 from ketsmith.data.target_file import read_targets
 from ketsmith.files import read_json, write_json
-from ketsmith.generators.llm.adapter import WEIGHTS_FILE, load_trained, weights_folder
+from ketsmith.generators.llm.adapter import WEIGHTS_FILE, load_trained
 from ketsmith.generators.llm.base_folder import base_folder
 from ketsmith.generators.llm.codec import Codec
 from ketsmith.generators.llm.hardware import choose_hardware
+from ketsmith.generators.store import weights_folder
 from ketsmith.jobs.job import Job
 
 HEADS_SHOWN = 4

@@ -12,22 +12,14 @@ from ketsmith.errors import KetsmithError
 from ketsmith.files import read_json, write_json
 from ketsmith.generators.llm.base_folder import base_folder
 from ketsmith.generators.llm.codec import Codec
+from ketsmith.generators.llm.new_tokens import gate_lines, oracle_tokens
 from ketsmith.jobs.job import Job
 from ketsmith.parquet import read_table, states_of, write_table
 from ketsmith.progress import Progress
-from ketsmith.quantum.render import header
-from ketsmith.quantum.states import qubit_count
 
 RECORDS_PER_BATCH = 2000
 # A model may write a tenth more than the dataset's longest answer before it is cut off.
 ANSWER_HEADROOM = 1.1
-
-
-def gate_tokens(train: pa.Table, language: str) -> list[str]:
-    """One token for each gate line of the training records."""
-    start = len(header(qubit_count(states_of(train.slice(0, 1))), language))
-    codes = train[language].to_pylist()
-    return sorted({line for code in codes for line in code[start:].splitlines(keepends=True)})
 
 
 def run(job: Job) -> None:
@@ -35,11 +27,12 @@ def run(job: Job) -> None:
     base = read_json(job.input("base"))
     train = read_table(job.input("train"))
     records = pa.concat_tables([train, read_table(job.input("validation"))])
-    new_tokens = gate_tokens(train, language) if job.settings["tokens"] == "gates" else []
+    coded = oracle_tokens(train, language) if job.settings["tokens"] == "oracle" else {}
+    new_tokens = gate_lines(train, language) if job.settings["tokens"] == "gates" else list(coded)
     codec = Codec(base_folder(base), new_tokens)
 
     progress = Progress(len(records), "records")
-    parts = []
+    parts, answer_ids = [], set(codec.stop_ids)
     for start in range(0, len(records), RECORDS_PER_BATCH):
         batch = records.slice(start, RECORDS_PER_BATCH)
         asked = zip(states_of(batch), batch["allowed_gates"].to_pylist(), strict=True)
@@ -48,6 +41,7 @@ def run(job: Job) -> None:
             [answer(code, language, style) for code in batch[language].to_pylist()],
             base["source"],
         )
+        answer_ids.update(*answers)
         ids = [prompt + reply for prompt, reply in zip(prompts, answers, strict=True)]
         columns = {
             "input_ids": pa.array(ids, pa.list_(pa.int32())),
@@ -68,11 +62,14 @@ def run(job: Job) -> None:
             f"{base['source']} holds {context}; choose fewer qubits or a longer context."
         )
     write_table(job.output("tokens"), encoded)
+    used_old_ids = sorted(token for token in answer_ids if token < codec.first_new_id)
     manifest = {
         **job.settings,
         "base": base,
         "new_tokens": new_tokens,
         "new_token_parts": codec.new_token_parts,
+        "new_token_codes": list(coded.values()),
+        "head_ids": used_old_ids if job.settings["cut_head"] else None,
         "first_new_id": codec.first_new_id,
         "answer_limit": answer_limit,
         "length_counts": np.bincount(lengths).tolist(),

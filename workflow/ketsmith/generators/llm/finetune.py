@@ -18,32 +18,21 @@ import torch
 import torch.distributed as distributed
 
 from ketsmith.errors import KetsmithError
-from ketsmith.files import write_text
+from ketsmith.generators.checkpoint import Checkpoint
 from ketsmith.generators.llm.adapter import attach_lora, base_network, save_adapter
-from ketsmith.generators.llm.checkpoint import History, load_checkpoint, save_checkpoint
 from ketsmith.generators.llm.example import Example
 from ketsmith.generators.llm.hardware import choose_hardware
 from ketsmith.generators.llm.learner import Learner, summed_over_processes
 from ketsmith.generators.llm.schedule import Schedule
+from ketsmith.generators.store import CHECKPOINT_FILE
 from ketsmith.jobs.interruption import StopRequest
 from ketsmith.jobs.job import Job
 from ketsmith.progress import Progress, log
-
-CHECKPOINT_FILE = "checkpoint.safetensors"
 
 
 def weights_digest(weights: dict[str, Any]) -> str:
     content = b"".join(weights[name].detach().cpu().numpy().tobytes() for name in sorted(weights))
     return hashlib.sha256(content).hexdigest()[:20]
-
-
-def write_loss_curve(path: Path, history: History) -> None:
-    validation = dict(history.validation_loss)
-    rows = (
-        f"{step},{loss:.5f},{validation.get(step, '')}\n"
-        for step, loss in enumerate(history.train_loss, start=1)
-    )
-    write_text(path, "step,train_loss,validation_loss\n" + "".join(rows))
 
 
 def finetune(
@@ -54,8 +43,8 @@ def finetune(
     hardware = choose_hardware(job.machine, settings["precision"])
     if int(os.environ.get("WORLD_SIZE", 1)) > 1:
         distributed.init_process_group("nccl" if hardware.device.type == "cuda" else "gloo")
-    network = base_network(encoding, hardware)
     torch.manual_seed(settings["seed"])
+    network = base_network(encoding, hardware)
     adapted = attach_lora(network, settings["rank"], settings["alpha"])
     learner = Learner(network, hardware, longest=len(encoding["length_counts"]) - 1)
     schedule = Schedule(
@@ -68,8 +57,8 @@ def finetune(
         settings["seed"],
     )
 
-    checkpoint = folder / CHECKPOINT_FILE
-    best, history = load_checkpoint(checkpoint, learner) if checkpoint.exists() else ({}, History())
+    checkpoint = Checkpoint(folder / CHECKPOINT_FILE, learner.weights, learner.optimizer)
+    history, best = checkpoint.history, checkpoint.best
     log.info(f"training on {hardware.name} from step {history.step} of {schedule.steps}")
     stop = StopRequest(job.machine.get("deadline"))
     progress = Progress(schedule.steps, "steps", history.step)
@@ -86,7 +75,7 @@ def finetune(
             with torch.no_grad():
                 validation_loss = learner.mean_loss(selection)
             if all(validation_loss < earlier for _, earlier in history.validation_loss):
-                best = {name: weight.detach().clone() for name, weight in learner.weights.items()}
+                best |= {name: weight.detach().clone() for name, weight in learner.weights.items()}
                 history.best_step = history.step
             history.validation_loss.append((history.step, validation_loss))
             log.info(f"step {history.step}: validation loss {validation_loss:.4f}")
@@ -97,8 +86,7 @@ def finetune(
         stopping = summed_over_processes(torch.tensor(int(bool(stop)), device=network.device))
         overdue = time.monotonic() - saved_at > 60 * job.machine["checkpoint_minutes"]
         if leader and (evaluating or overdue or stopping):
-            save_checkpoint(checkpoint, learner, best, history)
-            write_loss_curve(job.output("manifest").with_name("loss.csv"), history)
+            checkpoint.save(job.output("manifest").with_name("loss.csv"))
             saved_at = time.monotonic()
         if stopping and history.step < schedule.steps:
             if distributed.is_initialized():

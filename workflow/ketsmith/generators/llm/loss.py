@@ -76,6 +76,6 @@ def summed_loss(network: Network, examples: Sequence[Example]) -> Tensor:
     scored, rows = np.unique(nodes[order], return_inverse=True)
     labels = np.searchsorted(network.token_of_column, tokens[order])
     states = hidden.index_select(0, torch.as_tensor(scored, device=network.device))
-    new_rows = network.new["head"] if network.new else None
+    new_rows = network.new("head") if network.new else None
     with torch.autocast(network.device.type, enabled=False):
         return _HeadLoss.apply(states, new_rows, network.head(), rows, labels)

@@ -13,6 +13,7 @@ from transformers.utils.logging import disable_progress_bar
 from ketsmith.errors import KetsmithError
 from ketsmith.generators.llm.hardware import Hardware
 from ketsmith.generators.llm.packing import Packed
+from ketsmith.generators.llm.token_rows import TokenRows
 
 Attend = Callable[[int, Tensor, Tensor, Tensor, float], Tensor]
 ATTENTION = "ketsmith"
@@ -57,28 +58,30 @@ class Network(nn.Module):
         self.old_rows: Tensor = model.get_output_embeddings().weight.detach()
         self.first_new_id = len(self.old_rows)
         self.token_of_column = np.arange(len(self.old_rows))
-        self.new = nn.ParameterDict()
+        self.new: TokenRows | None = None
 
     @property
     def device(self) -> torch.device:
         return self.old_rows.device
 
-    def add_tokens(self, first_id: int, parts: Sequence[Sequence[int]]) -> None:
-        """Each new token starts as the mean of the old tokens that spell it."""
-        for name, rows in (
-            ("input", self.model.get_input_embeddings().weight),
-            ("head", self.old_rows),
-        ):
-            means = [rows[list(ids)].detach().float().mean(0) for ids in parts]
-            self.new[name] = nn.Parameter(torch.stack(means))
+    def add_tokens(
+        self, first_id: int, parts: Sequence[Sequence[int]], codes: Sequence[tuple[str, float]] = ()
+    ) -> None:
+        old = {"input": self.model.get_input_embeddings().weight, "head": self.old_rows}
+        self.new = TokenRows(old, parts, codes)
         self.first_new_id, self.old_rows = first_id, self.old_rows[:first_id]
         self.token_of_column = np.arange(first_id + len(parts))
+
+    def cut_head(self, kept_ids: Sequence[int]) -> None:
+        """Score only these old tokens, and all new ones. This changes the loss and the samples."""
+        self.old_rows = self.old_rows[list(kept_ids)]
+        self.token_of_column = np.append(kept_ids, self.token_of_column[self.first_new_id :])
 
     def hidden(self, ids: Tensor, positions: Tensor, attend: Attend) -> Tensor:
         """The last hidden state of each of a flat list of tokens."""
         embedded = self.model.get_input_embeddings()(ids.clamp(max=self.first_new_id - 1))
         if self.new:
-            new = nn.functional.embedding((ids - self.first_new_id).clamp(min=0), self.new["input"])
+            new = nn.functional.embedding((ids - self.first_new_id).clamp(min=0), self.new("input"))
             embedded = torch.where((ids >= self.first_new_id)[:, None], new.to(embedded), embedded)
         output = self.model.base_model(
             inputs_embeds=embedded[None],
@@ -91,7 +94,7 @@ class Network(nn.Module):
     def head(self) -> Tensor:
         if not self.new:
             return self.old_rows
-        return torch.cat([self.old_rows, self.new["head"].detach().to(self.old_rows)])
+        return torch.cat([self.old_rows, self.new("head").detach().to(self.old_rows)])
 
 
 @torch.no_grad()

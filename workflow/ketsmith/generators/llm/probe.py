@@ -23,6 +23,7 @@ def run(job: Job) -> None:
         "language": "qasm",
         "prompt": "full",
         "new_tokens": [],
+        "head_ids": None,
         "answer_limit": REPLY_TOKENS,
         "length_counts": [0] * REPLY_TOKENS,
     }

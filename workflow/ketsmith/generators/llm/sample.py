@@ -27,7 +27,7 @@ def run(job: Job) -> None:
         "answer_limit": manifest["encoding"]["answer_limit"],
         "targets": [(t.id, str(t.shown.tolist()), t.allowed_gates) for b in blocks for t in b],
     }
-    folder = Path(job.machine["checkpoints"]) / "samples" / digest(identity)
+    folder = Path(job.machine["checkpoints"]).expanduser() / "samples" / digest(identity)
     parts = {
         folder / f"{block[0].id}-{repeat}.parquet": (block, repeat)
         for block in blocks

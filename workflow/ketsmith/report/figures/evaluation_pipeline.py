@@ -16,10 +16,12 @@ from ketsmith.report.results import results_of, some
 @figure_stage
 def run(job: Job) -> Drawn:
     (result,) = some(results_of(job))
-    target = read_targets(job.input(f"targets/{result['run']}"))[0]
+    target = read_targets(result.targets_file)[0]
     columns = ["target_set", "target_id", "repeat", "sample", "text", "qasm", "reason", "fidelity"]
     first = (pc.field("target_id") == 0) & (pc.field("repeat") == 0)
-    first &= (pc.field("sample") < result["samples"]) & (pc.field("target_set") == "validation")
+    first &= (pc.field("sample") < result["samples"]) & (
+        pc.field("target_set") == result["target_set"]
+    )
     samples = read_table(result.path, columns).filter(first).to_pandas()
     best = samples.loc[samples["fidelity"].idxmax()]
 

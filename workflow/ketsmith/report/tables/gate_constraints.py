@@ -23,7 +23,7 @@ def run(job: Job) -> Table:
     ]
     table = Table([], [], notes)
     for result in results:
-        targets = read_table(job.input(f"targets/{result['run']}"), ["seen"])["seen"].to_numpy()
+        targets = read_table(result.targets_file, ["seen"])["seen"].to_numpy()
         scores = result.scores
         matches = scores.assign(
             match=(scores["exact_fidelity"] > 1 - EXACT_WITHIN) & scores["only_allowed_gates"]

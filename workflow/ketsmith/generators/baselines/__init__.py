@@ -1,0 +1,1 @@
+"""Generators that learn nothing, to measure the others against."""

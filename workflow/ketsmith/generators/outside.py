@@ -1,0 +1,48 @@
+"""Stage: take in the samples file of an outside generator, if it is complete."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ketsmith.errors import KetsmithError
+from ketsmith.generators.samples import SCHEMA
+from ketsmith.jobs.job import Job
+from ketsmith.parquet import read_table, write_table
+
+INDEX = {"target_id": "targets", "repeat": "repeats", "sample": "samples"}
+
+
+def run(job: Job) -> None:
+    path = job.input("file")
+    try:
+        table = read_table(path)
+        table = table.rename_columns([name.strip().lower() for name in table.column_names])
+        if "cut_off" not in table.column_names:
+            table = table.append_column("cut_off", pa.repeat(False, len(table)))
+        if missing := [name for name in SCHEMA.names if name not in table.column_names]:
+            raise KetsmithError(f"{path} lacks the column(s) {', '.join(missing)}.")
+        table = table.select(SCHEMA.names).cast(SCHEMA)
+    except pa.ArrowException as error:
+        raise KetsmithError(f"{path} is no samples file: {error}") from None
+    # A generator that had no answer gave an invalid one; leaving it out would flatter it.
+    table = table.set_column(SCHEMA.names.index("text"), "text", table["text"].fill_null(""))
+    if empty := [name for name in SCHEMA.names if table[name].null_count]:
+        raise KetsmithError(f"{path} has empty cells in the column {empty[0]}.")
+    languages = pc.utf8_lower(table["language"])
+    if not set(languages.unique().to_pylist()) <= {"qasm", "python"}:
+        raise KetsmithError(f"{path} has a language other than qasm and python.")
+    table = table.set_column(SCHEMA.names.index("language"), "language", languages)
+
+    for column, amount in INDEX.items():
+        table = table.filter((pc.field(column) >= 0) & (pc.field(column) < job.settings[amount]))
+    counts = np.zeros([job.settings[amount] for amount in INDEX.values()], dtype=int)
+    np.add.at(counts, tuple(table[column].to_numpy() for column in INDEX), 1)
+    if len(wrong := np.argwhere(counts != 1)):
+        place = ", ".join(
+            f"{column} {value}" for column, value in zip(INDEX, wrong[0], strict=True)
+        )
+        raise KetsmithError(
+            f"{path} has {counts[tuple(wrong[0])]} rows for {place}, and needs exactly one; mend "
+            "the file, or set its targets, samples and repeats under 'outside' in the config."
+        )
+    write_table(job.output("samples"), table)

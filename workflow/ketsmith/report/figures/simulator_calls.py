@@ -1,0 +1,74 @@
+"""Fidelity against simulator calls."""
+
+import pandas as pd
+from matplotlib.axes import Axes
+
+from ketsmith.evaluation.statistics import Z95
+from ketsmith.jobs.job import Job
+from ketsmith.report.comparing import SIMULATOR, by_group, method_of
+from ketsmith.report.method_styles import style_of
+from ketsmith.report.plotting import Drawn, figure_stage, new_figure, shared_legend
+from ketsmith.report.results import results_of, some
+
+COLUMNS = 3
+
+
+def draw_curve(
+    axes: Axes, scores: pd.DataFrame, fidelity: pd.Series, calls: pd.Series, **style: object
+) -> None:
+    draws = [scores["target_id"], scores["repeat"]]
+    running = pd.DataFrame(
+        {"best": fidelity.groupby(draws).cummax(), "calls": calls.groupby(draws).cumsum()}
+    )
+    by_count = running.groupby([scores["sample"], scores["target_id"]]).mean().groupby("sample")
+    mean, margin = by_count.mean(), Z95 * by_count["best"].sem()
+    axes.plot(mean["calls"], mean["best"], lw=1, markevery=[-1], **style)  # type: ignore[arg-type]
+    axes.fill_between(
+        mean["calls"],
+        mean["best"] - margin,
+        mean["best"] + margin,
+        color=style["color"],
+        alpha=0.15,
+        lw=0,
+    )
+
+
+@figure_stage
+def run(job: Job) -> Drawn:
+    groups = by_group(some([r for r in results_of(job) if r["target_set"] == "validation"]))
+    rows = -(-len(groups) // COLUMNS)
+    figure = new_figure(2.4 * rows + 0.8)
+    for index, ((_, qubits), results) in enumerate(groups.items(), start=1):
+        axes = figure.add_subplot(rows, min(COLUMNS, len(groups)), index)
+        for result in results:
+            scores, label, style = (
+                result.scores,
+                method_of(result, results, seeds=False),
+                style_of(result),
+            )
+            calls = scores["simulator_calls"].clip(lower=1)
+            draw_curve(axes, scores, scores["fidelity"], calls, label=label, **style)
+            if scores["prefix_fidelity"].notna().all():
+                calls = scores["simulator_calls"] + scores["gates"].fillna(0) + 1
+                draw_curve(
+                    axes,
+                    scores,
+                    scores["prefix_fidelity"],
+                    calls,
+                    label=f"{label}, best prefix",
+                    ls="--",
+                    **style,
+                )
+        axes.set(
+            title=f"{qubits} qubits",
+            xscale="log",
+            xlabel="Simulator calls for a target",
+            ylim=(0, 1.03),
+        )
+        axes.set_ylabel("Best fidelity" if index % COLUMNS == 1 else "")
+    shared_legend(figure)
+    return figure, [
+        f"Validation targets, with 95% intervals. {SIMULATOR} Choosing the best of its samples "
+        "still takes one call for each. The product and nearest states are found by classical "
+        "work that is not counted."
+    ]

@@ -1,0 +1,62 @@
+"""Every compared generator, with the cost of its circuits."""
+
+from ketsmith.evaluation.statistics import bootstrap
+from ketsmith.jobs.job import Job
+from ketsmith.report.comparing import (
+    BOOTSTRAP,
+    SIMULATOR,
+    by_group,
+    identity,
+    interval_columns,
+    interval_text,
+    method_of,
+)
+from ketsmith.report.results import results_of, some
+from ketsmith.report.tabulating import Table, number, table_stage
+
+MEANS = [
+    "avg_fidelity",
+    "max_prefix_fidelity",
+    "best_cx",
+    "best_gates",
+    "seconds",
+    "simulator_calls",
+    "within_rules",
+]
+
+
+@table_stage
+def run(job: Job) -> Table:
+    notes = [
+        f"{BOOTSTRAP} CNOTs and gates are those of each target's best circuit; seconds and "
+        "simulator calls are for all its samples. Targets that were among a generator's training "
+        "states have a row of their own, marked seen.",
+        f"{SIMULATOR} Best prefix gives it that help: each sample is cut where it comes closest.",
+        "A generator is flagged with the share of its samples that use other gates, or more, than "
+        "the dataset's circuits may.",
+    ]
+    table = Table([], [], notes)
+    for (target_set, qubits), results in by_group(some(results_of(job))).items():
+        for result in results:
+            for seen, draws in result.draws.groupby(result.draws["seen"] > 0):
+                best, means = bootstrap(draws["max_fidelity"]), draws[MEANS].mean()
+                targets = draws.index.get_level_values("target_id").nunique()
+                measured = interval_columns("max_fidelity", best) | means.to_dict()
+                table.data.append(identity(result) | {"seen": seen, "targets": targets} | measured)
+                outside = 1 - means["within_rules"]
+                flag = f" (flagged: {outside:.1%} outside the rules)" if outside else ""
+                table.shown.append(
+                    {
+                        "Generator": method_of(result, results) + flag,
+                        "Qubits": str(qubits),
+                        "Targets": f"{targets} {target_set}" + ", seen" * seen,
+                        "Best": interval_text(best),
+                        "Average": number(means["avg_fidelity"]),
+                        "Best prefix": number(means["max_prefix_fidelity"]),
+                        "CNOTs": number(means["best_cx"], 2),
+                        "Gates": number(means["best_gates"], 1),
+                        "Seconds": f"{means['seconds']:.2g}",
+                        "Calls": number(means["simulator_calls"], 0),
+                    }
+                )
+    return table

@@ -1,0 +1,31 @@
+"""Bell, GHZ, W, Dicke and cluster states."""
+
+from ketsmith.jobs.job import Job
+from ketsmith.parquet import read_table
+from ketsmith.report.comparing import identity, method_of
+from ketsmith.report.results import results_of, some
+from ketsmith.report.tabulating import Table, number, table_stage
+
+
+@table_stage
+def run(job: Job) -> Table:
+    results = some([result for result in results_of(job) if result["target_set"] == "named"])
+    data, rows = [], dict[tuple[int, int], dict[str, str]]()
+    for result in results:
+        names = read_table(result.targets_file, ["name"])["name"].to_pylist()
+        for target, draw in result.draws.groupby("target_id").mean().iterrows():
+            measured = {
+                "max_fidelity": draw["max_fidelity"],
+                "cx": draw["best_cx"],
+                "seen": draw["seen"] > 0,
+            }
+            data.append(identity(result) | {"state": names[target]} | measured)
+            row = rows.setdefault(
+                (result["qubits"], target),
+                {"State": names[target], "Qubits": str(result["qubits"])},
+            )
+            row[method_of(result, results)] = number(draw["max_fidelity"]) + ", seen" * bool(
+                draw["seen"]
+            )
+    note = "Seen: the state, up to global phase, is among that generator's training states."
+    return Table(data, [rows[key] for key in sorted(rows)], [note])

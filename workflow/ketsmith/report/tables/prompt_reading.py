@@ -1,0 +1,49 @@
+"""Each model's samples, rescored against other targets."""
+
+from ketsmith.evaluation.statistics import bootstrap
+from ketsmith.jobs.job import Job
+from ketsmith.report.comparing import (
+    BOOTSTRAP,
+    identity,
+    interval_columns,
+    interval_text,
+    method_of,
+)
+from ketsmith.report.results import results_of, some
+from ketsmith.report.tabulating import Table, number, table_stage
+
+COLUMNS = {
+    "max_fidelity": "Best, own",
+    "max_other_fidelity": "Best, other",
+    "avg_fidelity": "Average, own",
+    "avg_other_fidelity": "Average, other",
+}
+
+
+@table_stage
+def run(job: Job) -> Table:
+    results = [
+        r
+        for r in results_of(job)
+        if r["target_set"] == "validation" and not r["run"].startswith("baseline")
+    ]
+    table = Table([], [], [f"The other target is the next one in the set. {BOOTSTRAP}"])
+    for result in some(results):
+        means = result.draws[list(COLUMNS)].mean()
+        gain = bootstrap(result.draws["avg_fidelity"] - result.draws["avg_other_fidelity"])
+        table.data.append(
+            identity(result)
+            | {"targets": result["targets"]}
+            | means.to_dict()
+            | interval_columns("gain", gain)
+        )
+        table.shown.append(
+            {
+                "Generator": method_of(result, results),
+                "Qubits": str(result["qubits"]),
+                **{heading: number(means[column]) for column, heading in COLUMNS.items()},
+                "Gain in the average": interval_text(gain, signed=True),
+                "Reads it": "yes" if gain.low > 0 else "not shown",
+            }
+        )
+    return table
