@@ -59,11 +59,11 @@ training:
 
 oracle:
   epochs: 2
-  learning_rate: 5e-3
+  learning_rate: 7e-4
   warmup_steps: 30
   decay: linear
-  batch_size: 32
-  eval_steps: 200
+  batch_size: 16
+  eval_steps: 400
   eval_records: 300
   precision: fp32
 

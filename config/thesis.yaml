@@ -61,7 +61,7 @@ training:
 # ketsmith's own recipe. These settings have not been tried on a model of this size.
 oracle:
   epochs: 5
-  learning_rate: 5e-4
+  learning_rate: 2e-4
   warmup_steps: 100
   decay: linear
   batch_size: 64

@@ -10,7 +10,7 @@ from peft import LoraConfig, get_peft_model
 from transformers import ContinuousBatchingConfig
 
 from ketsmith.bench.measure import Row, row, timed
-from ketsmith.bench.plain import SAMPLES, TOP_P, sample_plainly, sampling_config, train_plainly
+from ketsmith.bench.plain import SAMPLES, TOP_P, padded, sample_plainly, sampling_config, train_plainly
 from ketsmith.commands.dry_run import dry_run
 from ketsmith.data.prompts import question
 from ketsmith.data.target_file import read_targets
@@ -54,22 +54,18 @@ def train() -> Iterator[Row]:
             strict=True,
         )
     )
-    start = [theirs.data.clone() for theirs, _ in pairs]
-    for (_, ours), weight in zip(pairs, start, strict=True):
-        ours.data.copy_(weight)
+    for theirs, ours in pairs:
+        ours.data.copy_(theirs.data)
+    plain(**padded(batch[:MICRO_BATCH])).loss.backward()
+    learner.mean_loss(batch[:MICRO_BATCH])
+    wanted, found = (torch.cat([w.grad.flatten() for w in side]) for side in zip(*pairs, strict=True))
+    gradient_difference = float((found - wanted).norm() / wanted.norm())
+    plain.zero_grad()
+    network.zero_grad()
 
     baseline, expected = timed(lambda: train_plainly(plain, batch, STEPS, MICRO_BATCH, RATE, CPU))
     seconds, losses = timed(lambda: [learner.step(batch, RATE) for _ in range(STEPS)])
     np.testing.assert_allclose(losses, expected, rtol=1e-3)
-    plain_update, update = (
-        torch.cat(
-            [
-                (pair[side].data - weight).flatten()
-                for pair, weight in zip(pairs, start, strict=True)
-            ]
-        )
-        for side in (0, 1)
-    )
     yield row(
         "train",
         "Trainer and peft, padded",
@@ -77,7 +73,7 @@ def train() -> Iterator[Row]:
         seconds,
         work=f"pythia-14m, {STEPS} steps of {BATCH} samples",
         loss_difference=float(np.abs(np.subtract(losses, expected)).max()),
-        update_cosine=float(torch.cosine_similarity(plain_update.double(), update.double(), 0)),
+        gradient_difference=gradient_difference,
     )
 
 

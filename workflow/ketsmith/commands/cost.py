@@ -108,7 +108,8 @@ def describe_cost(plan: Plan, jobs: list[Job]) -> str:
         lines.append(f"- {stage}, {base}: the thesis's published time for {MODEL} on A100s.")
     lines += [
         "- disk: base models of 8B parameters, each with one checkpoint for every run.",
-        "Published times give way to measured ones as jobs finish. A smaller model needs far less,",
-        "and a job that finds its result in the checkpoint folder returns at once.",
+        "Read published times as an upper bound: the thesis sampled one target at a time, and",
+        "smaller models and the oracle recipe need far less. They give way to measured times as",
+        "jobs finish. A job that finds its result in the checkpoint folder returns at once.",
     ]
     return "\n".join(lines)

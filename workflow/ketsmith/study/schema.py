@@ -141,7 +141,7 @@ class Stepwise(Section):
     """Steps of learning the last gate of random circuits."""
     practice_steps: ByQubits[Count] = default({2: 300, 3: 400, 4: 400})
     """Steps of learning from its own best tries."""
-    temperature: Positive = 0.5
+    temperature: Positive = 0.3
     """Of its choice of gate when sampling."""
 
 

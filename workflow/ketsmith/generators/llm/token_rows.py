@@ -6,6 +6,8 @@ import torch
 from torch import Tensor, nn
 
 HARMONICS = 5
+# A number must stand out in the residual stream before attention can learn to fetch it.
+GAIN = {"input": 10, "head": 1}
 
 
 class TokenRows(nn.Module):
@@ -48,5 +50,7 @@ class TokenRows(nn.Module):
 
     def forward(self, name: str) -> Tensor:
         """The `input` or the `head` rows."""
-        with torch.autocast(self.weights[name].device.type, enabled=False):
-            return self.weights[name] if self.basis is None else self.basis @ self.weights[name]
+        if self.basis is None:
+            return self.weights[name]
+        with torch.autocast(self.basis.device.type, enabled=False):
+            return GAIN[name] * self.basis @ self.weights[name]
