@@ -11,6 +11,7 @@ test: install ## ARGS='-m "not workflow"' leaves out the slow tests
 	$(BIN)/pytest $(ARGS)
 
 bench: install ## CASES picks some; see docs/performance.md
+	$(BIN)/pip install --quiet -c envs/requirements.txt -e ".[bench]"
 	$(BIN)/snakemake models results/bench/targets/random-2q-validation.parquet \
 		--cores all --quiet rules host --config study=bench
 	$(BIN)/python -m ketsmith.bench $(CASES)

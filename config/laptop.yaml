@@ -100,6 +100,11 @@ experiments:
   leak:
     - {circuits: literal, generator: nearest}
 
+synthesis:
+  qubits: [2, 3, 4]
+  targets: 20
+  proposal_qubits: [4]
+
 compute:
   device: auto
   gpus: 1

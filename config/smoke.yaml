@@ -92,6 +92,8 @@ experiments:
   leak:
     - {circuits: literal, generator: nearest}
 
+synthesis: {qubits: [2], targets: 3, proposal_qubits: [2], proposal_seconds: 0.05}
+
 compute:
   device: auto
   gpus: {2: 1, 4: 2}

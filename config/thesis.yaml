@@ -107,6 +107,11 @@ experiments:
   leak:
     - {circuits: literal, generator: [llm, nearest]}
 
+synthesis:
+  qubits: [2, 3, 4]
+  targets: 200
+  proposal_qubits: [3, 4]
+
 compute:
   device: cuda
   gpus: {2: 1, 4: 2} # by qubits

@@ -1,6 +1,7 @@
 """The `ketsmith` command. A subcommand imports what it needs only when it runs."""
 
 import sys
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -16,6 +17,69 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 PASSING_ON = {"allow_extra_args": True, "ignore_unknown_options": True}
+
+
+class Format(StrEnum):
+    qasm2 = "qasm2"
+    qasm3 = "qasm3"
+    python = "python"
+    text = "text"
+
+
+# A state such as "-1, 0" looks like an option.
+@app.command(context_settings={"ignore_unknown_options": True})
+def prepare(
+    state: Annotated[
+        str,
+        typer.Argument(
+            help="Amplitudes, kets, a name (ghz:4, w:3, dicke:4,2), a file, or - for standard input."
+        ),
+    ],
+    form: Annotated[Format, typer.Option("--format", case_sensitive=False)] = Format.qasm2,
+    draw: Annotated[
+        Path | None, typer.Option(help="Also draw it to a .png, .pdf or .svg file.")
+    ] = None,
+    fidelity: Annotated[float, typer.Option(help="The least fidelity to accept.")] = 1.0,
+    coupling: Annotated[str | None, typer.Option(help="line, ring, or pairs like 0-1,1-2.")] = None,
+    pad: Annotated[bool, typer.Option("--pad", help="Fill with zeros to a power of two.")] = False,
+    seed: Annotated[int, typer.Option(min=0)] = 0,
+    timeout: Annotated[
+        float | None, typer.Option(help="Seconds. Above 60, 8 qubits are searched too.")
+    ] = None,
+    as_json: Annotated[
+        bool, typer.Option("--json", help="Print the circuit and its facts as JSON.")
+    ] = False,
+    model: Annotated[
+        Path | None, typer.Option(help="Ask a trained model: results/<study>/runs/<run>.")
+    ] = None,
+    samples: Annotated[
+        int | None, typer.Option(min=1, max=10_000, help="Circuits to ask it for; 50 by default.")
+    ] = None,
+    refine: Annotated[
+        bool, typer.Option("--refine", help="Fit the angles of its best circuit.")
+    ] = False,
+) -> None:
+    """Print a short, verified circuit that prepares STATE. Qubit 0 is the rightmost bit."""
+    from ketsmith.commands import prepare as command
+    from ketsmith.quantum.state_text import checked_state
+    from ketsmith.synthesis.preparation import synthesise
+
+    if model and (fidelity != 1 or coupling or timeout):
+        raise KetsmithError("a model knows no --fidelity, --coupling or --timeout; leave them out.")
+    if not model and (samples or refine):
+        raise KetsmithError("--samples and --refine go with --model.")
+    if draw:
+        command.check_picture(draw)
+    vector, norm = checked_state(command.read_argument(state), pad)
+    if model:
+        from ketsmith.commands.ask_model import ask_model
+
+        result = ask_model(model, vector, samples or 50, seed, refine)
+    else:
+        result = synthesise(vector, fidelity, coupling, seed, timeout, command.ProgressLines())
+    command.show(result, norm, form.value, as_json)
+    if draw:
+        command.draw(result, draw)
 
 
 @app.command()
@@ -59,6 +123,12 @@ def accept(
 
 def main() -> None:
     try:
-        app()
+        sys.exit(app(standalone_mode=False))
+    except typer.TyperException as error:
+        sys.exit(
+            error.format_message() if len(sys.argv) == 1 else f"Error: {error.format_message()}"
+        )
+    except typer.Abort:
+        sys.exit(130)
     except KetsmithError as error:
         sys.exit(f"Error: {error}")

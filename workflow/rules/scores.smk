@@ -40,6 +40,48 @@ rule score_samples:
         study.command
 
 
+rule compare_with_qiskit:
+    """`ketsmith prepare` beside StatePreparation."""
+    input:
+        study.inputs("synthesise"),
+    output:
+        **study.outputs("synthesise"),
+    log:
+        study.log("synthesise"),
+    wildcard_constraints:
+        name=study.names("synthesise"),
+    priority: study.priority("synthesise")
+    conda:
+        "../../envs/cpu.yaml"
+    resources:
+        **study.cpu(mem_mb=4000, hours=2),
+    params:
+        **study.params("synthesise"),
+    shell:
+        study.command
+
+
+rule compare_layouts:
+    """Layouts from the stepwise generator beside random ones."""
+    input:
+        study.inputs("layouts"),
+    output:
+        **study.outputs("layouts"),
+    log:
+        study.log("layouts"),
+    wildcard_constraints:
+        name=study.names("layouts"),
+    priority: study.priority("layouts")
+    conda:
+        "../../envs/cpu.yaml"
+    resources:
+        **study.cpu(mem_mb=4000, hours=1),
+    params:
+        **study.params("layouts"),
+    shell:
+        study.command
+
+
 rule summarise_scores:
     """summary.csv."""
     input:

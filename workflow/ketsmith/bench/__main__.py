@@ -14,6 +14,7 @@ CASES = {
     "train": ("models", "train"),
     "sample-pythia": ("models", "sample", "sample-pythia", "pythia-14m"),
     "sample-smollm": ("models", "sample", "sample-smollm", "smollm2-135m"),
+    "prepare": ("preparation", "prepare"),
 }
 ON_REQUEST = {
     "data-scale": ("circuits", "data_scale"),

@@ -10,7 +10,14 @@ from peft import LoraConfig, get_peft_model
 from transformers import ContinuousBatchingConfig
 
 from ketsmith.bench.measure import Row, row, timed
-from ketsmith.bench.plain import SAMPLES, TOP_P, padded, sample_plainly, sampling_config, train_plainly
+from ketsmith.bench.plain import (
+    SAMPLES,
+    TOP_P,
+    padded,
+    sample_plainly,
+    sampling_config,
+    train_plainly,
+)
 from ketsmith.commands.dry_run import dry_run
 from ketsmith.data.prompts import question
 from ketsmith.data.target_file import read_targets
@@ -58,7 +65,9 @@ def train() -> Iterator[Row]:
         ours.data.copy_(theirs.data)
     plain(**padded(batch[:MICRO_BATCH])).loss.backward()
     learner.mean_loss(batch[:MICRO_BATCH])
-    wanted, found = (torch.cat([w.grad.flatten() for w in side]) for side in zip(*pairs, strict=True))
+    wanted, found = (
+        torch.cat([w.grad.flatten() for w in side]) for side in zip(*pairs, strict=True)
+    )
     gradient_difference = float((found - wanted).norm() / wanted.norm())
     plain.zero_grad()
     network.zero_grad()

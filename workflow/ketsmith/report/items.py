@@ -7,7 +7,7 @@ class Item(NamedTuple):
     kind: str
     number: str  # as in the thesis; empty for what the thesis does not number
     slug: str
-    needs: tuple[str, ...]  # experiments, or `need_` methods of the report's planner
+    needs: tuple[str, ...]  # experiments, or need_ methods of the report's planner
     title: str
     caption: str
 
@@ -98,6 +98,13 @@ ITEMS = (
     _table("", "leak", "leak", "Leaked targets",
         "If states are unique only literally, some targets are training states up to a global "
         "phase."),
+    _table("", "prepare-against-qiskit", "synthesis", "ketsmith prepare against Qiskit",
+        "Exact preparation by ketsmith prepare and by Qiskit's StatePreparation."),
+    _figure("", "cnots-against-fidelity", "synthesis", "CNOTs against fidelity",
+        "The CNOTs that ketsmith prepare needs for the fidelity that it is asked for."),
+    _table("", "layout-proposals", "layouts", "Does the stepwise generator help the search?",
+        "The fewest CNOTs of an exact circuit found in equal time, from layouts that the stepwise "
+        "generator proposes and from random ones."),
     _figure("", "loss-curves", "all_models", "Loss curves",
         "Training and validation loss of every fine-tuned model. The dot is the checkpoint kept."),
     _table("", "all-runs", "all", "All runs", "Every run of the study on each of its target sets."),

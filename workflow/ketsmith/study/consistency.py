@@ -145,6 +145,17 @@ def check_consistency(study: Study) -> None:
     for experiment, cells in experiments.items():
         for cell in cells:
             _check_cell(study, f"experiments.{experiment}", cell)
+    for key in ("qubits", "proposal_qubits"):
+        _require(
+            set(getattr(study.synthesis, key)) <= set(study.circuits[study.run.circuits].qubits),
+            f"'synthesis.{key}' has a count that 'circuits.{study.run.circuits}.qubits' lacks; add it.",
+        )
+    stepwise = {cell.qubits for cell in experiments["comparison"] if cell.generator == "stepwise"}
+    _require(
+        set(study.synthesis.proposal_qubits) <= stepwise,
+        "'synthesis.proposal_qubits' needs a stepwise run of as many qubits; add one to "
+        "'experiments.comparison'.",
+    )
     used = {cell.target_set for cells in experiments.values() for cell in cells}
     for name in study.target_sets.keys() - used:
         raise KetsmithError(

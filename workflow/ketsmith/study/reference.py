@@ -15,6 +15,7 @@ SECTIONS: dict[str, type[Section]] = {
     "`run`": schema.Run,
     "`training` and `oracle`": schema.Training,
     "`stepwise`": schema.Stepwise,
+    "`synthesis`": schema.Synthesis,
     "`outside.<name>`": schema.Outside,
     "`sampling`": schema.Sampling,
     "`experiments`": schema.Experiments,

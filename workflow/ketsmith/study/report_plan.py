@@ -1,5 +1,6 @@
 """The jobs that turn scores into the summary, the figures, the tables and the report."""
 
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -140,6 +141,42 @@ class ReportPlanner(Planner):
         return {"datasets": datasets}, {
             f"train/{c.qubits}": self.dataset_of(c)["train"] for c in cells
         }
+
+    def measured(self, stage: str, cells: list[Cell], settings: dict[str, Any]) -> Needs:
+        """One job for each cell on each of the two large target sets."""
+        described, inputs = [], dict[str, Any]()
+        settings = settings | {"targets": self.study.synthesis.targets}
+        for target_set, cell in product(("validation", "haar"), cells):
+            targets = self.targets(cell.model_copy(update={"target_set": target_set}))
+            reads = {"targets": targets} | (
+                {"model": self.policy(cell)} if stage == "layouts" else {}
+            )
+            (inputs[f"measurements/{len(described)}"],) = self.add(
+                stage, Path(targets).stem, settings, reads
+            ).values()
+            described.append(
+                {
+                    "target_set": target_set,
+                    "qubits": cell.qubits,
+                    "seconds": settings.get("seconds"),
+                }
+            )
+        return {"measurements": [{k: v for k, v in d.items() if v} for d in described]}, inputs
+
+    def need_synthesis(self) -> Needs:
+        synthesis = self.study.synthesis
+        cells = [cell for cell in self.headline_cells() if cell.qubits in synthesis.qubits]
+        return self.measured(
+            "synthesise", cells, {"fidelities": sorted({*synthesis.fidelities, 1.0})}
+        )
+
+    def need_layouts(self) -> Needs:
+        stepwise = [cell for cell in self.experiments["comparison"] if cell.generator == "stepwise"]
+        cells = [
+            next(c for c in stepwise if c.qubits == n)
+            for n in sorted(self.study.synthesis.proposal_qubits)
+        ]
+        return self.measured("layouts", cells, {"seconds": self.study.synthesis.proposal_seconds})
 
     def need(self, word: str) -> Needs:
         if word not in self.experiments:

@@ -145,6 +145,21 @@ class Stepwise(Section):
     """Of its choice of gate when sampling."""
 
 
+class Synthesis(Section):
+    """The comparison of `ketsmith prepare` with Qiskit, on validation and Haar-random targets."""
+
+    qubits: Several[Qubits] = default([])
+    """The qubit counts to compare on."""
+    targets: Count = 20
+    """The first so many targets of each set."""
+    fidelities: Several[Annotated[float, Field(gt=0, lt=1)]] = default([0.9, 0.99, 0.999])
+    """Asked for besides the exact state."""
+    proposal_qubits: Several[Annotated[Qubits, Field(ge=2, le=5)]] = default([])
+    """Where layouts from the stepwise generator are set against random ones."""
+    proposal_seconds: Positive = 0.3
+    """The CPU time that each of the two has for a target."""
+
+
 class Outside(Section):
     """A generator that is not ketsmith's."""
 
@@ -288,6 +303,7 @@ class Study(Section):
     training: Training = default({})
     oracle: OracleTraining = default({})
     stepwise: Stepwise = default({})
+    synthesis: Synthesis = default({})
     sampling: Sampling = default({})
     target_sets: dict[Name, str] = default({})
     """Your own targets: a name for each file of states."""

@@ -34,6 +34,8 @@ STAGES = {
     "policy": Stage("generators.stepwise.train", {"manifest": "runs/{name}/manifest.json"}),
     "propose": Stage("generators", {"samples": "samples/{name}.parquet"}),
     "score": Stage("evaluation.score", {"scores": "scores/{name}.parquet"}),
+    "synthesise": Stage("evaluation.synthesis", {"circuits": "synthesis/{name}.parquet"}),
+    "layouts": Stage("evaluation.proposals", {"counts": "layouts/{name}.parquet"}),
     "summary": Stage("evaluation.summary", {"summary": "{name}.csv"}),
     "figure": Stage(
         "report.figures",

@@ -16,6 +16,7 @@ from ketsmith.generators.llm.new_tokens import gate_lines, oracle_tokens
 from ketsmith.jobs.job import Job
 from ketsmith.parquet import read_table, states_of, write_table
 from ketsmith.progress import Progress
+from ketsmith.quantum.states import qubit_count
 
 RECORDS_PER_BATCH = 2000
 # A model may write a tenth more than the dataset's longest answer before it is cut off.
@@ -66,6 +67,8 @@ def run(job: Job) -> None:
     manifest = {
         **job.settings,
         "base": base,
+        "qubits": qubit_count(states_of(train.slice(0, 1))),
+        "gate_pool": sorted(pc.list_flatten(train["allowed_gates"]).unique().to_pylist()) or None,
         "new_tokens": new_tokens,
         "new_token_parts": codec.new_token_parts,
         "new_token_codes": list(coded.values()),

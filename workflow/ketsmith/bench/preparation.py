@@ -1,0 +1,72 @@
+"""`prepare` beside Qiskit, qclib and BQSKit."""
+
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import numpy as np
+from qiskit import QuantumCircuit
+
+from ketsmith.bench.circuits import thesis_family
+from ketsmith.bench.measure import Row, row, timed
+from ketsmith.data.pool import draw_pool, interleave
+from ketsmith.errors import KetsmithError
+from ketsmith.parquet import states_of
+from ketsmith.quantum.states import haar_states
+from ketsmith.seeds import stream
+from ketsmith.synthesis.constructions import by_qiskit, unrolled
+from ketsmith.synthesis.operations import cnots
+from ketsmith.synthesis.preparation import synthesise
+
+SEED = 2024  # no setting of the search was chosen on these states
+STATES = {("thesis", 3): 20, ("thesis", 4): 20, ("haar", 3): 10, ("haar", 4): 10}
+STATES |= {("haar", 5): 5, ("haar", 6): 3, ("haar", 7): 2}
+BQSKIT_UP_TO = 4
+Count = Callable[[np.ndarray], int]
+
+
+def _states(kind: str, qubits: int, count: int) -> np.ndarray:
+    if kind == "haar":
+        return haar_states(count, qubits, stream(SEED, "bench", qubits))
+    return states_of(interleave(draw_pool(thesis_family(qubits), 1000, SEED), SEED))[:count]
+
+
+def _measure(count: Count, states: np.ndarray) -> tuple[float, float]:
+    """Mean seconds and CNOTs. BQSKit works in other processes, so this takes the wall clock."""
+    seconds, counts = timed(lambda: [count(state) for state in states], time.perf_counter)
+    return seconds / len(states), float(np.mean(counts))
+
+
+def prepare() -> Iterator[Row]:
+    try:
+        import bqskit
+        from qclib.state_preparation import LowRankInitialize
+    except ImportError as missing:
+        raise KetsmithError(f"{missing.name} is missing; `make bench` installs it.") from None
+
+    def by_qclib(state: np.ndarray) -> int:
+        circuit = QuantumCircuit(len(state).bit_length() - 1)
+        LowRankInitialize.initialize(circuit, state)
+        return cnots(unrolled(circuit, level=3))
+
+    def by_bqskit(compiler: object, state: np.ndarray) -> int:
+        target = bqskit.qis.StateVector(state)
+        circuit = bqskit.compile(target, max_synthesis_size=BQSKIT_UP_TO, compiler=compiler, seed=0)
+        return circuit.count(bqskit.ir.gates.CNOTGate())
+
+    with bqskit.compiler.Compiler(num_workers=1) as compiler:
+        peers: dict[str, Count] = {
+            "Qiskit": lambda state: cnots(by_qiskit(state)),
+            "qclib": by_qclib,
+            "BQSKit": partial(by_bqskit, compiler),
+        }
+        for count in peers.values():
+            count(haar_states(1, 2, stream(SEED))[0])  # imports are not timed
+        for (kind, qubits), size in STATES.items():
+            states = _states(kind, qubits, size)
+            seconds, ours = _measure(lambda state: synthesise(state).cx, states)
+            for name, count in peers.items():
+                if name != "BQSKit" or qubits <= BQSKIT_UP_TO:
+                    baseline, theirs = _measure(count, states)
+                    measured = {"work": f"one of {size} states", "cx": ours, "baseline_cx": theirs}
+                    yield row(f"prepare-{kind}-{qubits}q", name, baseline, seconds, **measured)

@@ -1,0 +1,81 @@
+"""`ketsmith prepare --model`: the best of a trained model's circuits."""
+
+from pathlib import Path
+
+import numpy as np
+
+from ketsmith.data.target_file import Target
+from ketsmith.errors import KetsmithError
+from ketsmith.evaluation.read_qasm import read_qasm
+from ketsmith.evaluation.scoring import judge
+from ketsmith.files import read_json
+from ketsmith.quantum.render import render
+from ketsmith.quantum.states import qubit_count, round_amplitudes
+from ketsmith.seeds import stream
+from ketsmith.synthesis.ansatz import as_ansatz, fit_layouts, random_gates
+from ketsmith.synthesis.constructions import unrolled
+from ketsmith.synthesis.operations import Operations
+from ketsmith.synthesis.preparation import Preparation, verified
+from ketsmith.synthesis.solver import EXACT
+
+THESIS_DECODING = {"beams": 1, "temperature": 1.0, "top_k": None, "top_p": 0.9}
+STEPWISE_TEMPERATURE = 0.3
+FRESH_STARTS = 7
+
+
+def _replies(run: Path, state: np.ndarray, samples: int, seed: int) -> list[tuple[str, str]]:
+    path = run if run.name == "manifest.json" else run / "manifest.json"
+    if not path.is_file():
+        raise KetsmithError(
+            f"{run} holds no trained model; give a folder like results/<study>/runs/<run>."
+        )
+    manifest = read_json(path)
+    stepwise = manifest["generator"] == "stepwise"
+    qubits = (
+        manifest["settings"]["family"]["qubits"] if stepwise else manifest["encoding"]["qubits"]
+    )
+    if qubits != qubit_count(state):
+        raise KetsmithError(
+            f"the model was trained on {qubits} qubits, and the state has {qubit_count(state)}."
+        )
+    if stepwise:
+        from ketsmith.generators.stepwise.sample import load_policy
+
+        circuits = load_policy(path).propose(state, samples, stream(seed), STEPWISE_TEMPERATURE)
+        return [(render(circuit, qubits, "qasm"), "qasm") for circuit in circuits]
+
+    from ketsmith.generators.llm.adapter import load_trained
+    from ketsmith.generators.llm.hardware import choose_hardware
+    from ketsmith.generators.llm.sampler import Sampler
+
+    hardware = choose_hardware(
+        {"device": "auto", "gpu_memory_gb": 80}, manifest["settings"]["precision"]
+    )
+    sampler = Sampler(load_trained(path, manifest, hardware), manifest["encoding"], hardware)
+    target = Target(0, state, round_amplitudes(state), state, manifest["encoding"]["gate_pool"])
+    drawn = sampler.sample([target], 0, samples, THESIS_DECODING | {"seed": seed})
+    return [(sample.text, sample.language) for sample in drawn if not sample.cut_off]
+
+
+def refined(operations: Operations, state: np.ndarray, seed: int) -> Operations:
+    """The same CNOTs with fitted one-qubit gates. The model's own can sit on a saddle point, so
+    fresh starts run beside them."""
+    layout, gates = as_ansatz(operations, qubit_count(state))
+    layouts = np.tile(layout, (1 + FRESH_STARTS, 1, 1))
+    starts = random_gates(layouts, qubit_count(state), np.random.default_rng(seed))
+    starts[0] = gates
+    return fit_layouts(state, layouts, starts, EXACT)[0].operations()
+
+
+def ask_model(run: Path, state: np.ndarray, samples: int, seed: int, refine: bool) -> Preparation:
+    qubits = qubit_count(state)
+    verdicts = [v for v in judge(_replies(run, state, samples, seed), qubits) if v.reason is None]
+    if not verdicts:
+        raise KetsmithError(
+            f"none of the model's {samples} samples is a valid circuit; raise --samples."
+        )
+    best = max(verdicts, key=lambda v: (round(v.fidelity(state), 12), -(v.cx or 0)))
+    operations = unrolled(read_qasm(str(best.qasm), qubits), level=0)
+    if refine:
+        operations = refined(operations, state, seed)
+    return verified(operations, state, "model+refine" if refine else "model", bound=-1)

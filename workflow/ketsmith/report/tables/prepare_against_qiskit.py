@@ -1,0 +1,36 @@
+"""`prepare` against Qiskit's StatePreparation."""
+
+from ketsmith.evaluation.statistics import bootstrap
+from ketsmith.jobs.job import Job
+from ketsmith.report.comparing import BOOTSTRAP, interval_columns, interval_text
+from ketsmith.report.measurements import measurements
+from ketsmith.report.tabulating import Table, number, table_stage
+
+
+@table_stage
+def run(job: Job) -> Table:
+    note = "Qiskit's circuit is transpiled to U and CX at level 3. Validation states are unrounded."
+    table = Table([], [], [f"{note} {BOOTSTRAP}"])
+    for labels, circuits in measurements(job):
+        exact = circuits[circuits["asked"] == 1].set_index("target_id")
+        theirs, ours = (exact[exact["method"] == method] for method in ("qiskit", "ketsmith"))
+        saved = bootstrap(theirs["cx"] - ours["cx"])
+        row = labels | {"targets": len(ours), "worst_infidelity": 1 - ours["fidelity"].min()}
+        for name, part in ("qiskit", theirs), ("ketsmith", ours):
+            row |= {
+                f"{name}_{column}": part[column].mean() for column in ("cx", "depth", "seconds")
+            }
+        table.data.append(row | interval_columns("cx_saved", saved))
+        table.shown.append(
+            {
+                "Targets": f"{len(ours)} {labels['target_set']}",
+                "Qubits": str(labels["qubits"]),
+                "Qiskit's CNOTs": number(row["qiskit_cx"], 2),
+                "ketsmith's": number(row["ketsmith_cx"], 2),
+                "Saved": interval_text(saved),
+                "Qiskit's seconds": f"{row['qiskit_seconds']:.2g}",
+                "ketsmith's seconds": f"{row['ketsmith_seconds']:.2g}",
+                "Worst infidelity": f"{row['worst_infidelity']:.0e}",
+            }
+        )
+    return table

@@ -1,0 +1,1 @@
+"""Short, verified circuits for a given state."""

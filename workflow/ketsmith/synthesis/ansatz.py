@@ -1,0 +1,152 @@
+"""Fit the one-qubit gates of many CNOT layouts at once, by Levenberg–Marquardt.
+
+A circuit is a one-qubit gate on every qubit, then for each pair of its layout a CZ and a gate on
+both qubits. A gate is corrected by small X and Y rotations just before it: a Z rotation would pass
+back through the CZ, so these reach everything, and no choice of angles can lock up.
+"""
+
+from collections.abc import Callable
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from ketsmith.quantum.simulator import PAULI
+from ketsmith.quantum.states import haar_states, qubit_count
+from ketsmith.synthesis.cuts import across
+from ketsmith.synthesis.operations import HADAMARD, Operation, Operations, controlled_z
+
+MAX_ITERATIONS = 400
+# A fit is given up once PATIENCE iterations have not cut its error by this share.
+PATIENCE, PROGRESS = 6, 0.03
+POLISHED = 1e-26
+_CZ = np.array([1, 1, 1, -1])
+_XY = -0.5j * np.array([PAULI["x"], PAULI["y"]])
+_KICKS = np.array([np.kron(m, np.eye(2)) for m in _XY] + [np.kron(np.eye(2), m) for m in _XY])
+
+
+class Fit(NamedTuple):
+    layout: np.ndarray  # [pair, 2]
+    gates: np.ndarray  # [qubits + 2·pairs, 2, 2]
+    error: float
+
+    def operations(self) -> Operations:
+        qubits = len(self.gates) - self.layout.size
+        operations = [Operation((qubit,), self.gates[qubit]) for qubit in range(qubits)]
+        for pair, gates in zip(
+            self.layout.tolist(), self.gates[qubits:].reshape(-1, 2, 2, 2), strict=True
+        ):
+            operations += controlled_z(*pair) + [
+                Operation((q,), g) for q, g in zip(pair, gates, strict=True)
+            ]
+        return operations
+
+
+def as_ansatz(operations: Operations, qubits: int) -> tuple[np.ndarray, np.ndarray]:
+    """The layout and gates that do what `operations` do."""
+    gates, latest, layout = [np.eye(2, dtype=complex)] * qubits, list(range(qubits)), []
+    for wires, matrix in operations:
+        slot = latest[wires[-1]]
+        gates[slot] = (HADAMARD if matrix is None else matrix) @ gates[slot]
+        if matrix is None:
+            layout.append(wires)
+            latest[wires[0]], latest[wires[1]] = len(gates), len(gates) + 1
+            gates += [np.eye(2, dtype=complex), HADAMARD]
+    return np.array(layout, dtype=int).reshape(-1, 2), np.array(gates)
+
+
+@cache
+def _orders(qubits: int) -> np.ndarray:
+    """[a, b] lists the amplitudes so that qubits a and b are the two leading bits."""
+    index = np.arange(2**qubits)
+    pairs = [[(b, a) for b in range(qubits)] for a in range(qubits)]
+    return np.array(
+        [[index if a == b else across(index, (b, a)).ravel() for b, a in row] for row in pairs]
+    )
+
+
+def _shuffles(layouts: np.ndarray, qubits: int) -> np.ndarray:
+    """[fit, step]: from the order of one pair to that of the next, and at last back to Qiskit's."""
+    natural = np.broadcast_to(np.arange(2**qubits), (len(layouts), 1, 2**qubits))
+    orders = np.concatenate(
+        [natural, _orders(qubits)[layouts[..., 0], layouts[..., 1]], natural], 1
+    )
+    return np.take_along_axis(np.argsort(orders[:, :-1]), orders[:, 1:], axis=2)
+
+
+def _state_and_slopes(gates: np.ndarray, shuffles: np.ndarray, qubits: int) -> np.ndarray:
+    """[fit, amplitude, column]: the state, then its derivative by each small rotation."""
+    fits = len(gates)
+    first = np.repeat(gates[:, :qubits, :, :1], 1 + 2 * qubits, axis=3)
+    for qubit in range(qubits):
+        first[:, qubit, :, 1 + 2 * qubit : 3 + 2 * qubit] = gates[:, qubit] @ _XY[:, :, 0].T
+    columns = first[:, 0]
+    for qubit in range(1, qubits):
+        columns = (first[:, qubit, :, None] * columns[:, None]).reshape(fits, -1, first.shape[-1])
+
+    one, other = gates[:, qubits::2], gates[:, qubits + 1 :: 2]
+    pairs = (one[..., :, None, :, None] * other[..., None, :, None, :]).reshape(fits, -1, 4, 4)
+    blocks = pairs * _CZ
+    kicked = (pairs[:, :, None] @ (_KICKS * _CZ)).reshape(fits, -1, 16, 4)
+    rows = np.arange(fits)[:, None]
+    for step in range(pairs.shape[1]):
+        columns = columns[rows, shuffles[:, step]]
+        new = (kicked[:, step] @ columns[:, :, 0].reshape(fits, 4, -1)).reshape(fits, 4, -1)
+        old = (blocks[:, step] @ columns.reshape(fits, 4, -1)).reshape(columns.shape)
+        columns = np.concatenate([old, new.swapaxes(1, 2)], axis=2)
+    return columns[rows, shuffles[:, -1]]
+
+
+def _special_unitaries(zero: np.ndarray, one: np.ndarray) -> np.ndarray:
+    return np.stack([zero, -one.conj(), one, zero.conj()], axis=-1).reshape(*zero.shape, 2, 2)
+
+
+def _nudged(gates: np.ndarray, step: np.ndarray) -> np.ndarray:
+    turn = step[:, 1::2] / 2 - 0.5j * step[:, ::2]
+    return gates @ _special_unitaries(np.cos(np.abs(turn)), np.sinc(np.abs(turn) / np.pi) * turn)
+
+
+def random_gates(layouts: np.ndarray, qubits: int, rng: np.random.Generator) -> np.ndarray:
+    slots = qubits + 2 * layouts.shape[1]
+    columns = haar_states(len(layouts) * slots, 1, rng).reshape(-1, slots, 2)
+    return _special_unitaries(columns[..., 0], columns[..., 1])
+
+
+def fit_layouts(
+    target: np.ndarray,
+    layouts: np.ndarray,
+    gates: np.ndarray,
+    goal: float,
+    expired: Callable[[], bool] = bool,
+) -> list[Fit]:
+    """Each layout's fit, best first. Once one reaches infidelity `goal`, only that one goes on."""
+    qubits = qubit_count(target)
+    shuffles, gates = _shuffles(layouts, qubits), gates.copy()
+
+    def linearise(trial: np.ndarray, fits: np.ndarray) -> np.ndarray:
+        """The normal equations, bordered by the error, for the part orthogonal to the target."""
+        columns = _state_and_slopes(trial, shuffles[fits], qubits)
+        columns -= target[:, None] * (target.conj() @ columns)[:, None]
+        real = np.concatenate([columns.real, columns.imag], axis=1)
+        return real.swapaxes(1, 2) @ real
+
+    active = np.arange(len(layouts))
+    normal, damping = linearise(gates, active), np.full(len(layouts), 0.1)
+    errors, identity = [normal[:, 0, 0].copy()], np.eye(normal.shape[1] - 1)
+    while len(active) and len(errors) < MAX_ITERATIONS and not expired():
+        system = normal[active, 1:, 1:] + damping[active, None, None] * identity
+        trial = _nudged(gates[active], -np.linalg.solve(system, normal[active, 1:, :1])[..., 0])
+        trial_normal = linearise(trial, active)
+        better = trial_normal[:, 0, 0] < normal[active, 0, 0]
+        gates[active[better]], normal[active[better]] = trial[better], trial_normal[better]
+        damping[active] = np.clip(damping[active] * np.where(better, 0.3, 4), 1e-13, 1e3)
+        errors.append(error := normal[:, 0, 0].copy())
+        if error.min() <= goal:
+            active = active[active == error.argmin()]
+        active = active[error[active] > POLISHED]
+        if len(errors) > PATIENCE:
+            active = active[error[active] < (1 - PROGRESS) * errors[-1 - PATIENCE][active]]
+    return [
+        Fit(layouts[i], gates[i], float(errors[-1][i]))
+        for i in np.argsort(errors[-1], kind="stable")
+    ]

@@ -1,0 +1,150 @@
+"""Circuits that are built without any search. The caller verifies each."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+from qiskit import QuantumCircuit, transpile
+from qiskit.circuit.library import Isometry, StatePreparation, UCRYGate
+from qiskit.exceptions import QiskitError
+from qiskit.synthesis import qs_decomposition
+from qiskit.transpiler import CouplingMap
+from scipy.linalg import block_diag, cossin
+
+from ketsmith.quantum.states import haar_states, normalised, qubit_count
+from ketsmith.synthesis.coupling import Edges
+from ketsmith.synthesis.cuts import rank
+from ketsmith.synthesis.operations import (
+    Operation,
+    Operations,
+    applied,
+    cnots,
+    from_circuit,
+    from_zero,
+    inverse,
+    moved,
+    to_circuit,
+)
+
+MAX_BOND_QUBITS = 3
+SCHMIDT_FROM_QUBITS = 5
+
+
+def unrolled(circuit: QuantumCircuit, level: int = 1) -> Operations:
+    result = transpile(
+        circuit, basis_gates=["u", "cx"], optimization_level=level, seed_transpiler=0
+    )
+    return from_circuit(result)
+
+
+def by_qiskit(state: np.ndarray, level: int = 3) -> Operations:
+    circuit = QuantumCircuit(qubit_count(state))
+    circuit.append(StatePreparation(state), circuit.qubits)
+    return unrolled(circuit, level)
+
+
+def by_qiskit_turned(state: np.ndarray) -> Operations:
+    """Qiskit can lose precision on special states. Seen from random axes, no state is special."""
+    axes = haar_states(qubit_count(state), 1, np.random.default_rng(0))
+    frame = [Operation((qubit,), from_zero(axis)) for qubit, axis in enumerate(axes)]
+    return by_qiskit(applied(inverse(frame), state), level=1) + frame
+
+
+def _half_unitary(columns: np.ndarray) -> QuantumCircuit:
+    """The cosine-sine decomposition, less the part that a highest qubit in |0> never meets."""
+    whole, half = np.linalg.qr(columns, mode="complete")[0], len(columns) // 2
+    whole[:, : columns.shape[1]] = columns
+    after, angles, (before, _) = cossin(whole, half, half, separate=True)
+    circuit = QuantumCircuit(qubit_count(whole))
+    *lower, highest = circuit.qubits
+    circuit.compose(qs_decomposition(before), lower, inplace=True)
+    circuit.append(UCRYGate(list(2 * angles)), [highest, *lower])
+    return circuit.compose(qs_decomposition(block_diag(*after)))
+
+
+def _isometry(columns: np.ndarray) -> Operations:
+    """Gates that take |j> to column j."""
+    qubits, inputs = qubit_count(columns.T), columns.shape[1]
+    options = []
+    if inputs == len(columns):
+        options.append(qs_decomposition(columns))
+    elif 4 * inputs >= len(columns) > 2:
+        options.append(_half_unitary(columns))
+    if inputs < len(columns):
+        options.append(QuantumCircuit(qubits))
+        options[-1].append(Isometry(columns, 0, 0), range(qubits))
+    return min(map(unrolled, options), key=cnots)
+
+
+def _split(matrix: np.ndarray, error: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The singular value decomposition, cut to the least power of two that `error` allows."""
+    left, values, right = np.linalg.svd(matrix, full_matrices=False)
+    kept = 2 ** (rank(values, error) - 1).bit_length()
+    return left[:, :kept], values[:kept], right[:kept]
+
+
+def by_schmidt(
+    state: np.ndarray, error: float, prepare: Callable[[np.ndarray], Operations]
+) -> Operations:
+    """Prepare the Schmidt coefficients, copy them across, and turn each half's basis.
+
+    After Plesch and Brukner, Physical Review A 83, 032302 (2011).
+    """
+    qubits = qubit_count(state)
+    low = qubits // 2
+    upper, values, lower = _split(state.reshape(-1, 2**low), error)
+    operations = prepare(normalised(values) + 0j) if len(values) > 1 else []
+    operations += [Operation((qubit, low + qubit)) for qubit in range(qubit_count(values))]
+    return operations + _isometry(lower.T) + moved(_isometry(upper), range(low, qubits))
+
+
+def by_chain(state: np.ndarray, error: float) -> Operations | None:
+    """One small gate for each qubit in turn, if every cut along the register has a low rank."""
+    qubits, rest, steps = qubit_count(state), state.reshape(1, -1), []
+    for qubit in reversed(range(qubits)):
+        columns, values, right = _split(rest.reshape(2 * len(rest), -1), error / qubits)
+        if len(values) > 2**MAX_BOND_QUBITS:
+            return None
+        rest = values[:, None] * right
+        steps.append((columns, qubit))
+    return [
+        op
+        for columns, qubit in reversed(steps)
+        for op in moved(_isometry(columns), range(qubit, qubits))
+    ]
+
+
+def routed(operations: Operations, qubits: int, edges: Edges) -> Operations:
+    """The circuit is routed backwards, so that the SWAPs leave |0...0> permuted, which is no loss."""
+    if all(len(op.qubits) == 1 or tuple(sorted(op.qubits)) in edges for op in operations):
+        return operations
+    backwards = transpile(
+        to_circuit(operations, qubits).inverse(),
+        basis_gates=["u", "cx"],
+        coupling_map=CouplingMap([*edges, *(edge[::-1] for edge in edges)]),
+        initial_layout=list(range(qubits)),
+        optimization_level=1,
+        seed_transpiler=0,
+    )
+    return inverse(from_circuit(backwards))
+
+
+def constructions(
+    state: np.ndarray,
+    edges: Edges,
+    error: float,
+    prepare: Callable[[np.ndarray], Operations] | None,
+) -> Iterator[tuple[str, Operations]]:
+    """Without `prepare` for the Schmidt coefficients, only Qiskit's own circuit."""
+    builders: list[tuple[str, Callable[[], Operations | None]]] = [
+        ("qiskit", lambda: by_qiskit(state))
+    ]
+    if prepare and qubit_count(state) >= SCHMIDT_FROM_QUBITS:
+        builders.append(("schmidt", lambda: by_schmidt(state, error, prepare)))
+        builders.append(("chain", lambda: by_chain(state, error)))
+    for method, build in builders:
+        try:
+            operations = build()
+        except (QiskitError, ValueError):  # Qiskit's own checks can fail on nearly singular input
+            continue
+        if operations is not None:
+            yield method, routed(operations, qubit_count(state), edges)

@@ -1,0 +1,77 @@
+"""Which pairs of qubits a CNOT may join."""
+
+import re
+from collections.abc import Iterable, Sequence
+from itertools import combinations, pairwise
+from typing import Any
+
+import rustworkx
+
+from ketsmith.errors import KetsmithError
+
+Edge = tuple[int, int]
+Edges = tuple[Edge, ...]  # undirected and sorted, the lower qubit first
+
+
+def _graph(qubits: int, edges: Iterable[Edge]) -> Any:
+    graph = rustworkx.PyGraph()
+    graph.add_nodes_from(range(qubits))
+    graph.add_edges_from_no_data(list(edges))
+    return graph
+
+
+def components(qubits: int, edges: Iterable[Edge]) -> list[list[int]]:
+    return sorted(sorted(part) for part in rustworkx.connected_components(_graph(qubits, edges)))
+
+
+def all_pairs(qubits: int) -> Edges:
+    return tuple(combinations(range(qubits), 2))
+
+
+def within(edges: Edges, group: Sequence[int]) -> Edges:
+    """The edges inside a sorted group, renumbered from 0."""
+    return tuple((group.index(a), group.index(b)) for a, b in edges if a in group and b in group)
+
+
+def joined_up(groups: list[list[int]], edges: Edges) -> list[list[int]]:
+    """Merge each group whose qubits are not connected with the groups that lie between them."""
+    qubits = sum(map(len, groups))
+    for group in groups:
+        parts = components(len(group), within(edges, group))
+        if len(parts) > 1:
+            start, end = group[parts[0][0]], group[parts[1][0]]
+            paths = rustworkx.dijkstra_shortest_paths(_graph(qubits, edges), start, end)
+            if end not in paths:
+                raise KetsmithError(
+                    f"qubits {start} and {end} are entangled, but the coupling does not connect them."
+                )
+            links = [link for members in [*groups, list(paths[end])] for link in pairwise(members)]
+            return joined_up(components(qubits, links), edges)
+    return groups
+
+
+def read_coupling(coupling: Any, qubits: int) -> Edges:
+    """From None, 'line', 'ring', '0-1,1-2', a list of pairs or Qiskit's `CouplingMap`."""
+    if coupling is None:
+        return all_pairs(qubits)
+    if isinstance(coupling, str):
+        text = coupling.strip().lower().replace("–", "-")
+        if text in ("line", "ring"):
+            coupling = [
+                *pairwise(range(qubits)),
+                *[(0, qubits - 1)] * (text == "ring" and qubits > 2),
+            ]
+        elif re.fullmatch(r"(\d{1,6} *- *\d{1,6}([,; ]+|$))+", text):
+            coupling = re.findall(r"(\d+) *- *(\d+)", text)
+        else:
+            raise KetsmithError(f"the coupling '{text[:40]}' is not line, ring or like 0-1,1-2.")
+    try:
+        edges = {(min(int(a), int(b)), max(int(a), int(b))) for a, b in coupling}
+    except (TypeError, ValueError):
+        raise KetsmithError("the coupling must be 'line', 'ring' or a list of pairs.") from None
+    for a, b in edges:
+        if a == b or a < 0 or b >= qubits:
+            raise KetsmithError(
+                f"the coupling {a}-{b} must join two of the qubits 0 to {qubits - 1}."
+            )
+    return tuple(sorted(edges))

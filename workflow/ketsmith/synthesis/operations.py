@@ -1,0 +1,96 @@
+"""Circuits as plain lists of one-qubit matrices and CNOTs."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from qiskit import QuantumCircuit
+from qiskit.synthesis import OneQubitEulerDecomposer
+
+from ketsmith.quantum.states import qubit_count
+
+HADAMARD = np.array([[1, 1], [1, -1]]) / np.sqrt(2)
+IDLE_WITHIN = 1e-13
+
+
+class Operation(NamedTuple):
+    qubits: tuple[int, ...]
+    matrix: np.ndarray | None = None  # None for a CNOT, whose control comes first
+
+
+Operations = list[Operation]
+
+
+def cnots(operations: Operations) -> int:
+    return sum(operation.matrix is None for operation in operations)
+
+
+def controlled_z(one: int, other: int) -> Operations:
+    return [Operation((other,), HADAMARD), Operation((one, other)), Operation((other,), HADAMARD)]
+
+
+def from_zero(state: np.ndarray) -> np.ndarray:
+    """A unitary whose first column is the given one-qubit state."""
+    zero, one = state / np.linalg.norm(state)
+    return np.array([[zero, -np.conj(one)], [one, np.conj(zero)]])
+
+
+def moved(operations: Iterable[Operation], wires: Sequence[int]) -> Operations:
+    return [Operation(tuple(wires[q] for q in qubits), matrix) for qubits, matrix in operations]
+
+
+def inverse(operations: Operations) -> Operations:
+    return [Operation(q, None if m is None else m.conj().T) for q, m in reversed(operations)]
+
+
+def applied(operations: Operations, state: np.ndarray) -> np.ndarray:
+    index = np.arange(len(state))
+    for qubits, matrix in operations:
+        if matrix is None:
+            state = state[index ^ (index >> qubits[0] & 1) << qubits[1]]
+        else:
+            state = np.einsum("ab,ibj->iaj", matrix, state.reshape(-1, 2, 2 ** qubits[0])).ravel()
+    return state
+
+
+def infidelity(operations: Operations, target: np.ndarray) -> float:
+    reached = applied(operations, np.eye(1, 2 ** qubit_count(target), dtype=complex)[0])
+    return float(np.linalg.norm(reached - target * np.vdot(target, reached)) ** 2)
+
+
+def from_circuit(circuit: QuantumCircuit) -> Operations:
+    """`circuit` holds one-qubit gates and CNOTs."""
+    position = {qubit: index for index, qubit in enumerate(circuit.qubits)}
+    return [
+        Operation(
+            tuple(position[q] for q in step.qubits), None if step.name == "cx" else step.matrix
+        )
+        for step in circuit.data
+    ]
+
+
+def to_circuit(operations: Operations, qubits: int) -> QuantumCircuit:
+    """Neighbouring one-qubit matrices become one U gate. The global phase is not kept."""
+    circuit, euler = QuantumCircuit(qubits), OneQubitEulerDecomposer("U")
+    pending = [np.eye(2, dtype=complex) for _ in range(qubits)]
+    untouched = set(range(qubits))
+
+    def flush(qubit: int) -> None:
+        matrix, pending[qubit] = pending[qubit], np.eye(2, dtype=complex)
+        theta, phi, lam = euler.angles(matrix)
+        if qubit in untouched:  # on |0>, λ does nothing, and without θ neither does φ
+            untouched.remove(qubit)
+            phi, lam = (phi if abs(theta) > IDLE_WITHIN else 0.0), 0.0
+        if abs(theta) > IDLE_WITHIN or abs(np.exp(1j * (phi + lam)) - 1) > IDLE_WITHIN:
+            circuit.u(theta, phi, lam, qubit)
+
+    for wires, matrix in operations:
+        if matrix is None:
+            flush(wires[0])
+            flush(wires[1])
+            circuit.cx(*wires)
+        else:
+            pending[wires[0]] = matrix @ pending[wires[0]]
+    for qubit in range(qubits):
+        flush(qubit)
+    return circuit
