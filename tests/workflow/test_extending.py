@@ -1,6 +1,7 @@
 """Other qubit counts, gate sets and base models take a config edit and no code."""
 
 import http.server
+import re
 import threading
 
 import pandas as pd
@@ -66,6 +67,13 @@ def test_a_model_that_overfits_a_few_records_prepares_their_states(project):
     (row,) = pd.read_csv(project.results / "summary.csv").itertuples()
     assert (row.targets, row.samples) == (5, 10)
     assert row.avg_fidelity > 0.99
+
+    target = pd.read_parquet(project.results / "targets/random-2q-validation.parquet").iloc[0]
+    state = (target["shown_re"] + 1j * target["shown_im"]).tolist()
+    output = project.call(
+        "ketsmith", "prepare", state, "--model", project.results / "runs" / row.run
+    )
+    assert float(re.search(r"fidelity ([\d.]+)", output)[1]) > 0.99
 
 
 class Refusing(http.server.BaseHTTPRequestHandler):

@@ -32,7 +32,7 @@ def test_it_writes_all_eleven_figures_and_seven_tables(finished_smoke):
 def test_a_table_cell_is_the_mean_of_the_best_scores_beside_the_published_one(finished_smoke):
     results = finished_smoke.results
     run = "baseline-random-on-random-2q-qasm"
-    scores = pd.read_parquet(results / f"scores/{run}.parquet")
+    scores = pd.read_parquet(results / f"scores/{run}.parquet").query("target_set == 'validation'")
     best = scores.groupby(["target_id", "repeat"])["fidelity"].max().mean()
     table = pd.read_csv(results / "tables/3.4-against-random.csv")
     (row,) = table[table["run"] == run].itertuples()
@@ -40,7 +40,7 @@ def test_a_table_cell_is_the_mean_of_the_best_scores_beside_the_published_one(fi
     missing = table[(table["language"] == "python") & (table["setting"] == "model")]
     assert missing["status"].tolist() == ["not run"]
     assert missing["max_fidelity"].isna().all()
-    summary = pd.read_csv(results / "summary.csv")
+    summary = pd.read_csv(results / "summary.csv").query("target_set == 'validation'")
     assert summary[summary["run"] == run]["max_fidelity"].item() == pytest.approx(best, abs=1e-5)
     assert not summary.duplicated(["run", "target_set", "targets", "samples"]).any()
 

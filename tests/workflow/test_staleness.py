@@ -69,6 +69,15 @@ def rewrite_an_input(project):
 
 
 TOP_K = ["*/*-top-k*", "table/decoding", "table/all-runs", "summary/*", "report/*"]
+ALL_BELOW_DATA = [
+    "*",
+    "!fetch/*",
+    "!probe/*",
+    "!targets/haar*",
+    "!targets/named*",
+    "!synthesise/haar*",
+]
+ALL_BELOW_DATA += ["!propose/*product*/haar/*", "!propose/*product*/named/*"]
 EDITS = {
     "nothing": (lambda project: None, []),
     "touch": (touch_everything, []),
@@ -100,23 +109,13 @@ EDITS = {
         ["score/*", "table/leak", *READERS],
     ),
     "an input's content": (rewrite_an_input, ["table/3.7-*", "report/*"]),
-    "the generator's code": (
-        append(CODE + "data/random_circuits.py", NEW_CODE),
-        ["*", "!fetch/*", "!probe/*", "!targets/haar*", "!targets/named*"],
-    ),
+    "the generator's code": (append(CODE + "data/random_circuits.py", NEW_CODE), ALL_BELOW_DATA),
     "the gate set": (
         configure(circuits={"random": {"gates": ["rx", "ry", "h", "cx"]}}),
         [
-            "*",
-            "!fetch/*",
-            "!probe/*",
-            "!*furrutter*",
-            "!*selig*",
-            "!*discarded*",
-            "!*literal*",
+            *ALL_BELOW_DATA,
+            *("!*furrutter*", "!*selig*", "!*discarded*", "!*literal*"),
             "!table/leak",
-            "!propose/*product*/haar/*",
-            "!propose/*product*/named/*",
             "!table/gate-constraints",
         ],
     ),

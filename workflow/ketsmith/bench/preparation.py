@@ -40,6 +40,9 @@ def _measure(count: Count, states: np.ndarray) -> tuple[float, float]:
 def prepare() -> Iterator[Row]:
     try:
         import bqskit
+        from bqskit.compiler import Compiler
+        from bqskit.ir.gates import CNOTGate
+        from bqskit.qis import StateVector
         from qclib.state_preparation import LowRankInitialize
     except ImportError as missing:
         raise KetsmithError(f"{missing.name} is missing; `make bench` installs it.") from None
@@ -50,11 +53,11 @@ def prepare() -> Iterator[Row]:
         return cnots(unrolled(circuit, level=3))
 
     def by_bqskit(compiler: object, state: np.ndarray) -> int:
-        target = bqskit.qis.StateVector(state)
+        target = StateVector(state)
         circuit = bqskit.compile(target, max_synthesis_size=BQSKIT_UP_TO, compiler=compiler, seed=0)
-        return circuit.count(bqskit.ir.gates.CNOTGate())
+        return circuit.count(CNOTGate())
 
-    with bqskit.compiler.Compiler(num_workers=1) as compiler:
+    with Compiler(num_workers=1) as compiler:
         peers: dict[str, Count] = {
             "Qiskit": lambda state: cnots(by_qiskit(state)),
             "qclib": by_qclib,
