@@ -46,6 +46,8 @@ experiments:
     - {recipe: oracle, seed: [0, 1, 2]}
     - {recipe: oracle, control: [random-circuits, base-tokenizer], targets: 100}
 
+applications: {run: []}
+
 compute:
   device: auto
   gpus: 1

@@ -105,6 +105,10 @@ synthesis:
   targets: 20
   proposal_qubits: [4]
 
+applications:
+  seeds: 5
+  plateau_qubits: [2, 4, 6, 8, 10, 12]
+
 compute:
   device: auto
   gpus: 1

@@ -94,6 +94,16 @@ experiments:
 
 synthesis: {qubits: [2], targets: 3, proposal_qubits: [2], proposal_seconds: 0.05}
 
+applications:
+  seeds: 1
+  vqe_steps: 3
+  warm_start_seeds: 1
+  plateau_qubits: [2, 3]
+  plateau_circuits: 10
+  train_size: 20
+  test_size: 10
+  clock_qubits: [3, 4]
+
 compute:
   device: auto
   gpus: {2: 1, 4: 2}

@@ -112,6 +112,11 @@ synthesis:
   targets: 200
   proposal_qubits: [3, 4]
 
+applications:
+  seeds: 20
+  plateau_qubits: [2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24]
+  plateau_circuits: 200
+
 compute:
   device: cuda
   gpus: {2: 1, 4: 2} # by qubits

@@ -14,6 +14,7 @@ dependencies:
       - pylatexenc==2.11
       - qiskit==2.6.3
       - qiskit-aer==0.18.4
+      - rustworkx==0.18.1
       - safetensors==0.8.0
       - scikit-learn==1.9.1
       - scipy==1.17.1

@@ -16,7 +16,7 @@ READERS = [
     *("table/tokenization", "table/decoding", "table/gate-constraints", "table/all-runs"),
     *("figure/at-a-glance", "figure/difficulty", "figure/simulator-calls", "table/generators"),
     *("table/paired-differences", "table/named-states", "table/prompt-reading"),
-    *("table/oracle-controls", "summary/*", "report/*"),
+    *("table/oracle-controls", "summary/summary", "report/*"),
 ]
 RANK_3 = "thesis-pythia-14m-random-2q-40-qasm-r3-seed0"
 
@@ -68,7 +68,7 @@ def rewrite_an_input(project):
     append("results/smoke/expressibility/furrutter-3q-all.json", " ")(project)
 
 
-TOP_K = ["*/*-top-k*", "table/decoding", "table/all-runs", "summary/*", "report/*"]
+TOP_K = ["*/*-top-k*", "table/decoding", "table/all-runs", "summary/summary", "report/*"]
 ALL_BELOW_DATA = [
     "*",
     "!fetch/*",
@@ -78,6 +78,16 @@ ALL_BELOW_DATA = [
     "!synthesise/haar*",
 ]
 ALL_BELOW_DATA += ["!propose/*product*/haar/*", "!propose/*product*/named/*"]
+ALL_BELOW_DATA += [
+    "!applica*",
+    "!plateau/*",
+    "!*/applications",
+    "!table/warm-start",
+    "!table/classifiers",
+]
+ALL_BELOW_DATA += [
+    f"!figure/{name}" for name in ("shot-*", "vqe-*", "barren-*", "*-regions", "hhl-*")
+]
 EDITS = {
     "nothing": (lambda project: None, []),
     "touch": (touch_everything, []),

@@ -83,7 +83,7 @@ rule compare_layouts:
 
 
 rule summarise_scores:
-    """summary.csv."""
+    """summary.csv and applications.csv."""
     input:
         study.inputs("summary"),
     output:

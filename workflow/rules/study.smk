@@ -13,6 +13,7 @@ report: "captions/workflow.rst"
 include: "data.smk"
 include: "models.smk"
 include: "scores.smk"
+include: "applications.smk"
 include: "report.smk"
 
 
@@ -37,7 +38,13 @@ rule models:
 
 rule scores:
     input:
-        study.all_outputs("score", "summary"),
+        study.all_outputs("score"),
+        study.plan.jobs["summary/summary"].output("summary"),
+
+
+rule applications:
+    input:
+        study.built_on("application"),
 
 
 rule figures:

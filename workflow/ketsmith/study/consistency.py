@@ -156,6 +156,15 @@ def check_consistency(study: Study) -> None:
         "'synthesis.proposal_qubits' needs a stepwise run of as many qubits; add one to "
         "'experiments.comparison'.",
     )
+    applications = study.applications
+    _require(
+        len(applications.couplings) in (1, 3), "'applications.couplings' takes 1 or 3 numbers."
+    )
+    _require(len(applications.fields) in (1, 4), "'applications.fields' takes 1 or 4 numbers.")
+    _require(
+        len(set(applications.plateau_qubits)) > 1,
+        "'applications.plateau_qubits' needs two sizes or more to fit an exponent; add one.",
+    )
     used = {cell.target_set for cells in experiments.values() for cell in cells}
     for name in study.target_sets.keys() - used:
         raise KetsmithError(

@@ -16,6 +16,7 @@ SECTIONS: dict[str, type[Section]] = {
     "`training` and `oracle`": schema.Training,
     "`stepwise`": schema.Stepwise,
     "`synthesis`": schema.Synthesis,
+    "`applications`": schema.Applications,
     "`outside.<name>`": schema.Outside,
     "`sampling`": schema.Sampling,
     "`experiments`": schema.Experiments,

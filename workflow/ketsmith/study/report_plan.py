@@ -8,11 +8,14 @@ from ketsmith.files import file_digest
 from ketsmith.jobs.code_hash import PACKAGE
 from ketsmith.jobs.plan import Plan
 from ketsmith.report.items import ITEMS, Item
+from ketsmith.study.application_plan import SETTINGS as APPLICATIONS
+from ketsmith.study.application_plan import application_records
 from ketsmith.study.names import dataset_name, labels, model_name, run_name
 from ketsmith.study.planner import Planner
 from ketsmith.study.schema import Cell, Study
 from ketsmith.study.values import for_qubits
 
+CLASSIFIERS = ["reuploading", "kernel-svm", "hhl-svm", "classical"]
 Needs = tuple[dict[str, Any], dict[str, Any]]  # an item's settings, and its inputs
 
 
@@ -179,6 +182,9 @@ class ReportPlanner(Planner):
         return self.measured("layouts", cells, {"seconds": self.study.synthesis.proposal_seconds})
 
     def need(self, word: str) -> Needs:
+        names = {"applications": list(APPLICATIONS), "classifiers": CLASSIFIERS}.get(word, [word])
+        if names[0] in APPLICATIONS:
+            return {}, {"records": application_records(self, *names)}
         if word not in self.experiments:
             return getattr(self, f"need_{word}")()
         settings, inputs = self.need_cells(self.experiments[word])
@@ -203,6 +209,10 @@ class ReportPlanner(Planner):
         self.add(
             "summary", "summary", {"runs": runs}, {f"scores/{r}": self.scores(r) for r in runs}
         )
+
+    def application_summary(self) -> None:
+        records = {"records": application_records(self, *APPLICATIONS)}
+        self.add("summary", "applications", {}, records, "evaluation.applications")
 
     def report(self) -> None:
         outputs = {f"{item.kind}/{item.name}": self.item(item) for item in ITEMS}
@@ -230,5 +240,6 @@ def plan_study(study: Study) -> Plan:
             for size in circuits.sizes:
                 planner.dataset(name, qubits, size)
     planner.summary()
+    planner.application_summary()
     planner.report()
     return planner.plan

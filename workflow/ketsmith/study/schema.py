@@ -1,6 +1,6 @@
 """Every setting of a study. Defaults are the thesis's, and config/README.md is made from here."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 from pydantic import BeforeValidator, Field, create_model
 
@@ -160,6 +160,48 @@ class Synthesis(Section):
     """The CPU time that each of the two has for a target."""
 
 
+Application = Annotated[
+    Literal[
+        "parameter-shift",
+        "vqe",
+        "warm-start",
+        "barren-plateaus",
+        "reuploading",
+        "kernel-svm",
+        "hhl-svm",
+        "classical",
+    ],
+    Word,
+]
+
+
+class Applications(Section):
+    """The lecture's algorithms."""
+
+    run: Several[Application] = default(list(get_args(get_args(Application)[0])))
+    """Those to run."""
+    seeds: Count = 5
+    """Seeds of data, splits and starting angles."""
+    couplings: Several[float] = default([1, 1, 1])
+    """The Heisenberg chain's Jx, Jy and Jz, or one number for all."""
+    fields: Several[float] = default([0, 0, 0, 0])
+    """Its field along Z on each of the 4 sites, or one number for all."""
+    vqe_steps: Count = 300
+    """Of gradient descent. Nelder-Mead has 40 times as many."""
+    warm_start_seeds: Count = 20
+    """Seeds for each way to start VQE."""
+    plateau_qubits: Several[Annotated[Count, Field(ge=2, le=26)]] = default([2, 4, 6, 8, 10, 12])
+    """The sizes of the random circuits."""
+    plateau_circuits: Annotated[Count, Field(ge=3)] = 200
+    """Random circuits of each size."""
+    train_size: Annotated[Count, Field(ge=20, le=5000)] = 200
+    """Training points of each classification problem."""
+    test_size: Annotated[Count, Field(ge=10, le=100_000)] = 500
+    """Its held-out points."""
+    clock_qubits: Several[Annotated[Count, Field(ge=2, le=14)]] = default([3, 4, 5, 6, 7, 8, 9])
+    """The sizes of HHL's clock to compare."""
+
+
 class Outside(Section):
     """A generator that is not ketsmith's."""
 
@@ -304,6 +346,7 @@ class Study(Section):
     oracle: OracleTraining = default({})
     stepwise: Stepwise = default({})
     synthesis: Synthesis = default({})
+    applications: Applications = default({})
     sampling: Sampling = default({})
     target_sets: dict[Name, str] = default({})
     """Your own targets: a name for each file of states."""

@@ -36,6 +36,10 @@ STAGES = {
     "score": Stage("evaluation.score", {"scores": "scores/{name}.parquet"}),
     "synthesise": Stage("evaluation.synthesis", {"circuits": "synthesis/{name}.parquet"}),
     "layouts": Stage("evaluation.proposals", {"counts": "layouts/{name}.parquet"}),
+    "plateau": Stage(
+        "applications.experiments.plateau_shard", {"record": "applications/gradients/{name}.json"}
+    ),
+    "application": Stage("applications.experiments", {"record": "applications/{name}.json"}),
     "summary": Stage("evaluation.summary", {"summary": "{name}.csv"}),
     "figure": Stage(
         "report.figures",

@@ -74,6 +74,12 @@ class Wiring:
         jobs = (job for stage in stages for job in self.plan.of_stage(stage))
         return [path for job in jobs for path in job.outputs.values()]
 
+    def built_on(self, stage: str) -> list[str]:
+        """The outputs of the jobs that read those of `stage`."""
+        made = set(self.all_outputs(stage))
+        readers = (job for job in self.plan.jobs.values() if not made.isdisjoint(job.all_inputs))
+        return [path for job in readers for path in job.outputs.values()]
+
     def log(self, stage: str) -> str:
         return f"{self.plan.folder}/logs/{stage}/{{name}}.log"
 

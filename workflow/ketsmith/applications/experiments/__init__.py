@@ -1,0 +1,1 @@
+"""The stages that put each application to the test."""

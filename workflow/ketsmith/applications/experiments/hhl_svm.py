@@ -1,0 +1,38 @@
+"""Stage: the least-squares SVM by HHL, against NumPy's solution of the same system."""
+
+import numpy as np
+from sklearn.base import clone
+
+from ketsmith.applications import hhl
+from ketsmith.applications.experiments.classifying import classify
+from ketsmith.applications.experiments.record import Record
+from ketsmith.applications.hhl_svm import HHLSVC
+from ketsmith.jobs.job import Job
+from ketsmith.quantum.states import fidelity, normalised
+
+
+def run(job: Job) -> None:
+    record = Record("hhl-svm")
+    trials = [(problem, "HHL", HHLSVC()) for problem in ("circle", "breast-cancer")]
+    for setting, seed, model, data in classify(job, record, trials, drawn={}):
+        classical = clone(model).set_params(solver="numpy").fit(data.X_train, data.y_train)
+        expected = normalised(classical.weights_[:, 0])
+        record.add(
+            setting,
+            seed,
+            solution_fidelity=float(fidelity(expected, normalised(model.weights_[:, 0]))),
+            same_labels=np.mean(model.predict(data.X_test) == classical.predict(data.X_test)),
+            success_probability=model.solutions_[0].success_probability,
+            qubits=model.solutions_[0].circuit.num_qubits,
+        )
+        for clock in job.settings["clock_qubits"] if setting.startswith("circle") else ():
+            solution = hhl.solve(model.matrix_, model.right_sides_[0], clock)
+            counts = solution.gate_counts()
+            measured = {
+                "fidelity": float(fidelity(expected, normalised(solution.x))),
+                "success": solution.success_probability,
+                "gates": sum(counts.values()),
+                "cx": counts["cx"],
+            }
+            record.plots.append({"clock_qubits": clock, "size": len(expected), **measured})
+    record.write(job)

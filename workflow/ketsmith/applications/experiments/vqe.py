@@ -1,0 +1,45 @@
+"""Stage: VQE on the Heisenberg chain, by gradient descent and by Nelder-Mead."""
+
+import numpy as np
+
+from ketsmith.applications.experiments.chain import chain_and_ground_energy
+from ketsmith.applications.experiments.record import Record
+from ketsmith.applications.vqe import vqe
+from ketsmith.jobs.job import Job
+
+# A step of Nelder-Mead runs one or two circuits, and one of gradient descent about a hundred.
+STEPS_PER_GRADIENT_STEP = {"gradient-descent": 1, "nelder-mead": 40}
+POINTS_KEPT = 500
+
+
+def run(job: Job) -> None:
+    record, (hamiltonian, ground) = Record("vqe"), chain_and_ground_energy(job)
+    for optimizer, factor in STEPS_PER_GRADIENT_STEP.items():
+        for seed in range(job.settings["seeds"]):
+            found = vqe(
+                hamiltonian,
+                optimizer=optimizer,
+                steps=factor * job.settings["vqe_steps"],
+                seed=seed,
+            )
+            record.add(
+                optimizer,
+                seed,
+                energy=found.energy,
+                energy_error=found.energy - ground,
+                evaluations=found.evaluations[-1],
+            )
+            steps = np.unique(
+                np.geomspace(1, len(found.energies), POINTS_KEPT).round().astype(int) - 1
+            )
+            curve = {
+                "steps": steps,
+                "energies": np.take(found.energies, steps),
+                "evaluations": np.take(found.evaluations, steps),
+            }
+            record.plots.append(
+                {"optimizer": optimizer, "ground": ground}
+                | {k: v.tolist() for k, v in curve.items()}
+            )
+    record.add("exact diagonalisation", 0, energy=ground)
+    record.write(job)

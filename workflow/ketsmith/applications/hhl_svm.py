@@ -1,0 +1,73 @@
+"""The least-squares support vector machine, solved by HHL (Rebentrost, Mohseni and Lloyd, 2014)."""
+
+from numbers import Integral, Real
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.cluster import KMeans
+from sklearn.metrics.pairwise import rbf_kernel
+from sklearn.utils._param_validation import Interval, StrOptions
+
+from ketsmith.applications import hhl
+from ketsmith.applications.classifier import QuantumClassifier
+
+
+class HHLSVC(QuantumClassifier):
+    """Solves [[0, 1ᵀ], [1, K + I/C]] · (b, α) = (0, y) for an RBF kernel K of standardised features.
+
+    The system must fit a simulated register, so a class with more than its share of `max_points`
+    is replaced by that many k-means centres. More than two classes are told one from the rest.
+    `solver="numpy"` solves the same system classically. `solutions_` holds the circuits.
+    """
+
+    _parameter_constraints: ClassVar = {
+        "C": [Interval(Real, 0, None, closed="neither")],
+        "max_points": [Interval(Integral, 2, 2**hhl.MAX_SYSTEM_QUBITS, closed="left")],
+        "solver": [StrOptions({"hhl", "numpy"})],
+    }
+
+    def __init__(
+        self,
+        C: float = 5.0,
+        gamma: float | None = None,
+        max_points: int = 14,
+        clock_qubits: int | None = None,
+        solver: str = "hhl",
+        random_state: Any = 0,
+    ) -> None:
+        self.C, self.gamma, self.max_points = C, gamma, max_points
+        self.clock_qubits, self.solver, self.random_state = clock_qubits, solver, random_state
+
+    def _centres(self, points: np.ndarray) -> np.ndarray:
+        share, distinct = max(1, self.max_points // len(self.classes_)), np.unique(points, axis=0)
+        if len(distinct) <= share:
+            return distinct
+        return KMeans(share, n_init=3, random_state=self.random_state).fit(points).cluster_centers_
+
+    def fit(self, X: Any, y: Any) -> Self:
+        X, labels = self._training_data(X, y)
+        X, classes = self.scaler_.transform(X), range(len(self.classes_))
+        centres = [self._centres(X[labels == label]) for label in classes]
+        self.points_, owners = np.vstack(centres), np.repeat(classes, list(map(len, centres)))
+        kernel = rbf_kernel(self.points_, gamma=self.gamma) + np.eye(len(owners)) / self.C
+        self.matrix_ = np.pad(kernel, (1, 0), constant_values=1)
+        self.matrix_[0, 0] = 0
+        sides = [np.append(0, np.where(owners == label, 1, -1)) for label in classes]
+        self.right_sides_ = np.array(sides[1:] if len(sides) == 2 else sides)
+        if self.solver == "numpy":
+            self.weights_ = np.linalg.solve(self.matrix_, self.right_sides_.T)
+        else:
+            self.solutions_ = [
+                hhl.solve(self.matrix_, b, self.clock_qubits) for b in self.right_sides_
+            ]
+            self.weights_ = np.array([solution.x for solution in self.solutions_]).T
+        return self
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        X = self._checked(X)
+        kernel = rbf_kernel(self.scaler_.transform(X), self.points_, gamma=self.gamma)
+        scores = self.weights_[0] + kernel @ self.weights_[1:]
+        return scores[:, 0] if len(self.classes_) == 2 else scores
+
+    def predict(self, X: Any) -> np.ndarray:
+        return self._labels(self.decision_function(X))

@@ -1,0 +1,83 @@
+"""Expectation values, and their gradients by the parameter-shift rule."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+from qiskit import QuantumCircuit
+from qiskit.quantum_info import SparsePauliOp
+
+from ketsmith.errors import KetsmithError
+from ketsmith.quantum.parametric import Program
+
+AMPLITUDES_AT_ONCE = 2**20
+
+
+class Expectation:
+    """f(θ) = <0|U(θ)† H U(θ)|0>, with θ in the order of `circuit.parameters`.
+
+    With `shots`, each Pauli term of H is measured that many times. `evaluations` counts the
+    settings of the angles at which f was measured.
+    """
+
+    def __init__(
+        self,
+        circuit: QuantumCircuit,
+        observable: SparsePauliOp,
+        shots: int | None = None,
+        seed: int = 0,
+    ) -> None:
+        observable = SparsePauliOp(observable).simplify(atol=0)
+        if observable.num_qubits != circuit.num_qubits:
+            raise KetsmithError(
+                f"the observable has {observable.num_qubits} qubits and the circuit {circuit.num_qubits}."
+            )
+        if not np.allclose(observable.coeffs.imag, 0):
+            raise KetsmithError("the observable is not Hermitian: its coefficients must be real.")
+        if shots is not None and shots < 1:
+            raise KetsmithError(f"shots must be at least 1, or None for exact values, not {shots}.")
+        self.program, self.shots, self.rng = Program(circuit), shots, np.random.default_rng(seed)
+        self.weights = observable.coeffs.real if shots else np.ones(1)
+        self.terms = [
+            term.to_matrix(sparse=True) for term in (observable.paulis if shots else [observable])
+        ]
+        self.evaluations = 0
+
+    def _measure(self, angles: np.ndarray) -> np.ndarray:
+        self.evaluations += len(angles)
+        values = []
+        for batch in np.array_split(
+            angles, 1 + (len(angles) << self.program.qubits) // AMPLITUDES_AT_ONCE
+        ):
+            states = self.program.run(batch)
+            means = np.array(
+                [np.sum(states.conj() * (term @ states), axis=0).real for term in self.terms]
+            )
+            if self.shots:
+                means = (
+                    2 * self.rng.binomial(self.shots, np.clip((1 + means) / 2, 0, 1)) / self.shots
+                    - 1
+                )
+            values.append(self.weights @ means)
+        return np.concatenate(values)
+
+    def _checked(self, values: ArrayLike) -> np.ndarray:
+        array = np.asarray(values, dtype=float)
+        if array.shape != (len(self.program.parameters),):
+            raise KetsmithError(
+                f"the circuit has {len(self.program.parameters)} parameters, not {array.size}."
+            )
+        return array
+
+    def __call__(self, values: ArrayLike) -> float:
+        return float(self._measure(self.program.angles(self._checked(values))[None])[0])
+
+    def gradient(self, values: ArrayLike) -> np.ndarray:
+        """∂f/∂a = [f(a + π/2) − f(a − π/2)] / 2 for each rotation's angle a.
+
+        The rule holds for one rotation at a time, so where gates share a parameter, each is
+        shifted alone and the chain rule adds them up.
+        """
+        values = self._checked(values)
+        angles = self.program.angles(values)
+        shifts = np.pi / 2 * np.eye(len(angles))
+        plus, minus = np.split(self._measure(np.concatenate([angles + shifts, angles - shifts])), 2)
+        return self.program.chain_rule(values, (plus - minus) / 2)

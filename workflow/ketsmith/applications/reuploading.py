@@ -1,0 +1,131 @@
+"""The data re-uploading classifier (Pérez-Salinas et al., Quantum 4, 226)."""
+
+from numbers import Integral, Real
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from qiskit import QuantumCircuit
+from qiskit.circuit import ParameterVector
+from scipy.optimize import minimize
+from sklearn.utils import check_random_state
+from sklearn.utils._param_validation import Interval
+
+from ketsmith.applications.classifier import QuantumClassifier
+from ketsmith.quantum.parametric import Program
+
+
+def label_states(classes: int) -> np.ndarray:
+    """One-qubit states far apart: the poles, a triangle, a tetrahedron, and beyond that a spiral."""
+    index = np.arange(classes)
+    if classes <= 3:
+        polar, around = 2 * np.pi * index / classes, 0.0 * index
+    elif classes == 4:
+        polar, around = np.arccos(-1 / 3) * (index > 0), 2 * np.pi * index / 3
+    else:
+        polar, around = np.arccos(1 - (2 * index + 1) / classes), np.pi * (3 - 5**0.5) * index
+    return np.stack([np.cos(polar / 2), np.exp(1j * around) * np.sin(polar / 2)], axis=1)
+
+
+class ReuploadingClassifier(QuantumClassifier):
+    """Each layer turns each qubit by angles θ + w·x, three features to an RY, RZ, RY.
+
+    Training minimises Σ (1 − fidelity of qubit 0 with its class's state). Of two classes, the
+    first is chosen if P(0) > `threshold`; of more, the one whose state is closest. With
+    `entangle`, CZs follow every layer but the last.
+    """
+
+    _parameter_constraints: ClassVar = {
+        **{
+            name: [Interval(Integral, 1, None, closed="left")]
+            for name in ("layers", "restarts", "max_iter")
+        },
+        "qubits": [Interval(Integral, 1, 10, closed="both")],
+        "threshold": [Interval(Real, 0, 1, closed="both")],
+    }
+
+    def __init__(
+        self,
+        layers: int = 4,
+        qubits: int = 1,
+        entangle: bool = True,
+        threshold: float = 0.5,
+        restarts: int = 3,
+        max_iter: int = 200,
+        random_state: Any = 0,
+    ) -> None:
+        self.layers, self.qubits, self.entangle, self.threshold = (
+            layers,
+            qubits,
+            entangle,
+            threshold,
+        )
+        self.restarts, self.max_iter, self.random_state = restarts, max_iter, random_state
+
+    def _template(self) -> QuantumCircuit:
+        blocks = -(-self.n_features_in_ // 3)
+        circuit = QuantumCircuit(self.qubits)
+        angles = iter(ParameterVector("a", 3 * blocks * self.qubits * self.layers))
+        for layer in range(self.layers):
+            for qubit in np.repeat(range(self.qubits), blocks):
+                for rotate in circuit.ry, circuit.rz, circuit.ry:
+                    rotate(next(angles), qubit)
+            if self.entangle and layer + 1 < self.layers:
+                for qubit in range(layer % 2 if self.qubits > 2 else 0, self.qubits - 1, 2):
+                    circuit.cz(qubit, qubit + 1)
+        return circuit
+
+    def _inputs(self, X: np.ndarray) -> np.ndarray:
+        """The feature that each rotation carries."""
+        padded = np.pad(self.scaler_.transform(X), ((0, 0), (0, -X.shape[1] % 3)))
+        return np.tile(padded, self.qubits * self.layers)
+
+    def fit(self, X: Any, y: Any) -> Self:
+        X, labels = self._training_data(X, y)
+        program, inputs = Program(self._template()), self._inputs(X)
+        wanted = label_states(len(self.classes_))[labels].T
+
+        def cost(weights: np.ndarray) -> tuple[float, np.ndarray]:
+            offsets, scales = np.split(weights, 2)
+            angles = offsets + scales * inputs
+            states = program.run(angles)
+            overlaps = np.sum(wanted.conj() * states.reshape(-1, 2, len(X)), axis=1, keepdims=True)
+            slopes = -program.backpropagate(
+                angles, states, (wanted * overlaps).reshape(states.shape)
+            )
+            gradient = np.concatenate([slopes.mean(axis=0), (slopes * inputs).mean(axis=0)])
+            return 1 - np.sum(np.abs(overlaps) ** 2) / len(X), gradient
+
+        rng, size = check_random_state(self.random_state), inputs.shape[1]
+        starts = [
+            np.append(rng.uniform(-np.pi, np.pi, size), rng.normal(0, 0.3, size))
+            for _ in range(self.restarts)
+        ]
+        options = {"maxiter": self.max_iter}
+        fits = [
+            minimize(cost, start, jac=True, method="L-BFGS-B", options=options) for start in starts
+        ]
+        best = min(fits, key=lambda fit: fit.fun)
+        self.offsets_, self.scales_ = np.split(best.x, 2)
+        self.cost_, self.n_iter_ = best.fun, max(1, best.nit)
+        return self
+
+    def _angles(self, X: Any) -> np.ndarray:
+        inputs = self._inputs(self._checked(X))
+        return self.offsets_ + self.scales_ * inputs
+
+    def fidelities(self, X: Any) -> np.ndarray:
+        """[sample, class]. With two classes, these are P(0) and P(1) of qubit 0."""
+        angles = self._angles(X)
+        states = Program(self._template()).run(angles).reshape(-1, 2, len(angles))
+        return np.sum(np.abs(label_states(len(self.classes_)).conj() @ states) ** 2, axis=0).T
+
+    def predict(self, X: Any) -> np.ndarray:
+        fidelities = self.fidelities(X)
+        if len(self.classes_) == 2:
+            return self.classes_[(fidelities[:, 0] <= self.threshold).astype(int)]
+        return self.classes_[fidelities.argmax(axis=1)]
+
+    def circuit(self, x: Any) -> QuantumCircuit:
+        """The trained circuit for one sample. Qubit 0 is the one to measure."""
+        angles = self._angles(np.reshape(x, (1, -1)))[0]
+        return self._template().assign_parameters(angles)

@@ -1,0 +1,42 @@
+"""What HHL's clock qubits buy and cost."""
+
+import numpy as np
+import pandas as pd
+
+from ketsmith.files import read_json
+from ketsmith.jobs.job import Job
+from ketsmith.report.plotting import Drawn, figure_stage, new_figure
+from ketsmith.report.results import required, some
+
+PANELS = {
+    "infidelity": "1 − fidelity with NumPy's solution",
+    "success": "Success probability",
+    "gates": "Gates",
+    "cx": "CNOTs",
+}
+
+
+@figure_stage
+def run(job: Job) -> Drawn:
+    record = read_json(required(job, "records"))
+    table = pd.DataFrame(some(record["plots"])).eval("infidelity = 1 - fidelity")
+    figure = new_figure(2.6)
+    first, second, third = figure.subplots(1, 3)
+    for axes, (column, label) in zip((first, second, third, third), PANELS.items(), strict=True):
+        values = table.groupby("clock_qubits")[column]
+        span = np.abs([values.min() - values.mean(), values.max() - values.mean()])
+        axes.errorbar(
+            values.mean().index,
+            values.mean(),
+            span,
+            fmt="s--" if column == "cx" else "o-",
+            label=label,
+        )
+        axes.set(xlabel="Clock qubits", ylabel="U and CX gates" if axes is third else label)
+    first.set_yscale("log")
+    second.set_ylim(bottom=0)
+    third.set_ylim(bottom=0)
+    third.legend()
+    return figure, [
+        f"The circle's least-squares system of size {table['size'].max()}. Bars span {record['settings']['seeds']} seeds."
+    ]

@@ -1,0 +1,45 @@
+"""The error of the parameter-shift rule against shots."""
+
+import numpy as np
+
+from ketsmith.files import read_json
+from ketsmith.jobs.job import Job
+from ketsmith.report.plotting import GREY, Drawn, figure_stage, new_figure
+from ketsmith.report.results import required
+
+
+@figure_stage
+def run(job: Job) -> Drawn:
+    record = read_json(required(job, "records"))
+    shots, errors = (
+        np.array(record["plots"][0]["shots"]),
+        np.array([p["errors"] for p in record["plots"]]),
+    )
+    mean, figure = errors.mean(axis=0), new_figure(2.7)
+    axes = figure.subplots()
+    axes.errorbar(
+        shots,
+        mean,
+        np.abs([errors.min(axis=0), errors.max(axis=0)] - mean),
+        fmt="o",
+        label="measured",
+    )
+    axes.plot(
+        shots,
+        mean[0] * np.sqrt(shots[0] / shots),
+        "--",
+        color=GREY,
+        label=r"$1/\sqrt{\mathrm{shots}}$",
+    )
+    axes.set(
+        xscale="log",
+        yscale="log",
+        xlabel="Shots for each Pauli term and shift",
+        ylabel="RMS error of the gradient",
+    )
+    axes.legend()
+    exact = max(row["value"] for row in record["rows"] if row["setting"] == "exact")
+    return figure, [
+        f"{len(errors)} random 4-qubit circuits whose gates share parameters; bars span them. "
+        f"Without shots, the rule differs from automatic differentiation by at most {exact:.0e}."
+    ]

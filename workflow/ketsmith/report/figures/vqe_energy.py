@@ -1,0 +1,37 @@
+"""VQE's energy against its steps."""
+
+import numpy as np
+
+from ketsmith.files import read_json
+from ketsmith.jobs.job import Job
+from ketsmith.report.plotting import BLUE, ORANGE, Drawn, figure_stage, new_figure, shared_legend
+from ketsmith.report.results import required
+
+STYLES = {
+    "gradient-descent": (BLUE, "-", "gradient descent"),
+    "nelder-mead": (ORANGE, "--", "Nelder-Mead"),
+}
+
+
+@figure_stage
+def run(job: Job) -> Drawn:
+    record, figure = read_json(required(job, "records")), new_figure(2.9)
+    left, right = figure.subplots(1, 2)
+    for plot in record["plots"]:
+        colour, line, label = STYLES[plot["optimizer"]]
+        style = {"color": colour, "ls": line, "lw": 0.9, "label": label}
+        left.plot(plot["steps"], plot["energies"], **style)
+        right.plot(
+            plot["evaluations"],
+            np.maximum(np.subtract(plot["energies"], plot["ground"]), 1e-12),
+            **style,
+        )
+    left.axhline(plot["ground"], color="black", ls=":", label=f"exact: {plot['ground']:.8f}")
+    left.set_xscale("symlog", linthresh=1)
+    left.set(xlabel="Step", ylabel="Energy", xlim=(0, None))
+    right.set(yscale="log", xlabel="Circuit evaluations", ylabel="Energy above the ground state")
+    shared_legend(figure)
+    settings = record["settings"]
+    return figure, [
+        f"Couplings {settings['couplings']} and fields {settings['fields']}, without shot noise. One line for each seed."
+    ]

@@ -1,0 +1,44 @@
+"""Decision regions of classifiers on the plane."""
+
+import numpy as np
+from matplotlib.colors import ListedColormap
+
+from ketsmith.files import read_json
+from ketsmith.jobs.job import Job
+from ketsmith.report.plotting import COLOURS, MARKERS, WIDTH, Drawn, new_figure, shared_legend
+from ketsmith.report.results import required
+
+
+def draw_regions(job: Job, columns: int) -> Drawn:
+    record = read_json(required(job, "records"))
+    rows = -(-len(record["plots"]) // columns)
+    figure = new_figure(rows * (WIDTH / columns + 0.25) + 0.3)
+    for index, plot in enumerate(record["plots"]):
+        axes, points, labels = (
+            figure.add_subplot(rows, columns, index + 1),
+            np.array(plot["points"]),
+            np.array(plot["labels"]),
+        )
+        shading = {"cmap": ListedColormap(COLOURS[:3]), "vmin": 0, "vmax": 2, "alpha": 0.25}
+        axes.imshow(
+            plot["regions"],
+            extent=plot["extent"],
+            origin="lower",
+            interpolation="nearest",
+            **shading,
+        )
+        for label in np.unique(labels):
+            axes.plot(
+                *points[labels == label].T,
+                MARKERS[label],
+                ms=1.8,
+                color=COLOURS[label],
+                label=f"class {label}",
+            )
+        axes.set_title(f"{plot['title']}\naccuracy {plot['accuracy']:.3f}", size=7.5)
+        axes.set(xlabel="$x_1$", ylabel="$x_2$" * (index % columns == 0))
+    shared_legend(figure)
+    sizes = f"{record['settings']['train_size']} training and {record['settings']['test_size']} test points"
+    return figure, [
+        f"The first seed, with {sizes}. Shading is the prediction, and dots are test points in their true class."
+    ]

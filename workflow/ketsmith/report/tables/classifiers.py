@@ -1,0 +1,78 @@
+"""Quantum and classical classifiers on the same splits."""
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from ketsmith.evaluation.applications import rows_of
+from ketsmith.files import read_json
+from ketsmith.jobs.job import Job
+from ketsmith.report.results import some
+from ketsmith.report.tabulating import Table, plus_minus, table_stage
+
+
+def _compared(difference: pd.Series) -> tuple[float, str]:
+    margin = (
+        stats.t.ppf(0.975, len(difference) - 1) * difference.sem()
+        if len(difference) > 1
+        else np.nan
+    )
+    if not abs(difference.mean()) > margin:
+        return margin, "undecided"
+    return margin, "quantum" if difference.mean() > 0 else "classical"
+
+
+@table_stage
+def run(job: Job) -> Table:
+    records = some(job.input_list("records"))
+    rows, settings = (
+        rows_of(records).query("metric == 'test_accuracy'"),
+        read_json(records[0])["settings"],
+    )
+    rows[["problem", "model"]] = rows["setting"].str.split(": ", expand=True)
+    notes = [
+        f"Up to {settings['train_size']} training and {settings['test_size']} test points, on "
+        f"{settings['seeds']} seeds; ± is a standard deviation over seeds. Differences are paired "
+        "with the best classical model, and their ± is a 95% t interval.",
+        "Havlíček's data is labelled by the very feature map that then classifies it, and 2 qubits "
+        "are easy to simulate. Nothing here shows a quantum advantage.",
+    ]
+    table, findings = Table([], [], notes), []
+    for problem, part in rows.groupby("problem", sort=False):
+        accuracy = {
+            key: group.set_index("seed")["value"]
+            for key, group in part.groupby(["application", "model"], sort=False)
+        }
+        ranked = sorted(accuracy, key=lambda key: -accuracy[key].mean())
+        rival = next((key for key in ranked if key[0] == "classical"), None)
+        leader = next((key for key in ranked if key[0] != "classical"), None)
+        for key in ranked:
+            values = accuracy[key]
+            data = {
+                "problem": problem,
+                "application": key[0],
+                "model": key[1],
+                "test_accuracy": values.mean(),
+                "sd": values.std(),
+            }
+            shown = {
+                "Problem": problem,
+                "Classifier": ": ".join(key),
+                "Test accuracy": plus_minus(values.mean(), values.std()),
+            }
+            if rival and key[0] != "classical":
+                difference = values - accuracy[rival]
+                margin, winner = _compared(difference)
+                data |= {"difference": difference.mean(), "margin": margin, "winner": winner}
+                shown |= {
+                    "Against the best classical": plus_minus(difference.mean(), margin),
+                    "Better": winner,
+                }
+                if key == leader:
+                    findings.append(
+                        f"{problem} {values.mean():.3f} against {accuracy[rival].mean():.3f} (better: {winner})"
+                    )
+            table.data.append(data)
+            table.shown.append(shown)
+    summary = f"Test accuracy of the best quantum classifier against the best classical one: {'; '.join(findings)}."
+    return table._replace(findings=[summary] * bool(findings))

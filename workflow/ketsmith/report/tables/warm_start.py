@@ -1,0 +1,46 @@
+"""Warm against cold starts of VQE."""
+
+import pandas as pd
+
+from ketsmith.evaluation.applications import rows_of
+from ketsmith.jobs.job import Job
+from ketsmith.report.results import required
+from ketsmith.report.tabulating import Table, table_stage
+
+
+def _quartiles(values: pd.Series) -> str:
+    low, median, high = values.quantile([0.25, 0.5, 0.75])
+    return f"{median:,.0f} [{low:,.0f}, {high:,.0f}]" if len(values) else "–"
+
+
+@table_stage
+def run(job: Job) -> Table:
+    note = (
+        "Converged: within 1e-3 of the exact energy, by gradient descent. Evaluations and CNOTs "
+        "run are the median and quartiles of the seeds that converged."
+    )
+    table = Table([], [], [note])
+    for setting, rows in rows_of([required(job, "records")]).groupby("setting", sort=False):
+        seeds = rows.pivot(index="seed", columns="metric", values="value")
+        done = seeds[seeds["converged"] > 0]
+        total = done["evaluations"] * done["cx"]
+        medians = {"evaluations": done["evaluations"].median(), "cx_run": total.median()}
+        table.data.append(
+            {
+                "start": setting,
+                "seeds": len(seeds),
+                "converged": len(done),
+                "cx": seeds["cx"].max(),
+                **medians,
+            }
+        )
+        table.shown.append(
+            {
+                "Start": setting,
+                "Converged": f"{len(done)} of {len(seeds)}",
+                "Circuit evaluations": _quartiles(done["evaluations"]),
+                "CNOTs in the circuit": f"{seeds['cx'].max():.0f}",
+                "CNOTs run": _quartiles(total),
+            }
+        )
+    return table
