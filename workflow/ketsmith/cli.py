@@ -32,7 +32,7 @@ def prepare(
     state: Annotated[
         str,
         typer.Argument(
-            help="Amplitudes, kets, a name (ghz:4, w:3, dicke:4,2), a file, or - for standard input."
+            help="Amplitudes, kets, a name (ghz:4, w:3, dicke:4,2), a file, or - for stdin."
         ),
     ],
     form: Annotated[Format, typer.Option("--format", case_sensitive=False)] = Format.qasm2,

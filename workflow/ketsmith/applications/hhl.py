@@ -90,7 +90,8 @@ def solve(matrix: ArrayLike, vector: ArrayLike, clock_qubits: int | None = None)
     largest, *_, smallest = np.repeat(np.linalg.svd(a, compute_uv=False), 2)
     if not smallest > largest * 2.0 ** (SPARE_CLOCK_QUBITS - MAX_CLOCK_QUBITS):
         raise KetsmithError(
-            f"the matrix is singular, or its condition number is above {2 ** (MAX_CLOCK_QUBITS - SPARE_CLOCK_QUBITS)}; regularise it."
+            "the matrix is singular, or its condition number is above "
+            f"{2 ** (MAX_CLOCK_QUBITS - SPARE_CLOCK_QUBITS)}; regularise it."
         )
     if clock_qubits is None:
         clock_qubits = int(np.ceil(np.log2(largest / smallest))) + SPARE_CLOCK_QUBITS

@@ -13,7 +13,7 @@ from ketsmith.applications.classifier import QuantumClassifier
 
 
 class HHLSVC(QuantumClassifier):
-    """Solves [[0, 1ᵀ], [1, K + I/C]] · (b, α) = (0, y) for an RBF kernel K of standardised features.
+    """Solves [[0, 1ᵀ], [1, K + I/C]] · (b, α) = (0, y) for the RBF kernel K of scaled features.
 
     The system must fit a simulated register, so a class with more than its share of `max_points`
     is replaced by that many k-means centres. More than two classes are told one from the rest.

@@ -40,10 +40,10 @@ def all_zero_probabilities(
 
 
 class QuantumKernelSVC(QuantumClassifier):
-    """scikit-learn's SVC on K(x, x') = |<Φ(x')|Φ(x)>|², exact or estimated from `shots`.
+    """An SVC on K(x, x') = |<Φ(x')|Φ(x)>|², exact or estimated from `shots`.
 
     Features are standardised and multiplied by `bandwidth`; with None they are used as they are.
-    "havlicek" takes one qubit for each, centred on π. "amplitude" prepares the state (1, x₁, x₂, …),
+    "havlicek" takes one qubit for each, centred on π. "amplitude" prepares (1, x₁, x₂, …),
     in which the 1 keeps the length and sign that normalising would lose.
     """
 

@@ -28,7 +28,8 @@ class Expectation:
         observable = SparsePauliOp(observable).simplify(atol=0)
         if observable.num_qubits != circuit.num_qubits:
             raise KetsmithError(
-                f"the observable has {observable.num_qubits} qubits and the circuit {circuit.num_qubits}."
+                f"the observable has {observable.num_qubits} qubits and the circuit "
+                f"{circuit.num_qubits}."
             )
         if not np.allclose(observable.coeffs.imag, 0):
             raise KetsmithError("the observable is not Hermitian: its coefficients must be real.")

@@ -32,7 +32,7 @@ def _rings(count: int, classes: int, rng: np.random.Generator) -> tuple[np.ndarr
 
 
 def _havlicek(count: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """Labels from the parity after the feature map and a random unitary, with a gap between them."""
+    """The label is the parity after the feature map and a random unitary, with a gap around 0."""
     unitary, found = random_unitary(4, rng), dict[bool, list[np.ndarray]]({False: [], True: []})
     while min(map(len, found.values())) < count / 2:
         x = rng.uniform(0, 2 * np.pi, 2)

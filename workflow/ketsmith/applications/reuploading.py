@@ -15,7 +15,7 @@ from ketsmith.quantum.parametric import Program
 
 
 def label_states(classes: int) -> np.ndarray:
-    """One-qubit states far apart: the poles, a triangle, a tetrahedron, and beyond that a spiral."""
+    """One-qubit states far apart: the poles, a triangle, a tetrahedron, or else a spiral."""
     index = np.arange(classes)
     if classes <= 3:
         polar, around = 2 * np.pi * index / classes, 0.0 * index

@@ -1,4 +1,4 @@
-"""Arithmetic on amplitudes and kets, such as `(|01> - i|10>)/sqrt(2)`. Nothing is evaluated as code."""
+"""Arithmetic on amplitudes and kets, such as `(|01> - i|10>)/sqrt(2)`. It is never run as code."""
 
 import cmath
 import re

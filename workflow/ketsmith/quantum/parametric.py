@@ -34,7 +34,7 @@ def _step(matrix: np.ndarray, wires: Sequence[int], qubits: int, rotation: bool)
 
 
 class Program:
-    """A circuit as fixed gates and Pauli rotations exp(−i·angle·P/2), each with an angle of its own.
+    """A circuit as fixed gates and Pauli rotations exp(−i·angle·P/2), each with its own angle.
 
     `expressions[k]` gives rotation k's angle in terms of the circuit's parameters.
     """
@@ -94,7 +94,7 @@ class Program:
     def backpropagate(
         self, angles: np.ndarray, states: np.ndarray, observed: np.ndarray
     ) -> np.ndarray:
-        """d<ψ|O|ψ>/d(angles) as [batch, rotation], from the final ψ and Oψ. Only a simulator can."""
+        """d<ψ|O|ψ>/d(angles) as [batch, rotation], from the final ψ and Oψ, as no device can."""
         both, slopes = np.stack([states, observed]), []
         turns = zip(np.cos(angles.T[::-1] / 2), 1j * np.sin(angles.T[::-1] / 2), strict=True)
         for own, other, partner in reversed(self.steps):

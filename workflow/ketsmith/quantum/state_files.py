@@ -86,7 +86,8 @@ def _under_header(header: str, lines: list[str]) -> np.ndarray | None:
                 f"{index:b}".lstrip("0"),
             ):
                 raise KetsmithError(
-                    f"the column '{name}' does not count 0, 1, 2, ...; list every amplitude in order."
+                    f"the column '{name}' does not count 0, 1, 2, ...; list every amplitude in "
+                    "order."
                 )
     return vector
 

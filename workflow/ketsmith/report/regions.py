@@ -1,5 +1,7 @@
 """Decision regions of classifiers on the plane."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.colors import ListedColormap
 
@@ -19,7 +21,12 @@ def draw_regions(job: Job, columns: int) -> Drawn:
             np.array(plot["points"]),
             np.array(plot["labels"]),
         )
-        shading = {"cmap": ListedColormap(COLOURS[:3]), "vmin": 0, "vmax": 2, "alpha": 0.25}
+        shading: dict[str, Any] = {
+            "cmap": ListedColormap(COLOURS[:3]),
+            "vmin": 0,
+            "vmax": 2,
+            "alpha": 0.25,
+        }
         axes.imshow(
             plot["regions"],
             extent=plot["extent"],
@@ -38,7 +45,8 @@ def draw_regions(job: Job, columns: int) -> Drawn:
         axes.set_title(f"{plot['title']}\naccuracy {plot['accuracy']:.3f}", size=7.5)
         axes.set(xlabel="$x_1$", ylabel="$x_2$" * (index % columns == 0))
     shared_legend(figure)
-    sizes = f"{record['settings']['train_size']} training and {record['settings']['test_size']} test points"
+    settings = record["settings"]
     return figure, [
-        f"The first seed, with {sizes}. Shading is the prediction, and dots are test points in their true class."
+        f"The first seed, with {settings['train_size']} training and {settings['test_size']} test "
+        "points. Shading is the prediction, and dots are test points in their true class."
     ]

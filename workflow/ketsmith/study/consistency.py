@@ -148,7 +148,8 @@ def check_consistency(study: Study) -> None:
     for key in ("qubits", "proposal_qubits"):
         _require(
             set(getattr(study.synthesis, key)) <= set(study.circuits[study.run.circuits].qubits),
-            f"'synthesis.{key}' has a count that 'circuits.{study.run.circuits}.qubits' lacks; add it.",
+            f"'synthesis.{key}' has a count that 'circuits.{study.run.circuits}.qubits' lacks; "
+            "add it.",
         )
     stepwise = {cell.qubits for cell in experiments["comparison"] if cell.generator == "stepwise"}
     _require(

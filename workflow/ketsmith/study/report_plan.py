@@ -147,7 +147,8 @@ class ReportPlanner(Planner):
 
     def measured(self, stage: str, cells: list[Cell], settings: dict[str, Any]) -> Needs:
         """One job for each cell on each of the two large target sets."""
-        described, inputs = [], dict[str, Any]()
+        described: list[dict[str, Any]] = []
+        inputs = {}
         settings = settings | {"targets": self.study.synthesis.targets}
         for target_set, cell in product(("validation", "haar"), cells):
             targets = self.targets(cell.model_copy(update={"target_set": target_set}))

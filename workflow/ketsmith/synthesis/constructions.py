@@ -114,7 +114,7 @@ def by_chain(state: np.ndarray, error: float) -> Operations | None:
 
 
 def routed(operations: Operations, qubits: int, edges: Edges) -> Operations:
-    """The circuit is routed backwards, so that the SWAPs leave |0...0> permuted, which is no loss."""
+    """It is routed backwards, so that the SWAPs leave |0...0> permuted, which is no loss."""
     if all(len(op.qubits) == 1 or tuple(sorted(op.qubits)) in edges for op in operations):
         return operations
     backwards = transpile(

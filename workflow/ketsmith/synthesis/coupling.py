@@ -43,7 +43,8 @@ def joined_up(groups: list[list[int]], edges: Edges) -> list[list[int]]:
             paths = rustworkx.dijkstra_shortest_paths(_graph(qubits, edges), start, end)
             if end not in paths:
                 raise KetsmithError(
-                    f"qubits {start} and {end} are entangled, but the coupling does not connect them."
+                    f"qubits {start} and {end} are entangled, but the coupling does not connect "
+                    "them."
                 )
             links = [link for members in [*groups, list(paths[end])] for link in pairwise(members)]
             return joined_up(components(qubits, links), edges)

@@ -74,7 +74,7 @@ def entangled_groups(state: np.ndarray, error: float) -> list[list[int]]:
     if qubits == 1:
         return [[0]]
     axes = np.exp(2j * np.pi * rng.random((PROJECTIONS, qubits - 2, 2)))
-    probes = np.array([reduce(np.kron, factors, np.ones(1)) for factors in axes]).T
+    probes = np.array([reduce(np.kron, [np.ones(1), *factors]) for factors in axes]).T
     links = []
     for pair in combinations(range(qubits), 2):
         left = across(state, pair) @ probes

@@ -36,7 +36,7 @@ class Layouts:
         built = np.zeros((len(layouts), len(self.needed)), dtype=np.int8)
         for edges in layouts.T:
             built += self.crosses[edges]
-        return (built >= self.needed).all(axis=1)
+        return np.all(built >= self.needed, axis=1)
 
     def distinct(self, layouts: Iterable[Sequence[int]], count: int) -> list[Layout]:
         found: dict[Layout, None] = {}

@@ -1,4 +1,4 @@
-"""The `state_preparation.ketsmith` plugin. Qiskit builds it on every `transpile`, so it is light."""
+"""The `state_preparation.ketsmith` plugin. Every `transpile` builds it, so it imports little."""
 
 from typing import Any
 
@@ -17,7 +17,7 @@ class StatePreparationPlugin(HighLevelSynthesisPlugin):
         qubits: Any = None,
         **options: Any,
     ) -> QuantumCircuit | None:
-        """None leaves the gate to Qiskit: labels and integers, which need no CNOT, and huge states."""
+        """None leaves the gate to Qiskit: a label or an integer, or a state beyond the limit."""
         from ketsmith.quantum.state_text import MAX_QUBITS
         from ketsmith.synthesis.preparation import prepare
 

@@ -11,7 +11,8 @@ from ketsmith.jobs.job import Job
 
 
 def run(job: Job) -> None:
-    record, gradients, depths = Record("barren-plateaus"), defaultdict(list), {}
+    record, depths = Record("barren-plateaus"), {}
+    gradients: dict[int, list[list[float]]] = defaultdict(list)
     for shard in map(read_json, job.input_list("shards")):
         gradients[shard["qubits"]] += shard["gradients"]
         depths[shard["qubits"]] = shard["depths"]

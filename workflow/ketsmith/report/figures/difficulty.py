@@ -1,5 +1,7 @@
 """Fidelity against entanglement, distance from the training set, and CNOTs."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -38,14 +40,14 @@ def by_target(result: Result, trained_on: np.ndarray) -> pd.DataFrame:
     return table
 
 
-def draw_row(row: list[Axes], table: pd.DataFrame, **style: object) -> None:
+def draw_row(row: list[Axes], table: pd.DataFrame, **style: Any) -> None:
     for axes, column in zip(row, AXES, strict=False):
         bins = table.groupby(table[column].rank(method="first").sub(1) * BINS // len(table))
         axes.errorbar(
             bins[column].mean(), bins["best"].mean(), Z95 * bins["best"].sem(), lw=0.9, **style
-        )  # type: ignore[arg-type]
+        )
     budgets = table[list(range(MOST_CNOTS + 1))]
-    row[2].errorbar(budgets.columns, budgets.mean(), Z95 * budgets.sem(), lw=0.9, **style)  # type: ignore[arg-type]
+    row[2].errorbar(budgets.columns, budgets.mean(), Z95 * budgets.sem(), lw=0.9, **style)
 
 
 @figure_stage

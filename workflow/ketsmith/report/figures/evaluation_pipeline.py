@@ -42,7 +42,7 @@ def run(job: Job) -> Drawn:
     text_panel(
         axes["d"], f"4. Simulate and compare: fidelity {best['fidelity']:.3f}", comparison, 58
     )
-    axes["e"].hist(samples["fidelity"], 20, (0, 1), color=BLUE)
+    axes["e"].hist(samples["fidelity"], 20, range=(0, 1), color=BLUE)
     axes["e"].set_title(
         f"5. Best {best['fidelity']:.3f}, average {samples['fidelity'].mean():.3f}", loc="left"
     )

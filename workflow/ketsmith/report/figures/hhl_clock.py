@@ -38,5 +38,6 @@ def run(job: Job) -> Drawn:
     third.set_ylim(bottom=0)
     third.legend()
     return figure, [
-        f"The circle's least-squares system of size {table['size'].max()}. Bars span {record['settings']['seeds']} seeds."
+        f"The circle's least-squares system of size {table['size'].max()}. Bars span "
+        f"{record['settings']['seeds']} seeds."
     ]

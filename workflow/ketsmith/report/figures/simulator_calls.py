@@ -1,5 +1,7 @@
 """Fidelity against simulator calls."""
 
+from typing import Any
+
 import pandas as pd
 from matplotlib.axes import Axes
 
@@ -14,7 +16,7 @@ COLUMNS = 3
 
 
 def draw_curve(
-    axes: Axes, scores: pd.DataFrame, fidelity: pd.Series, calls: pd.Series, **style: object
+    axes: Axes, scores: pd.DataFrame, fidelity: pd.Series, calls: pd.Series, **style: Any
 ) -> None:
     draws = [scores["target_id"], scores["repeat"]]
     running = pd.DataFrame(
@@ -22,7 +24,7 @@ def draw_curve(
     )
     by_count = running.groupby([scores["sample"], scores["target_id"]]).mean().groupby("sample")
     mean, margin = by_count.mean(), Z95 * by_count["best"].sem()
-    axes.plot(mean["calls"], mean["best"], lw=1, markevery=[-1], **style)  # type: ignore[arg-type]
+    axes.plot(mean["calls"], mean["best"], lw=1, markevery=[-1], **style)
     axes.fill_between(
         mean["calls"],
         mean["best"] - margin,

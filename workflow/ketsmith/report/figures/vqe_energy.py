@@ -33,5 +33,6 @@ def run(job: Job) -> Drawn:
     shared_legend(figure)
     settings = record["settings"]
     return figure, [
-        f"Couplings {settings['couplings']} and fields {settings['fields']}, without shot noise. One line for each seed."
+        f"Couplings {settings['couplings']} and fields {settings['fields']}, without shot "
+        "noise. One line for each seed."
     ]

@@ -70,9 +70,13 @@ def run(job: Job) -> Table:
                 }
                 if key == leader:
                     findings.append(
-                        f"{problem} {values.mean():.3f} against {accuracy[rival].mean():.3f} (better: {winner})"
+                        f"{problem} {values.mean():.3f} against {accuracy[rival].mean():.3f} "
+                        f"(better: {winner})"
                     )
             table.data.append(data)
             table.shown.append(shown)
-    summary = f"Test accuracy of the best quantum classifier against the best classical one: {'; '.join(findings)}."
+    summary = (
+        "Test accuracy of the best quantum classifier against the best classical one: "
+        f"{'; '.join(findings)}."
+    )
     return table._replace(findings=[summary] * bool(findings))

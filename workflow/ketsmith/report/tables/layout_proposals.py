@@ -9,7 +9,10 @@ from ketsmith.report.tabulating import Table, number, table_stage
 
 @table_stage
 def run(job: Job) -> Table:
-    note = "The time includes the generator's rollouts, but not its training. As it is read from a clock, reruns differ a little."
+    note = (
+        "The time includes the generator's rollouts, but not its training. As it is read from "
+        "a clock, reruns differ a little."
+    )
     table = Table([], [], [f"{note} {BOOTSTRAP}"])
     for labels, counts in measurements(job):
         counts = counts.set_index("target_id")

@@ -23,7 +23,9 @@ def run(job: Job) -> Table:
                 {
                     "Generator": result["method"],
                     "Dataset": result["dataset"],
-                    "Targets": f"{targets} of {result['targets']}, {'leaked' if leaked else 'unleaked'}",
+                    "Targets": (
+                        f"{targets} of {result['targets']}, {'leaked' if leaked else 'unleaked'}"
+                    ),
                     "Best": interval_text(best),
                     "Average": interval_text(average),
                 }

@@ -40,11 +40,12 @@ def product_finding(results: list[Result]) -> list[str]:
     if not products:
         return []
     sizes = [result["qubits"] for result in products]
+    measured = _listed([result.draws["max_fidelity"].mean() for result in products])
     return [
-        f"A circuit with no CNOT at all reaches {_listed([r.draws['max_fidelity'].mean() for r in products])} "
-        f"on validation targets of {', '.join(map(str, sizes))} qubits. The thesis publishes "
-        f"{_listed([_published_best(qubits) for qubits in sizes])} for the best of 50 circuits from "
-        f"{MODEL}, on other targets."
+        f"A circuit with no CNOT at all reaches {measured} on validation targets of "
+        f"{', '.join(map(str, sizes))} qubits. The thesis publishes "
+        f"{_listed(list(map(_published_best, sizes)))} for the best of 50 circuits from {MODEL}, "
+        "on other targets."
     ]
 
 
@@ -86,7 +87,8 @@ def run(job: Job) -> Table:
                 )
                 if other["generator"] == "product" and target_set in SET_NAMES:
                     claims[name, target_set, result["samples"]].append(
-                        f"{unseen[0].mean():.3f} on {qubits} qubits ({verdict(interval)}: {interval_text(interval, True)})"
+                        f"{unseen[0].mean():.3f} on {qubits} qubits ({verdict(interval)}: "
+                        f"{interval_text(interval, True)})"
                     )
     some(table.data)
     findings = [
