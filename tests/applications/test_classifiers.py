@@ -92,7 +92,7 @@ def test_hhl_solves_systems_with_negative_eigenvalues_of_any_size(size, hermitia
     )
     vector = rng.standard_normal(2 * size).view(complex)
     expected = np.linalg.solve(matrix, vector)
-    assert np.linalg.norm(hhl.solve(matrix, vector).x - expected) < 0.1 * np.linalg.norm(expected)
+    assert np.linalg.norm(hhl.solve(matrix, vector).x - expected) < 0.03 * np.linalg.norm(expected)
 
 
 def test_hhls_circuit_succeeds_as_often_as_it_says_once_it_is_gates():

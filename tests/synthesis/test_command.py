@@ -10,7 +10,9 @@ from qiskit import qasm2
 from qiskit.quantum_info import Statevector
 
 from ketsmith import cli
+from ketsmith.errors import KetsmithError
 from ketsmith.evaluation.read_python import read_python
+from ketsmith.quantum.state_files import read_states_file
 
 CASES = json.loads(Path(__file__).with_name("states.json").read_text(encoding="utf-8"))
 REFUSALS = {
@@ -72,6 +74,9 @@ def test_states_that_trip_other_tools(prepare, case):
         ("|ψ⟩ = 1/√2 (|01⟩ − i|10⟩)", [0, 1, -1j, 0]),
         ("0.6|0>|1> + 0.8 |1>⊗|1>", [0, 0.6, 0, 0.8]),
         ("|+->", [1, -1, 1, -1]),
+        ("(1 0 0 -1)", [1, 0, 0, -1]),
+        ("psi = [1, 2]", [1, 2]),
+        ('"0,6","0,8"', [0.6, 0.8]),
         ("GHZ:2", [1, 0, 0, 1]),
         ("w:2", [0, 1, 1, 0]),
         ("dicke:3,2", [0, 0, 0, 1, 0, 1, 1, 0]),
@@ -90,6 +95,13 @@ def test_states_as_people_type_them(prepare, text, expected):
         (["[1, 1e999]"], "not finite"),
         (["0,6 0,8"], "write decimals with a point"),
         (["[1, 1/2i]"], "ambiguous"),
+        (["|0> + e^iπ/4|1>"], "ambiguous"),
+        (["cos pi/8|0> + |1>"], "ambiguous"),
+        (["1/2√2, 1"], "ambiguous"),
+        (["[1,0;0,1]"], "matrix"),
+        (["0,6, 0,8"], "write decimals with a point"),
+        (["1/2 (1 1 1 1)"], "is missing"),
+        (["array([1, 1j]).conj()"], "brackets"),
         (["|0> - |0>"], "zero"),
         (["|2>"], "only 0, 1"),
         (["[0.1, ..., 0.2]"], "leaves amplitudes out"),
@@ -118,6 +130,8 @@ FILES = {
     "german.CSV": "Basis;Real;Imag\n00;0,5;0\n01;0;-0,5\n;;\n10;0,25;0,5\n11;-0,4330127;0\n",
     "swapped.tsv": "im\tre\n0\t0.5\n-0.5\t0\n0.5\t0.25\n0\t-0.4330127\n",
     "savetxt.txt": "# saved\n (5e-01+0j)\n (-0e+00-5e-01j)\n (2.5e-01+.5j)\n (-4.330127e-01+0j)\n",
+    "remarks.csv": "Im(psi),,Re(psi),note\n0,,0.5,a\n-0.5,,0,b\n0.5,,0.25,c\n0,,-0.4330127,d\n",
+    "sparse.json": '[{"re": 0.5}, {"im": -0.5}, {"re": 0.25, "im": 0.5}, {"re": -0.4330127}]',
     "pairs.json": "[[0.5, 0], [0, -0.5], [0.25, 0.5], [-0.4330127, 0]]",
     "parts.json": '{"re": [0.5, 0, 0.25, -0.4330127], "im": [0, -0.5, 0.5, 0]}',
     "strings.json": '{"state": [0.5, "-0.5j", "0.25+0.5j", -0.4330127]}',
@@ -135,12 +149,42 @@ def test_files_as_people_save_them(prepare, tmp_path, name):
     [
         ("0,6\n0,8\n", "decimal or two columns"),
         ("0.5,0.5\n0.5,0.5\n", "matrix"),
+        ("00,0.5\n01,0.5\n10,0.5\n11,0.5\n", "unclear"),
+        ("1,0.5\n2,0.5\n3,0.5\n4,0.5\n", "unclear"),
+        ("mag,phase\n0.5,0\n0.5,1\n", "does not head amplitudes"),
+        ("re,im,amplitude\n0.6,0,0.6\n0,0.8,0.8\n", "unclear"),
+        ("x0.5\n0.5\n0.5\n", "entry 0"),
+        ("0.6\n(0.8)\n", "may be a negative"),
+        ("|00>\n|11>\n", "separate kets"),
         ("index,re\n0,1\n3,1\n", "in order"),
     ],
 )
 def test_an_ambiguous_file_is_not_guessed_at(prepare, tmp_path, content, message):
     (tmp_path / "state.csv").write_text(content)
     assert message in prepare(tmp_path / "state.csv")[0]
+
+
+@pytest.mark.parametrize(
+    ("first_line", "outcome"),
+    [
+        ("My 2 states", 1),
+        ("# a comment", 1),
+        ("ghz 3", 2),
+        ("psi = [1, 0]", 2),
+        ("0,1", 2),
+        ("0,1,2,3", "may be a header"),
+        ("re,im", "columns of one state"),
+        ("#DIV/0!,0,0,1", "state 1: entry 0"),
+        (",0,0,1", "state 1: entry 0"),
+    ],
+)
+def test_a_file_of_targets_neither_loses_nor_gains_a_state(tmp_path, first_line, outcome):
+    (path := tmp_path / "targets.csv").write_text(f"{first_line}\n0.6,0,0,0.8\n")
+    if isinstance(outcome, int):
+        assert len(read_states_file(path)) == outcome
+    else:
+        with pytest.raises(KetsmithError, match=outcome):
+            read_states_file(path)
 
 
 def test_arrays_are_read_but_never_unpickled(prepare, tmp_path):

@@ -3,7 +3,7 @@ import time
 import numpy as np
 import pytest
 from qiskit import QuantumCircuit, transpile
-from qiskit.circuit.library import StatePreparation
+from qiskit.circuit.library import StatePreparation, grover_operator
 from qiskit.quantum_info import Operator, Statevector, random_statevector, random_unitary
 from qiskit.transpiler import CouplingMap
 from qiskit.transpiler.passes import HLSConfig
@@ -130,7 +130,9 @@ def test_when_time_is_up_the_best_so_far_is_still_exact():
 
 def test_only_a_proven_bound_is_claimed():
     assert synthesise(ghz(5)).bound == 4
-    assert synthesise(haar(3)).bound == 2
+    assert (synthesise(haar(3)).bound, synthesise(ghz(9)).bound) == (2, 8)
+    nearly_zero = synthesise(np.eye(512)[0] + 1e-6j * np.eye(512)[-1])
+    assert (nearly_zero.cx, nearly_zero.bound) == (0, 0)
     assert synthesise(np.array([0.9999, 0, 0, 0.01414]) + 0j, fidelity=0.99).bound == 0
 
 
@@ -179,3 +181,18 @@ def test_the_plugin_serves_transpile(gate, most):
     result = transpile(circuit, basis_gates=["u", "cx"], hls_config=config, optimization_level=1)
     assert result.count_ops().get("cx", 0) <= most
     np.testing.assert_allclose(Operator(result).data[:, 0], Statevector(circuit).data, atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    "methods",
+    [{}, {"state_preparation": ["ketsmith"]}, {"state_preparation": [("ketsmith", {"seed": 3})]}],
+)
+def test_amplitude_amplification_survives_the_plugin(methods):
+    loader, oracle = QuantumCircuit(3), QuantumCircuit(3)
+    loader.prepare_state(haar(3))
+    oracle.ccz(0, 1, 2)
+    circuit = loader.compose(grover_operator(oracle, state_preparation=loader))
+    result = transpile(
+        circuit, basis_gates=["u", "cx"], hls_config=HLSConfig(**methods), optimization_level=1
+    )
+    assert Statevector(result).equiv(Statevector(circuit))

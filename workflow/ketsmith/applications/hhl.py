@@ -15,6 +15,7 @@ from ketsmith.errors import KetsmithError
 from ketsmith.synthesis.preparation import prepare
 
 MAX_SYSTEM_QUBITS, MAX_CLOCK_QUBITS = 6, 14
+USUAL_CLOCK_QUBITS = 8  # fewer would find the direction of x, but miss its length by a tenth
 SPARE_CLOCK_QUBITS = 4  # beyond those that tell the smallest eigenvalue from 0
 # The largest eigenvalue takes this share of a turn. Near a half, its tail would wrap to negative.
 LARGEST_PHASE = 0.35
@@ -94,7 +95,8 @@ def solve(matrix: ArrayLike, vector: ArrayLike, clock_qubits: int | None = None)
             f"{2 ** (MAX_CLOCK_QUBITS - SPARE_CLOCK_QUBITS)}; regularise it."
         )
     if clock_qubits is None:
-        clock_qubits = int(np.ceil(np.log2(largest / smallest))) + SPARE_CLOCK_QUBITS
+        needed = int(np.ceil(np.log2(largest / smallest))) + SPARE_CLOCK_QUBITS
+        clock_qubits = max(needed, USUAL_CLOCK_QUBITS)
     if not 2 <= clock_qubits <= MAX_CLOCK_QUBITS:
         raise KetsmithError(
             f"clock_qubits must be from 2 to {MAX_CLOCK_QUBITS}, not {clock_qubits}."

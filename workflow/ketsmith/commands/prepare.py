@@ -9,7 +9,8 @@ import numpy as np
 
 from ketsmith.errors import KetsmithError
 from ketsmith.files import atomic
-from ketsmith.quantum.state_files import SUFFIXES, read_state_file, state_in_text
+from ketsmith.quantum.state_files import SUFFIXES, read_state_file
+from ketsmith.quantum.state_tables import state_in_text
 from ketsmith.quantum.state_text import MAX_CHARACTERS, read_state
 from ketsmith.synthesis.formats import as_text, with_phase_as_gate
 from ketsmith.synthesis.preparation import Preparation
@@ -24,7 +25,7 @@ def read_argument(state: str) -> np.ndarray:
     if state == "-":
         return state_in_text(sys.stdin.buffer.read(MAX_CHARACTERS + 1).decode(errors="replace"))
     if state.lower().endswith(SUFFIXES) or (len(state) < 250 and Path(state).is_file()):
-        return read_state_file(Path(state).expanduser())
+        return read_state_file(Path(state))
     return read_state(state)
 
 

@@ -62,6 +62,13 @@ class _Parser:
     def take(self, *wanted: str) -> str | None:
         return self.tokens.pop() if self.tokens[-1] in wanted else None
 
+    def require_end(self, what: str) -> None:
+        """In 1/2i or e^2pi, nothing says where the divisor or the exponent ends."""
+        if self.tokens[-1] in _CONSTANTS or self.tokens[-1] in _FUNCTIONS:
+            raise KetsmithError(
+                f"{what} before '{self.tokens[-1]}' is ambiguous; add brackets or a *"
+            )
+
     def sum(self) -> Value:
         total = self.product()
         while self.tokens[-1] in ("+", "-"):
@@ -78,8 +85,7 @@ class _Parser:
         while self.tokens[-1] not in ("", "+", "-", ")"):
             if self.take("/"):
                 divisor = _scalar(self.signed())
-                if self.tokens[-1] in ("i", "j"):
-                    raise KetsmithError("a/bi is ambiguous; write i*a/b or a/(b*i)")
+                self.require_end("a divisor")
                 value = _times(value, 1 / divisor)
             elif not self.take("*") and re.fullmatch(NUMBER, self.tokens[-1]):
                 raise KetsmithError(f"an operator or a comma is missing before {self.tokens[-1]}")
@@ -97,7 +103,10 @@ class _Parser:
         else:
             value = self.atom()
             if self.take("^", "**"):
+                bracketed = self.tokens[-1] == "("
                 value = _scalar(value) ** _scalar(self.signed())
+                if not bracketed:
+                    self.require_end("an exponent")
         self.depth -= 1
         return value
 
@@ -111,7 +120,9 @@ class _Parser:
                 raise KetsmithError("a bracket is not closed")
             return value
         if token in _FUNCTIONS:
-            argument = _scalar(self.atom() if self.tokens[-1] == "(" else self.signed())
+            if token != "sqrt" and self.tokens[-1] != "(":
+                raise KetsmithError(f"{token} without brackets is ambiguous; write {token}(...)")
+            argument = _scalar(self.atom())
             return _FUNCTIONS[token](argument + 0j)  # adding 0j clears a -0j, so sqrt(-1) is +i
         if token in _CONSTANTS:
             return _CONSTANTS[token]

@@ -1,6 +1,7 @@
 """A state vector as people type it: amplitudes, kets or a name."""
 
 import re
+import unicodedata
 from typing import Any
 
 import numpy as np
@@ -17,13 +18,18 @@ _SPELLINGS = str.maketrans(
     | dict.fromkeys("\"'\ufeff", "")
     | {"{": "[", "}": "]"}
 )
-_WRAPPER = re.compile(r"(?:array|statevector|tensor)\s*\(\s*(\[.*\])[^\]]*\)", re.DOTALL)
+_WRAPPER = re.compile(
+    r"(?:array|statevector|tensor)\s*\(\s*(\[.*\])(?:\s*,\s*(?:dtype=[\w.]+|dims=\([\d, ]*\)))*\s*\)",
+    re.DOTALL,
+)
 _NUMPY_ENTRY = re.compile(rf"[+-]?{NUMBER}(\s*)[+-]{NUMBER}j")
 _NAME = re.compile(r"(bell|ghz|w|dicke|cluster)(?:\s*[:(]?\s*(\d{1,9})(?:\s*,\s*(\d{1,9}))?\)?)?")
 MATRIX = "this is a matrix, not a state vector; give one row of amplitudes."
 
 
 def plain(text: str) -> str:
+    text = re.sub(r"""(["'][+-]?\d+),(\d+["'])""", r"\1.\2", text)  # a quoted decimal comma
+    text = unicodedata.normalize("NFKC", text.replace("²", "^2").replace("³", "^3"))
     return re.sub(r"\b(?:np|numpy|c?math)\.", "", text.translate(_SPELLINGS).lower()).strip()
 
 
@@ -47,7 +53,7 @@ def _named(name: str, qubits: str | None, ones: str | None) -> np.ndarray:
 
 def _from_kets(text: str) -> np.ndarray:
     try:
-        kets = evaluate(re.sub(r"\A\s*(\|\w+>|\w+)\s*=", "", text))  # less a leading "|psi> ="
+        kets = evaluate(text)
     except KetsmithError as error:
         raise KetsmithError(f"the kets cannot be read: {error}.") from None
     if not isinstance(kets, dict):
@@ -77,8 +83,17 @@ def entries(text: str) -> list[str]:
     """Split one list of amplitudes, at the strongest separator that it holds."""
     if ";" in text or ("\t" in text and re.search(r"\d,\d", text)):
         cells = [re.sub(r"(?<=\d),(?=\d)", ".", cell) for cell in re.split(r"[;\t]", text)]
+        numbers = [cell.strip(" +-") for cell in cells if re.fullmatch(r" *[+-]?\d+\.\d+ *", cell)]
+        # As decimals, the amplitudes of a unit vector would all start with "0,".
+        if (
+            "," in text
+            and len(numbers) > 1
+            and any(float(n) >= 1 for n in numbers)
+            and len(cells) == 2
+        ):
+            raise KetsmithError(f"{MATRIX[:-1]}, and write decimals with a point.")
     elif "," in text:
-        if re.fullmatch(r"(\s*[+-]?\d+(,\d+)?(?=\s|$)){2,}", text):
+        if re.fullmatch(r"(\s*[+-]?\d+(,\d+)?,?(?=\s|$)){2,}", text) and re.search(r"\d,\d", text):
             raise KetsmithError("commas and spaces are mixed; write decimals with a point.")
         cells = text.split(",")
     else:
@@ -87,7 +102,7 @@ def entries(text: str) -> list[str]:
         if not _NUMPY_ENTRY.sub("", text).strip() and not all(entry[1] for entry in printed):
             return [entry[0] for entry in printed]
         joined = re.sub(r"\s*([*/^])\s*|\s+([+-])\s+", r"\1\2", text)
-        return re.sub(r"\([^()]*\)", lambda inner: "".join(inner[0].split()), joined).split()
+        return re.findall(r"(?:\([^()]*\)|\S)+", joined)
     while cells and not cells[-1].strip():
         cells.pop()
     return cells
@@ -98,6 +113,7 @@ def read_state(text: str) -> np.ndarray:
     if len(text) > MAX_CHARACTERS:
         raise KetsmithError(f"the state is longer than {MAX_CHARACTERS:,} characters.")
     text = plain(text)
+    text = re.sub(r"\A(\|\w+>|\w+)\s*=\s*", "", text)  # a leading "|psi> ="
     if name := _NAME.fullmatch(text):
         return _named(*name.groups())
     if "|" in text:
@@ -106,7 +122,7 @@ def read_state(text: str) -> np.ndarray:
         raise KetsmithError("'...' leaves amplitudes out; save the whole array with numpy.save.")
     if wrapped := _WRAPPER.fullmatch(text):
         text = wrapped[1]
-    elif re.fullmatch(r"\((?:[^()]|\([^()]*\))*\)", text) and "," in text:
+    elif re.fullmatch(r"\((?:[^()]|\([^()]*\))*\)", text):
         text = text[1:-1]
     if bracketed := re.fullmatch(r"\[(.*)\]", text, re.DOTALL):
         text = bracketed[1]

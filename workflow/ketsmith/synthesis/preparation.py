@@ -15,7 +15,15 @@ from ketsmith.quantum.state_text import checked_state, read_state
 from ketsmith.quantum.states import qubit_count
 from ketsmith.synthesis.constructions import constructions
 from ketsmith.synthesis.coupling import Edges, components, read_coupling
-from ketsmith.synthesis.cuts import crossings_needed, entangled_groups, factor, lower_bound
+from ketsmith.synthesis.cuts import (
+    across,
+    all_cuts,
+    crossings_needed,
+    entangled_groups,
+    factor,
+    lower_bound,
+    members,
+)
 from ketsmith.synthesis.operations import Operations, cnots, infidelity, to_circuit
 from ketsmith.synthesis.search import Effort
 from ketsmith.synthesis.solver import (
@@ -53,6 +61,16 @@ def verified(
     return Preparation(circuit, min(1.0, float(abs(overlap) ** 2)), method, bound)
 
 
+def _every_cut_is_entangled(state: np.ndarray, error: float) -> bool:
+    """A state within `error` of a product across a cut has a purity there of (1 − error)² or more."""
+    qubits = qubit_count(state)
+    for cut in all_cuts(qubits):
+        matrix = across(state, min(members(cut), members(2**qubits - 1 ^ cut), key=len))
+        if np.linalg.norm(matrix @ matrix.conj().T) ** 2 >= (1 - error) ** 2:
+            return False
+    return True
+
+
 def proven_bound(state: np.ndarray, error: float) -> int:
     """Entangling a group takes a tree of CNOTs, and each CNOT at most doubles a Schmidt rank."""
     trees, across_a_cut = 0, 0
@@ -61,7 +79,7 @@ def proven_bound(state: np.ndarray, error: float) -> int:
             needed = crossings_needed(factor(state, group), error)
             trees += (len(group) - 1) * bool(needed.all())
             across_a_cut = max(across_a_cut, lower_bound(needed, len(group)))
-        elif error <= EXACT:
+        elif _every_cut_is_entangled(factor(state, group), error):
             trees += len(group) - 1
     return max(trees, across_a_cut)
 
@@ -106,7 +124,7 @@ def synthesise(
     with threadpool_limits(1):  # the matrices are small, and threads could reorder sums
         solution, bound = (
             solve(state, edges, error, effort),
-            proven_bound(state, max(1 - fidelity, EXACT)),
+            proven_bound(state, max(1 - fidelity, PROMISED_INFIDELITY)),
         )
         # An entangled whole of five qubits or more has been set against Qiskit already.
         compared = qubit_count(state) >= PEEL_FROM_QUBITS and len(parts_of(state, edges)) == 1

@@ -50,6 +50,9 @@ def solve(
 ) -> Solution:
     """`peeled` counts the gates that were undone to get here."""
     groups = parts_of(state, edges)
+    alone = [Operation((q,), from_zero(factor(state, [q]))) for q in range(qubit_count(state))]
+    if infidelity(alone, state) <= error:
+        return Solution(alone, frozenset())
     share = -np.expm1(np.log1p(-error) / max(1, sum(len(group) > 1 for group in groups)))
     operations: Operations = []
     methods: frozenset[str] = frozenset()

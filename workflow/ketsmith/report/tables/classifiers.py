@@ -34,6 +34,9 @@ def run(job: Job) -> Table:
         f"Up to {settings['train_size']} training and {settings['test_size']} test points, on "
         f"{settings['seeds']} seeds; ± is a standard deviation over seeds. Differences are paired "
         "with the best classical model, and their ± is a 95% t interval.",
+        "The best of each kind is chosen by its test accuracy. All classifiers see breast-cancer "
+        "as 3 principal components of its 30 features. HHL's SVM trains on 14 k-means centres of "
+        "the training points.",
         "Havlíček's data is labelled by the very feature map that then classifies it, and 2 qubits "
         "are easy to simulate. Nothing here shows a quantum advantage.",
     ]
