@@ -78,6 +78,9 @@ INVALID = [
     ("python", PYTHON + "qc.measure_all()", "not unitary"),
     ("python", PYTHON + "qc.initialize([1, 0, 0, 0])", "not unitary"),
     ("python", PYTHON + "qc.prepare_state([1, 0, 0, 0])", "not allowed"),
+    ("python", PYTHON + "qc.cx(0, 1, None, 0)", "not allowed"),
+    ("python", PYTHON + "qc.cz(0, 1, ctrl_state=0)", "not allowed"),
+    ("python", PYTHON + "qc = transpile(qc)\nqc.x(1)", "not allowed"),
     ("python", PYTHON + "import os", "not allowed"),
     ("python", PYTHON + "qc.__class__", "not allowed"),
     ("python", PYTHON + "while True:\n    pass", "not allowed"),
@@ -165,6 +168,7 @@ def test_a_cut_off_sample_scores_zero_and_forbidden_gates_are_flagged():
     scores = score_batch(samples, targets, Rules(["h", "cx"], 2)).to_pydict()
     assert scores["fidelity"] == pytest.approx([1, 0, 1])
     assert scores["reason"] == [None, "cut off", None]
+    assert scores["within_rules"] == [True, None, False]
     assert scores["only_allowed_gates"] == [True, True, False]
 
 

@@ -18,14 +18,14 @@ from ketsmith.data.oracle import oracle_circuit
 from ketsmith.data.pool import draw_pool
 from ketsmith.data.prompts import polar_text
 from ketsmith.data.target_file import Target
-from ketsmith.evaluation.score import Rules, score_batch
+from ketsmith.evaluation.score import Rules, score_batch, seen_in_training
 from ketsmith.evaluation.statistics import bootstrap, paired_differences
 from ketsmith.generators.baselines.exhaustive import Search
 from ketsmith.generators.stepwise.fit import WEIGHTS_FILE, fit
 from ketsmith.generators.stepwise.lessons import Lessons
 from ketsmith.generators.stepwise.policy import Policy
 from ketsmith.jobs.job import Job
-from ketsmith.parquet import states_of
+from ketsmith.parquet import state_columns, states_of, write_table
 from ketsmith.quantum import named_states, overlaps
 from ketsmith.quantum.render import render
 from ketsmith.quantum.simulator import simulate
@@ -141,6 +141,17 @@ def test_prefixes_other_targets_and_rules_are_scored():
     assert row["within_rules"]
     for rules in Rules(["h"], 3), Rules(["h", "x"], 2):
         assert not score_batch(samples, targets, rules)["within_rules"][0].as_py()
+
+
+@pytest.mark.parametrize(
+    ("coarse", "expected"), [(False, [True, False, False]), (True, [True, True, False])]
+)
+def test_a_target_is_seen_if_its_state_or_its_prompt_was_trained_on(tmp_path, coarse, expected):
+    write_table(tmp_path / "train", pa.table(state_columns(np.array([[0.6, 0.8 + 0j]]))))
+    states = [1j * np.array([0.6, 0.8]), np.array([0.61, 0.7924]), np.array([0.8, 0.6])]
+    targets = [Target(0, s, s + 0j, s / np.linalg.norm(s), None) for s in states]
+    job = Job("", "", {"coarse_prompt": coarse}, {"train": [tmp_path / "train"]}, {})
+    assert seen_in_training(job, targets).tolist() == expected
 
 
 def test_a_paired_interval_uses_shared_targets_and_matches_the_normal_one():

@@ -1,6 +1,7 @@
 """No interruption loses work, changes a result or lets two jobs write one checkpoint."""
 
 import resource
+import shutil
 import signal
 
 import pandas as pd
@@ -114,7 +115,11 @@ def test_sampling_resumes_and_shards_do_not_change_it(unbroken, tmp_path):
     assert resumed.nunique() > 50
 
     project.configure(compute={"shards": 3})
+    kept = set(project.checkpoints("samples/*/*.parquet"))
     project.snakemake("scores")
+    assert set(project.checkpoints("samples/*/*.parquet")) == kept
+    shutil.rmtree(project.folder / "results/checkpoints/samples")
+    project.snakemake("scores", "--forcerun", "sample_model")
     assert len(list(project.results.glob("samples/*/validation/*.parquet"))) == 3
     pd.testing.assert_series_equal(texts(project), resumed)
 
@@ -128,6 +133,16 @@ def test_a_queued_job_keeps_its_config_and_refuses_other_code(tiny, unbroken):
     tiny.call(*tiny.launch_command(TRAIN))
     assert outcome(tiny) == outcome(unbroken)
     assert tiny.stale("models") == {TRAIN}
+
+
+def test_a_base_model_that_changed_under_a_job_is_refused(tiny, model_folder, tmp_path):
+    shutil.copytree(model_folder, tmp_path / "base")
+    tiny.configure(base_models={"tiny": {"source": "./base"}})
+    tiny.snakemake("results/tiny/tokens/tiny-random-2q-40-qasm.json")
+    tiny.freeze()
+    tiny.replace("base/config.json", '"silu"', '"relu"')
+    assert "no longer the file" in tiny.call(*tiny.launch_command(TRAIN), succeed=False)
+    assert "fetch/tiny" in tiny.stale("models")
 
 
 def test_a_gpu_job_without_cuda_fails_and_says_why(tiny):

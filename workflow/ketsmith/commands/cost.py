@@ -9,7 +9,7 @@ from tabulate import tabulate
 from ketsmith.files import read_json
 from ketsmith.jobs.job import Job
 from ketsmith.jobs.plan import Plan
-from ketsmith.jobs.receipts import is_current
+from ketsmith.jobs.receipts import current_jobs
 from ketsmith.parquet import read_table
 from ketsmith.report.published import MODEL, published_value
 
@@ -44,9 +44,9 @@ def _workload(job: Job) -> str:
     return f"{job.machine['base']} ({job.machine['recipe']} recipe)"
 
 
-def measured_hours(plan: Plan, job: Job) -> float | None:
+def measured_hours(job: Job) -> float | None:
     output = Path(next(iter(job.outputs.values())))
-    if not (output.exists() and is_current(plan, job)):
+    if not output.exists():
         return None
     if job.stage == "train":
         training = read_json(output)["training"]
@@ -56,9 +56,9 @@ def measured_hours(plan: Plan, job: Job) -> float | None:
 
 def speed_factors(plan: Plan) -> dict[tuple[str, str], float]:
     """For each stage and base model, measured time as a share of the thesis's."""
-    shares = defaultdict(list)
+    shares, current = defaultdict(list), current_jobs(plan)
     for job in plan.of_stage("train") + plan.of_stage("sample"):
-        if (hours := measured_hours(plan, job)) is not None:
+        if job.id in current and (hours := measured_hours(job)) is not None:
             expected = units(job) * published_hours_per_unit(job)
             shares[job.stage, _workload(job)].append(hours / expected)
     return {key: median(values) for key, values in shares.items()}

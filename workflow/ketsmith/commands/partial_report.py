@@ -5,7 +5,7 @@ from importlib import import_module
 from pathlib import Path
 
 from ketsmith.jobs.plan import Plan
-from ketsmith.jobs.receipts import is_current
+from ketsmith.jobs.receipts import current_jobs
 
 REPORTING = ("summary", "figure", "table", "report")
 
@@ -14,10 +14,10 @@ def write_partial_report(plan: Plan) -> Path:
     """It goes into a folder of its own, so it can never pass for the finished report."""
     folder = plan.folder / "partial"
     available: dict[str, str] = {}
-    unfinished = 0
+    unfinished, up_to_date = 0, current_jobs(plan)
     for job in plan.jobs.values():
         if job.stage not in REPORTING:
-            current = is_current(plan, job) and all(Path(p).exists() for p in job.outputs.values())
+            current = job.id in up_to_date and all(Path(p).exists() for p in job.outputs.values())
             available |= {path: path for path in job.outputs.values() if current}
             unfinished += not current
             continue

@@ -108,15 +108,15 @@ class _Reader:
         return self.circuits[0]
 
     def add_gate(self, name: str, *arguments: Any, **keywords: Any) -> None:
-        if "ctrl_state" in keywords:
-            raise _refuse("ctrl_state")
         circuit = self.circuits[0]
         getattr(circuit, name)(*arguments, **keywords)
+        if circuit.data and circuit.data[-1].name not in GATES:
+            raise _refuse("a control on 0")
         if len(circuit.data) > MAX_GATES:
             raise InvalidCircuit("too long", f"more than {MAX_GATES} gates")
 
     def attribute(self, owner: Any, name: str) -> Any:
-        if owner is VIEW:
+        if owner is VIEW and name not in {*GATES, *FORMER_NAMES, *NOT_UNITARY, "append", "compose"}:
             return VIEW
         if owner is self.library and name in self.library:
             return self.library[name]

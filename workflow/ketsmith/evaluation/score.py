@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
+from ketsmith.data.prompts import polar_text
 from ketsmith.data.target_file import Target, read_targets
 from ketsmith.evaluation.scoring import CUT_OFF, Verdict, judge
 from ketsmith.jobs.job import Job
@@ -23,16 +24,22 @@ class Rules:
     most_gates: int
     prefixes: bool = False  # whether to score every prefix of a circuit too
 
-    def allow(self, verdict: Verdict, target: Target) -> bool:
-        gates = set(verdict.gate_counts or ()) <= set(target.allowed_gates or self.gates)
-        return gates and (verdict.gates or 0) <= self.most_gates
+    def allow(self, verdict: Verdict, target: Target) -> bool | None:
+        if verdict.gate_counts is None:
+            return None
+        gates = set(verdict.gate_counts) <= set(target.allowed_gates or self.gates)
+        return gates and sum(verdict.gate_counts.values()) <= self.most_gates
 
 
 def seen_in_training(job: Job, targets: Sequence[Target]) -> np.ndarray:
     if not job.input_list("train"):
         return np.zeros(len(targets), dtype=bool)
     trained_on = states_of(read_table(job.input("train"), ["state_re", "state_im"]))
-    return nearest(np.array([target.exact for target in targets]), trained_on)[1] > SAME_STATE
+    seen = nearest(np.array([target.exact for target in targets]), trained_on)[1] > SAME_STATE
+    if job.settings["coarse_prompt"]:  # a model cannot tell apart what its prompt shows alike
+        prompts = set(map(polar_text, trained_on))
+        seen |= np.array([polar_text(target.shown) in prompts for target in targets])
+    return seen
 
 
 def score_batch(samples: pa.Table, targets: Sequence[Target], rules: Rules) -> pa.Table:
@@ -58,7 +65,9 @@ def score_batch(samples: pa.Table, targets: Sequence[Target], rules: Rules) -> p
         "prefix_fidelity": [
             v.prefix_fidelity(t.state) if rules.prefixes else np.nan for v, t in pairs
         ],
-        "within_rules": [rules.allow(verdict, target) for verdict, target in pairs],
+        "within_rules": pa.array(
+            [rules.allow(verdict, target) for verdict, target in pairs], pa.bool_()
+        ),
         "cx": pa.array([verdict.cx for verdict in verdicts], pa.int64()),
         "gates": pa.array([verdict.gates for verdict in verdicts], pa.int64()),
         "only_allowed_gates": [

@@ -60,7 +60,7 @@ def paired_differences(one: pd.Series, other: pd.Series) -> pd.Series:
 
 
 def read_scores(path: Path) -> pd.DataFrame:
-    return read_table(path, COLUMNS).to_pandas()
+    return read_table(path, COLUMNS).to_pandas().astype({"within_rules": float})
 
 
 def first(

@@ -38,7 +38,17 @@ def stamp(path: str) -> dict[str, Any]:
     return {"digest": current_digest(path), "modified_ns": Path(path).stat().st_mtime_ns}
 
 
-def is_current(plan: Plan, job: Job) -> bool:
+def current_jobs(plan: Plan) -> set[str]:
+    """The ids of the jobs that are up to date, as are all those that they read."""
+    current: set[str] = set()
+    for job in plan.jobs.values():  # a job is planned after those that it reads
+        makers = {plan.maker[path] for path in job.all_inputs if path in plan.maker}
+        if makers <= current and _matches_receipt(plan, job):
+            current.add(job.id)
+    return current
+
+
+def _matches_receipt(plan: Plan, job: Job) -> bool:
     """Whether `job` last finished with its present key, on inputs of their present content."""
     receipt = read_receipt(plan, job)
     if receipt.get("key") != job.key:

@@ -9,7 +9,8 @@ from ketsmith.errors import KetsmithError
 from ketsmith.quantum.state_text import MATRIX, amplitude, entries, plain, read_state
 
 _ROLES = {
-    "real": r"(state.?)?re(al)?(.?part|\(.*\))?|amp(litude)?s?|value|coeff(icient)?|state(.?vector)?|psi|vector|data",
+    "real": r"(state.?)?re(al)?(.?part|\(.*\))?|amp(litude)?s?|value|coeff(icient)?"
+    r"|state(.?vector)?|psi|vector|data",
     "imaginary": r"(state.?)?im(ag(inary)?)?(.?part|\(.*\))?",
     "index": r"index|i|k|n|basis.*|bits?(tring)?|ket|label|",
     "no amplitude": r".*(prob|count|phase|angle|arg|mag|abs|mod).*",

@@ -19,7 +19,8 @@ _SPELLINGS = str.maketrans(
     | {"{": "[", "}": "]"}
 )
 _WRAPPER = re.compile(
-    r"(?:array|statevector|tensor)\s*\(\s*(\[.*\])(?:\s*,\s*(?:dtype=[\w.]+|dims=\([\d, ]*\)))*\s*\)",
+    r"(?:array|statevector|tensor)\s*\(\s*(\[.*\])"
+    r"(?:\s*,\s*(?:dtype=[\w.]+|dims=\([\d, ]*\)))*\s*\)",
     re.DOTALL,
 )
 _NUMPY_ENTRY = re.compile(rf"[+-]?{NUMBER}(\s*)[+-]{NUMBER}j")

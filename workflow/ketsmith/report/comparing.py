@@ -12,6 +12,7 @@ SIMULATOR = (
     "The stepwise network and the best-prefix baseline consult a simulator after every gate. A "
     "language model does not."
 )
+UNSEEN = "Targets that a generator met in training, as a state or as a prompt, are left out."
 SET_NAMES = {"validation": "validation", "haar": "Haar-random"}
 
 

@@ -1,6 +1,6 @@
 """What a figure or table reads: its cells, each with its scores if they exist yet."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
@@ -24,6 +24,7 @@ class Result:
     labels: dict[str, Any]
     path: Path
     job: Job
+    unseen_only: bool = False
 
     def __getitem__(self, label: str) -> Any:
         return self.labels[label]
@@ -31,11 +32,16 @@ class Result:
     @cached_property
     def scores(self) -> pd.DataFrame:
         amounts = (self[key] for key in ("target_set", "targets", "samples", "repeats"))
-        return first(_scores(self.path), *amounts)
+        scores = first(_scores(self.path), *amounts)
+        return scores[~scores["seen"]] if self.unseen_only else scores
 
     @cached_property
     def draws(self) -> pd.DataFrame:
         return per_draw(self.scores)
+
+    @property
+    def target_count(self) -> int:
+        return self.scores["target_id"].nunique()
 
     @property
     def targets_file(self) -> Path:
@@ -55,6 +61,12 @@ def results_of(job: Job) -> list[Result]:
         for cell in job.settings["cells"]
         for path in job.input_list(f"scores/{cell['run']}")
     ]
+
+
+def unseen_results_of(job: Job) -> list[Result]:
+    """Each result on those of its targets that its generator was not trained on."""
+    results = [replace(result, unseen_only=True) for result in results_of(job)]
+    return [result for result in results if len(result.scores)]
 
 
 def models_of(job: Job) -> list[tuple[dict[str, Any], dict[str, Any]]]:

@@ -125,7 +125,14 @@ class Planner:
             folder = Path(base.source).expanduser()
             settings |= {"folder": True}
             files = sorted(str(path) for path in folder.glob("*") if path.suffix in MODEL_FILES)
-        return self.add("fetch", str(name), settings, {"files": files}, online=True)["manifest"]
+        return self.add(
+            "fetch",
+            str(name),
+            settings,
+            {"files": files},
+            online=True,
+            checkpoints=self.study.compute.checkpoints,
+        )["manifest"]
 
     def encoding(self, cell: Cell) -> dict[str, str]:
         settings = encoding_settings(cell)
@@ -238,6 +245,7 @@ class Planner:
         opening = cell.qubits * family["hadamard_layer"]
         settings = {
             "target_sets": target_sets,
+            "coarse_prompt": (cell.generator, cell.recipe) == ("llm", "oracle"),
             "rules": {
                 "gates": family["gates"] + ["h"] * bool(opening),
                 "most_gates": opening + max(family["lengths"]),

@@ -16,7 +16,7 @@ from ketsmith.files import write_text
 from ketsmith.jobs.code_hash import PACKAGE
 from ketsmith.jobs.job import Job
 from ketsmith.jobs.plan import PLAN_COPY_VARIABLE, PLAN_VARIABLE, Plan
-from ketsmith.jobs.receipts import is_current
+from ketsmith.jobs.receipts import current_jobs
 from ketsmith.study.load import load_study, read_yaml
 from ketsmith.study.report_plan import plan_study
 from ketsmith.study.stages import STAGES
@@ -83,11 +83,16 @@ class Wiring:
     def log(self, stage: str) -> str:
         return f"{self.plan.folder}/logs/{stage}/{{name}}.log"
 
+    @cached_property
+    def current(self) -> set[str]:
+        """A job on a cluster node runs whatever the receipts say, so it need not read them."""
+        return current_jobs(self.plan) if self.workflow.is_main_process else set(self.plan.jobs)
+
     def inputs(self, stage: str) -> ByWildcards:
         def of(wildcards: Any) -> list[str]:
             job = self.job(stage, wildcards)
             outputs = [Path(path) for path in job.outputs.values() if Path(path).exists()]
-            if not outputs or not is_current(self.plan, job):
+            if not outputs or job.id not in self.current:
                 return [*job.all_inputs, OUTDATED if outputs else ancient(OUTDATED)]
             # An input that is newer, but the same in content, was only touched or copied.
             made = min(path.stat().st_mtime for path in outputs)

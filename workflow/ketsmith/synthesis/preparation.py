@@ -62,7 +62,7 @@ def verified(
 
 
 def _every_cut_is_entangled(state: np.ndarray, error: float) -> bool:
-    """A state within `error` of a product across a cut has a purity there of (1 − error)² or more."""
+    """Within `error` of a product across a cut, the purity there is at least (1 − error)²."""
     qubits = qubit_count(state)
     for cut in all_cuts(qubits):
         matrix = across(state, min(members(cut), members(2**qubits - 1 ^ cut), key=len))

@@ -7,7 +7,7 @@ from huggingface_hub import get_token, snapshot_download
 from huggingface_hub.errors import HfHubHTTPError, RevisionNotFoundError
 
 from ketsmith.errors import KetsmithError
-from ketsmith.files import digest, file_digest, write_json
+from ketsmith.files import digest, file_digest, read_json, write_json
 from ketsmith.jobs.job import Job
 
 SMALL_FILES = ["*.json", "*.txt", "*.model", "*.jinja"]
@@ -56,18 +56,26 @@ def locate(settings: dict[str, Any], patterns: list[str]) -> Path:
 
 
 def run(job: Job) -> None:
-    source = job.settings["source"]
-    folder = locate(job.settings, SMALL_FILES + WEIGHTS)
+    settings, source = job.settings, job.settings["source"]
+    # A branch keeps meaning the commit that it first meant, or a new README would retrain all.
+    pin = Path(job.machine["checkpoints"]).expanduser() / "revisions" / f"{digest(settings)}.json"
+    folder = locate(read_json(pin) if pin.exists() else settings, SMALL_FILES + WEIGHTS)
     if not any(folder.glob(WEIGHTS[0])):
         raise KetsmithError(
             f"{source} has no .safetensors weights; convert them and give a folder."
         )
-    if job.settings["folder"]:
-        files = {path for pattern in SMALL_FILES + WEIGHTS for path in folder.glob(pattern)}
-        revision = digest({path.name: file_digest(path) for path in files})
+    files = {}
+    if settings["folder"]:
+        paths = sorted({path for pattern in SMALL_FILES + WEIGHTS for path in folder.glob(pattern)})
+        files = {path.name: (path.stat().st_mtime_ns, file_digest(path)) for path in paths}
+        revision = digest({name: content for name, (_, content) in files.items()})
     else:
         revision = folder.name  # the cache names each snapshot after its commit
-    write_json(
-        job.output("manifest"),
-        {"source": source, "revision": revision, "path": str(folder.resolve())},
-    )
+        write_json(pin, settings | {"revision": revision})
+    manifest = {
+        "source": source,
+        "revision": revision,
+        "path": str(folder.resolve()),
+        "files": files,
+    }
+    write_json(job.output("manifest"), manifest)

@@ -1,6 +1,7 @@
 """Stage: sample one shard of targets from a trained model, resuming where a last attempt ended."""
 
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 
@@ -14,40 +15,49 @@ from ketsmith.parquet import read_table, write_table
 from ketsmith.progress import Progress
 
 
+def _load_sampler(job: Job, manifest: dict[str, Any]) -> Any:
+    # Imported here so that a finished shard returns without loading torch.
+    from ketsmith.generators.llm.adapter import load_trained
+    from ketsmith.generators.llm.hardware import choose_hardware
+    from ketsmith.generators.llm.sampler import Sampler
+
+    hardware = choose_hardware(job.machine, manifest["settings"]["precision"])
+    return Sampler(
+        load_trained(job.input("model"), manifest, hardware), manifest["encoding"], hardware
+    )
+
+
 def run(job: Job) -> None:
+    """A block of targets is sampled as one batch and kept by itself. So however the blocks are
+    sharded, every sample comes from the same arithmetic, and more targets or repeats add to them.
+    """
     settings, manifest = job.settings, read_json(job.input("model"))
     targets = read_targets(job.input("targets"))
-    # A block is sampled as one batch. Shards hold whole blocks, so however the targets are
-    # sharded, every sample comes from the very same arithmetic.
-    blocks = [targets[start:stop] for start, stop in settings["blocks"]]
     identity = {
-        "settings": settings,
+        "settings": {
+            key: value for key, value in settings.items() if key not in ("blocks", "repeats")
+        },
         "code": job.code,
         "weights": manifest["training"]["best_weights_digest"],
         "answer_limit": manifest["encoding"]["answer_limit"],
-        "targets": [(t.id, str(t.shown.tolist()), t.allowed_gates) for b in blocks for t in b],
     }
-    folder = Path(job.machine["checkpoints"]).expanduser() / "samples" / digest(identity)
-    parts = {
-        folder / f"{block[0].id}-{repeat}.parquet": (block, repeat)
-        for block in blocks
-        for repeat in range(settings["repeats"])
-    }
-    with work_folder(folder):
-        if missing := [part for part in parts if not part.exists()]:
-            # Imported here so that a finished shard returns without loading torch.
-            from ketsmith.generators.llm.adapter import load_trained
-            from ketsmith.generators.llm.hardware import choose_hardware
-            from ketsmith.generators.llm.sampler import Sampler
-
-            hardware = choose_hardware(job.machine, manifest["settings"]["precision"])
-            network = load_trained(job.input("model"), manifest, hardware)
-            sampler = Sampler(network, manifest["encoding"], hardware)
-            stop = StopRequest(job.machine.get("deadline"))
-            progress = Progress(len(parts), "batches", len(parts) - len(missing))
-            for part in missing:
-                write_samples(part, sampler.sample(*parts[part], settings["samples"], settings))
+    sampler, parts = None, []
+    stop = StopRequest(job.machine.get("deadline"))
+    progress = Progress(len(settings["blocks"]) * settings["repeats"], "batches")
+    for block in (targets[start:end] for start, end in settings["blocks"]):
+        asked = [(target.id, str(target.shown.tolist()), target.allowed_gates) for target in block]
+        folder = (
+            Path(job.machine["checkpoints"]).expanduser() / "samples" / digest([identity, asked])
+        )
+        with work_folder(folder):
+            for repeat in range(settings["repeats"]):
+                if not (part := folder / f"repeat-{repeat}.parquet").exists():
+                    if stop and (sampler or stop.signalled):  # each attempt gets something done
+                        raise stop.error()
+                    sampler = sampler or _load_sampler(job, manifest)
+                    write_samples(
+                        part, sampler.sample(block, repeat, settings["samples"], settings)
+                    )
+                parts.append(read_table(part))
                 progress.advance()
-                if stop and part != missing[-1]:
-                    raise stop.error()
-        write_table(job.output("samples"), pa.concat_tables(map(read_table, parts)))
+    write_table(job.output("samples"), pa.concat_tables(parts))

@@ -5,11 +5,11 @@ from matplotlib.axes import Axes
 
 from ketsmith.evaluation.statistics import bootstrap
 from ketsmith.jobs.job import Job
-from ketsmith.report.comparing import BOOTSTRAP, SET_NAMES, SIMULATOR, method_of
+from ketsmith.report.comparing import BOOTSTRAP, SET_NAMES, SIMULATOR, UNSEEN, method_of
 from ketsmith.report.method_styles import style_of
 from ketsmith.report.plotting import Drawn, figure_stage, new_figure, shared_legend
 from ketsmith.report.published import MODEL, published
-from ketsmith.report.results import Result, results_of, some
+from ketsmith.report.results import Result, some, unseen_results_of
 
 SPREAD = 0.36  # half the width of one qubit count's group
 
@@ -39,7 +39,9 @@ def draw_panel(axes: Axes, results: list[Result], methods: list[str]) -> None:
 
 @figure_stage
 def run(job: Job) -> Drawn:
-    results = some([result for result in results_of(job) if result["target_set"] in SET_NAMES])
+    results = some(
+        [result for result in unseen_results_of(job) if result["target_set"] in SET_NAMES]
+    )
     methods = list(dict.fromkeys(method_of(result, results, seeds=False) for result in results))
     sets = [name for name in SET_NAMES if any(result["target_set"] == name for result in results)]
     figure = new_figure(3.7)
@@ -57,4 +59,7 @@ def run(job: Job) -> Drawn:
             label = f"published: {MODEL}, other targets"
             row[0].hlines(value, qubits - 0.5, qubits + 0.5, "black", "--", lw=0.9, label=label)
     shared_legend(figure)
-    return figure, [f"{BOOTSTRAP} The product and nearest states are one circuit each. {SIMULATOR}"]
+    return figure, [
+        f"{BOOTSTRAP} The product and nearest states are one circuit each. {SIMULATOR}",
+        UNSEEN,
+    ]

@@ -11,10 +11,10 @@ from ketsmith.evaluation.statistics import Z95
 from ketsmith.jobs.job import Job
 from ketsmith.parquet import read_table, states_of
 from ketsmith.quantum.overlaps import entanglement, nearest
-from ketsmith.report.comparing import SET_NAMES, method_of
+from ketsmith.report.comparing import SET_NAMES, UNSEEN, method_of
 from ketsmith.report.method_styles import style_of
 from ketsmith.report.plotting import Drawn, figure_stage, new_figure, shared_legend
-from ketsmith.report.results import Result, required, results_of, some
+from ketsmith.report.results import Result, required, some, unseen_results_of
 
 BINS, MOST_CNOTS = 5, 10
 AXES = {
@@ -37,7 +37,7 @@ def by_target(result: Result, trained_on: np.ndarray) -> pd.DataFrame:
             .groupby("target_id")
             .mean()
         )
-    return table
+    return table.dropna()
 
 
 def draw_row(row: list[Axes], table: pd.DataFrame, **style: Any) -> None:
@@ -52,7 +52,9 @@ def draw_row(row: list[Axes], table: pd.DataFrame, **style: Any) -> None:
 
 @figure_stage
 def run(job: Job) -> Drawn:
-    results = some([result for result in results_of(job) if result["target_set"] in SET_NAMES])
+    results = some(
+        [result for result in unseen_results_of(job) if result["target_set"] in SET_NAMES]
+    )
     sizes = sorted({result["qubits"] for result in results})
     figure = new_figure(1.9 * len(sizes) + 0.9)
     grid = figure.subplots(len(sizes), 3, sharey="row", squeeze=False)
@@ -79,5 +81,6 @@ def run(job: Job) -> Drawn:
     return figure, [
         f"Validation and Haar-random targets together, in {BINS} equal groups, with 95% intervals. "
         f"Distance is from {', '.join(job.settings['datasets'].values())}. A target without a "
-        "circuit within the allowed CNOTs counts as 0."
+        "circuit within the allowed CNOTs counts as 0.",
+        UNSEEN,
     ]

@@ -7,10 +7,10 @@ from matplotlib.axes import Axes
 
 from ketsmith.evaluation.statistics import Z95
 from ketsmith.jobs.job import Job
-from ketsmith.report.comparing import SIMULATOR, by_group, method_of
+from ketsmith.report.comparing import SIMULATOR, UNSEEN, by_group, method_of
 from ketsmith.report.method_styles import style_of
 from ketsmith.report.plotting import Drawn, figure_stage, new_figure, shared_legend
-from ketsmith.report.results import results_of, some
+from ketsmith.report.results import some, unseen_results_of
 
 COLUMNS = 3
 
@@ -37,7 +37,7 @@ def draw_curve(
 
 @figure_stage
 def run(job: Job) -> Drawn:
-    groups = by_group(some([r for r in results_of(job) if r["target_set"] == "validation"]))
+    groups = by_group(some([r for r in unseen_results_of(job) if r["target_set"] == "validation"]))
     rows = -(-len(groups) // COLUMNS)
     figure = new_figure(2.4 * rows + 0.8)
     for index, ((_, qubits), results) in enumerate(groups.items(), start=1):
@@ -72,5 +72,6 @@ def run(job: Job) -> Drawn:
     return figure, [
         f"Validation targets, with 95% intervals. {SIMULATOR} Choosing the best of its samples "
         "still takes one call for each. The product and nearest states are found by classical "
-        "work that is not counted."
+        "work that is not counted.",
+        UNSEEN,
     ]

@@ -30,9 +30,10 @@ def run(job: Job) -> Table:
     notes = [
         f"{BOOTSTRAP} CNOTs and gates are those of each target's best circuit; seconds and "
         "simulator calls are for all its samples. Targets that were among a generator's training "
-        "states have a row of their own, marked seen.",
+        "states or prompts have a row of their own, marked seen.",
         f"{SIMULATOR} Best prefix gives it that help: each sample is cut where it comes closest.",
-        "A generator is flagged with the share of its samples that use other gates, or more, than "
+        "A generator is flagged with the share of its valid samples that use other gates, or "
+        "more, than "
         "the dataset's circuits may.",
     ]
     table = Table([], [], notes)
@@ -44,7 +45,7 @@ def run(job: Job) -> Table:
                 measured = interval_columns("max_fidelity", best) | means.to_dict()
                 table.data.append(identity(result) | {"seen": seen, "targets": targets} | measured)
                 outside = 1 - means["within_rules"]
-                flag = f" (flagged: {outside:.1%} outside the rules)" if outside else ""
+                flag = f" (flagged: {outside:.1%} outside the rules)" if outside > 0 else ""
                 table.shown.append(
                     {
                         "Generator": method_of(result, results) + flag,

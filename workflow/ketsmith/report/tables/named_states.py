@@ -27,5 +27,5 @@ def run(job: Job) -> Table:
             row[method_of(result, results)] = number(draw["max_fidelity"]) + ", seen" * bool(
                 draw["seen"]
             )
-    note = "Seen: the state, up to global phase, is among that generator's training states."
+    note = "Seen: the generator was trained on this state, up to global phase, or on its prompt."
     return Table(data, [rows[key] for key in sorted(rows)], [note])

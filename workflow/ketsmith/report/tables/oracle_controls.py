@@ -4,36 +4,39 @@ from ketsmith.evaluation.statistics import bootstrap, paired_differences
 from ketsmith.jobs.job import Job
 from ketsmith.report.comparing import (
     BOOTSTRAP,
+    UNSEEN,
     by_group,
     identity,
     interval_columns,
     interval_text,
     method_of,
 )
-from ketsmith.report.results import results_of, some
+from ketsmith.report.results import some, unseen_results_of
 from ketsmith.report.tabulating import Table, number, table_stage
 
 
 @table_stage
 def run(job: Job) -> Table:
     table = Table(
-        [], [], [f"{BOOTSTRAP} Each difference is paired with the first row on its targets."]
+        [],
+        [],
+        [f"{BOOTSTRAP} Each difference is paired with the first row on its targets.", UNSEEN],
     )
-    for (target_set, qubits), results in by_group(some(results_of(job))).items():
+    for (target_set, qubits), results in by_group(some(unseen_results_of(job))).items():
         for result in results:
             best, average = (bootstrap(result.draws[m]) for m in ("max_fidelity", "avg_fidelity"))
             change = bootstrap(
                 paired_differences(*(r.draws["avg_fidelity"] for r in (result, results[0])))
             )
             intervals = {"max_fidelity": best, "avg_fidelity": average, "avg_difference": change}
-            row = identity(result) | {"control": result["control"], "targets": result["targets"]}
+            row = identity(result) | {"control": result["control"], "targets": result.target_count}
             for name, interval in intervals.items():
                 row |= interval_columns(name, interval)
             table.data.append(row | result.draws[["valid", "best_cx"]].mean().to_dict())
             table.shown.append(
                 {
                     "Run": method_of(result, results),
-                    "Targets": f"{result['targets']} {target_set}, {qubits} qubits",
+                    "Targets": f"{result.target_count} {target_set}, {qubits} qubits",
                     "Best": interval_text(best),
                     "Average": interval_text(average),
                     "Difference in the average": interval_text(change, signed=True),

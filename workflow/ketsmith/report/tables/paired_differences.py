@@ -7,6 +7,7 @@ from ketsmith.jobs.job import Job
 from ketsmith.report.comparing import (
     BOOTSTRAP,
     SET_NAMES,
+    UNSEEN,
     by_group,
     identity,
     interval_columns,
@@ -14,7 +15,7 @@ from ketsmith.report.comparing import (
     method_of,
 )
 from ketsmith.report.published import MODEL, published
-from ketsmith.report.results import Result, results_of, some
+from ketsmith.report.results import Result, some, unseen_results_of
 from ketsmith.report.tabulating import Table, table_stage
 
 
@@ -51,8 +52,10 @@ def product_finding(results: list[Result]) -> list[str]:
 
 @table_stage
 def run(job: Job) -> Table:
-    results = results_of(job)
-    table = Table([], [], [f"{BOOTSTRAP} A difference is undecided if its interval holds 0."])
+    results = unseen_results_of(job)
+    table = Table(
+        [], [], [f"{BOOTSTRAP} A difference is undecided if its interval holds 0.", UNSEEN]
+    )
     claims = defaultdict(list)
     for (target_set, qubits), group in by_group(results).items():
         if target_set == "named":
@@ -64,8 +67,8 @@ def run(job: Job) -> Table:
             r for r in group if r["generator"] not in ("random", "prefix", "product", "nearest")
         ):
             for other in (reference for reference in references if reference is not result):
-                unseen = [r.draws["max_fidelity"][r.draws["seen"] == 0] for r in (result, other)]
-                differences = paired_differences(*unseen)
+                best = result.draws["max_fidelity"]
+                differences = paired_differences(best, other.draws["max_fidelity"])
                 interval, name = bootstrap(differences), method_of(result, group)
                 data = {
                     "against": other["run"],
@@ -87,7 +90,7 @@ def run(job: Job) -> Table:
                 )
                 if other["generator"] == "product" and target_set in SET_NAMES:
                     claims[name, target_set, result["samples"]].append(
-                        f"{unseen[0].mean():.3f} on {qubits} qubits ({verdict(interval)}: "
+                        f"{best.mean():.3f} on {qubits} qubits ({verdict(interval)}: "
                         f"{interval_text(interval, True)})"
                     )
     some(table.data)

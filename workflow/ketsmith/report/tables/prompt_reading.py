@@ -4,12 +4,13 @@ from ketsmith.evaluation.statistics import bootstrap
 from ketsmith.jobs.job import Job
 from ketsmith.report.comparing import (
     BOOTSTRAP,
+    UNSEEN,
     identity,
     interval_columns,
     interval_text,
     method_of,
 )
-from ketsmith.report.results import results_of, some
+from ketsmith.report.results import some, unseen_results_of
 from ketsmith.report.tabulating import Table, number, table_stage
 
 COLUMNS = {
@@ -24,16 +25,16 @@ COLUMNS = {
 def run(job: Job) -> Table:
     results = [
         r
-        for r in results_of(job)
+        for r in unseen_results_of(job)
         if r["target_set"] == "validation" and not r["run"].startswith("baseline")
     ]
-    table = Table([], [], [f"The other target is the next one in the set. {BOOTSTRAP}"])
+    table = Table([], [], [f"The other target is the next one in the set. {BOOTSTRAP}", UNSEEN])
     for result in some(results):
         means = result.draws[list(COLUMNS)].mean()
         gain = bootstrap(result.draws["avg_fidelity"] - result.draws["avg_other_fidelity"])
         table.data.append(
             identity(result)
-            | {"targets": result["targets"]}
+            | {"targets": result.target_count}
             | means.to_dict()
             | interval_columns("gain", gain)
         )
