@@ -23,15 +23,15 @@ circuits:
     gates: [x, y, z, h, t, tdg, s, sdg, cx]
     qubits: [2, 3, 4, 5]
     hadamard_layer: false
-    pool: 5k
+    pool: 25k
   selig-h:
     gates: [x, y, z, h, t, tdg, s, sdg, cx]
     qubits: [2, 3, 4, 5]
-    pool: 5k
+    pool: 25k
   discarded:
     gates: [x, y, z, s, h, cx]
     qubits: [2, 3, 4]
-    pool: 5k
+    pool: 25k
   # Unique only as written, which is how the thesis reads: states recur with another phase.
   literal:
     qubits: [2]

@@ -97,6 +97,17 @@ def by_schmidt(
     return operations + _isometry(lower.T) + moved(_isometry(upper), range(low, qubits))
 
 
+def for_two_qubits(state: np.ndarray) -> Operations:
+    """The Schmidt form, whose one CNOT no entangled state can do without."""
+    upper, values, lower = np.linalg.svd(state.reshape(2, 2))
+    return [
+        Operation((0,), from_zero(values + 0j)),
+        Operation((0, 1)),
+        Operation((0,), lower.T),
+        Operation((1,), upper),
+    ]
+
+
 def by_chain(state: np.ndarray, error: float) -> Operations | None:
     """One small gate for each qubit in turn, if every cut along the register has a low rank."""
     qubits, rest, steps = qubit_count(state), state.reshape(1, -1), []

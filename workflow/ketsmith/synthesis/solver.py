@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ketsmith.quantum.states import qubit_count
-from ketsmith.synthesis.constructions import by_qiskit_turned, constructions, routed
+from ketsmith.synthesis.constructions import by_qiskit_turned, constructions, for_two_qubits, routed
 from ketsmith.synthesis.coupling import Edges, all_pairs, joined_up, within
-from ketsmith.synthesis.cuts import entangled_groups, factor
+from ketsmith.synthesis.cuts import across, entangled_groups, factor
 from ketsmith.synthesis.operations import (
     Operation,
     Operations,
@@ -45,21 +45,26 @@ def parts_of(state: np.ndarray, edges: Edges) -> list[list[int]]:
     return joined_up(entangled_groups(state, UNENTANGLED), edges)
 
 
+def _nearby_product(state: np.ndarray) -> Operations:
+    """Each qubit in the likeliest state of its own. On two qubits, no product state is closer."""
+    bases = (
+        np.linalg.svd(across(state, [q]), full_matrices=False)[0] for q in range(qubit_count(state))
+    )
+    return [Operation((qubit,), from_zero(basis[:, 0])) for qubit, basis in enumerate(bases)]
+
+
 def solve(
     state: np.ndarray, edges: Edges, error: float, effort: Effort, peeled: int = 0
 ) -> Solution:
     """`peeled` counts the gates that were undone to get here."""
     groups = parts_of(state, edges)
-    alone = [Operation((q,), from_zero(factor(state, [q]))) for q in range(qubit_count(state))]
-    if infidelity(alone, state) <= error:
-        return Solution(alone, frozenset())
     share = -np.expm1(np.log1p(-error) / max(1, sum(len(group) > 1 for group in groups)))
     operations: Operations = []
     methods: frozenset[str] = frozenset()
     for group in groups:
         part = factor(state, group)
-        if len(group) == 1:
-            operations.append(Operation(tuple(group), from_zero(part)))
+        if infidelity(alone := _nearby_product(part), part) <= share or len(group) == 1:
+            operations += moved(alone, group)
         else:
             solution = _solve_entangled(part, within(edges, group), share, effort, peeled)
             operations, methods = (
@@ -100,6 +105,8 @@ def _solve_entangled(
     state: np.ndarray, edges: Edges, error: float, effort: Effort, peeled: int
 ) -> Solution:
     qubits = qubit_count(state)
+    if qubits == 2 and error < 0.5:  # from a half on, even a Bell state needs no CNOT
+        return Solution.by("schmidt", for_two_qubits(state))
     found = _peel(state, edges, error, effort, peeled) if qubits >= PEEL_FROM_QUBITS else []
     if found and (peeled or (error <= EXACT and cnots(found[0].operations) < qubits)):
         return found[0]
