@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
+import psutil
 from qiskit import QuantumCircuit
 
 from ketsmith.bench.circuits import thesis_family
@@ -19,7 +20,7 @@ from ketsmith.synthesis.operations import cnots
 from ketsmith.synthesis.preparation import synthesise
 
 SEED = 2024  # no setting of the search was chosen on these states
-STATES = {("thesis", 3): 20, ("thesis", 4): 20, ("haar", 3): 10, ("haar", 4): 10}
+STATES = {("thesis", 3): 20, ("thesis", 4): 20, ("haar", 3): 10, ("haar", 4): 5}
 STATES |= {("haar", 5): 5, ("haar", 6): 3, ("haar", 7): 2}
 BQSKIT_UP_TO = 4
 Count = Callable[[np.ndarray], int]
@@ -31,9 +32,15 @@ def _states(kind: str, qubits: int, count: int) -> np.ndarray:
     return states_of(interleave(draw_pool(thesis_family(qubits), 1000, SEED), SEED))[:count]
 
 
+def _cpu_seconds_with_children() -> float:
+    """BQSKit works in other processes."""
+    children = psutil.Process().children(recursive=True)
+    return time.process_time() + sum(sum(child.cpu_times()[:2]) for child in children)
+
+
 def _measure(count: Count, states: np.ndarray) -> tuple[float, float]:
-    """Mean seconds and CNOTs. BQSKit works in other processes, so this takes the wall clock."""
-    seconds, counts = timed(lambda: [count(state) for state in states], time.perf_counter)
+    """Mean seconds and CNOTs."""
+    seconds, counts = timed(lambda: [count(state) for state in states], _cpu_seconds_with_children)
     return seconds / len(states), float(np.mean(counts))
 
 

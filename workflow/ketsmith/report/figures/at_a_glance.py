@@ -55,6 +55,7 @@ def run(job: Job) -> Drawn:
     )
     for item in ("table 3.4", "table 3.5") if "validation" in sets else ():
         rows = published(item, setting="model", metric="max_fidelity")
+        rows = rows[rows["qubits"].isin({result["qubits"] for result in results})]
         for qubits, value in rows.groupby("qubits")["value"].max().items():
             label = f"published: {MODEL}, other targets"
             row[0].hlines(value, qubits - 0.5, qubits + 0.5, "black", "--", lw=0.9, label=label)

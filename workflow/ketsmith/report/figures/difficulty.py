@@ -74,6 +74,7 @@ def run(job: Job) -> Drawn:
                 ms=3,
                 **style_of(parts[0]),
             )
+        row[2].locator_params("x", integer=True)
         row[0].set_ylabel(f"Best fidelity, {qubits} qubits")
     for axes, label in zip(grid[-1], [*AXES.values(), "CNOTs allowed"], strict=True):
         axes.set_xlabel(label)
