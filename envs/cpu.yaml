@@ -1,7 +1,6 @@
 # Data, baselines, the stepwise generator, scoring and figures.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.11
   - pip

@@ -1,7 +1,6 @@
 # Fetching, training and sampling of models: no Qiskit, no Snakemake.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.11
   - pip

@@ -117,5 +117,5 @@ def test_the_conda_environments_pin_what_the_pip_list_pins():
     pinned = set((REPOSITORY / "envs/requirements.txt").read_text().lower().splitlines())
     for path in (REPOSITORY / "envs").glob("*.yaml"):
         environment = yaml.safe_load(path.read_text())
-        assert environment["channels"] == ["conda-forge", "nodefaults"]
+        assert environment["channels"] == ["conda-forge"]
         assert set(environment["dependencies"][-1]["pip"]) <= pinned

@@ -91,12 +91,12 @@ def sample(case: str, base: str, continuous: bool = False) -> Iterator[Row]:
     manifest = read_json(path)
     encoding = manifest["encoding"]
     sampler = Sampler(load_trained(path, manifest, CPU), encoding, CPU)
-    targets = read_targets(TARGET_FILE)[:TARGETS]
+    targets = read_targets(TARGET_FILE)[: 1 if continuous else TARGETS]
     settings = {"seed": 0, "beams": 1, "temperature": 1.0, "top_k": None, "top_p": TOP_P}
     seconds, samples = timed(lambda: sampler.sample(targets, 0, SAMPLES, settings))
     tokens = sum(len(ids) - 1 for ids in sampler.codec.answers([s.text for s in samples]))
     measured = {
-        "work": f"{base}, fine-tuned, {TARGETS} targets of {SAMPLES} samples",
+        "work": f"{base}, fine-tuned, {len(targets)} target(s) of {SAMPLES} samples",
         "tokens": tokens,
     }
 
