@@ -18,7 +18,6 @@ CASES = {
 }
 ON_REQUEST = {
     "data-scale": ("circuits", "data_scale"),
-    "sample-continuous": ("models", "sample", "sample-continuous", "smollm2-135m", True),
 }
 OUTPUT = Path("results/bench.csv")
 

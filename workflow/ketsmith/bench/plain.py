@@ -54,7 +54,7 @@ def train_plainly(
     return [entry["loss"] for entry in trainer.state.log_history if "loss" in entry]
 
 
-def sampling_config(limit: int, stop_ids: Sequence[int]) -> Any:
+def _sampling_config(limit: int, stop_ids: Sequence[int]) -> Any:
     return GenerationConfig(
         do_sample=True,
         top_p=TOP_P,
@@ -72,7 +72,7 @@ def sample_plainly(
 ) -> int:
     """`generate`, target by target. Returns the number of tokens that the samples hold."""
     model.set_attn_implementation("sdpa")
-    model.generation_config = sampling_config(limit, stop_ids)
+    model.generation_config = _sampling_config(limit, stop_ids)
     tokens = 0
     for prompt in prompts:
         ids = torch.tensor([prompt], device=model.device)
