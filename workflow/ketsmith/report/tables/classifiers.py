@@ -82,4 +82,5 @@ def run(job: Job) -> Table:
         "Test accuracy of the best quantum classifier against the best classical one: "
         f"{'; '.join(findings)}."
     )
+    summary += " Havlíček's data is made by the quantum feature map, so a win there is built in."
     return table._replace(findings=[summary] * bool(findings))
