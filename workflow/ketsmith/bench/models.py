@@ -56,7 +56,7 @@ def gradient_differences(plain: torch.nn.Module, learner: Learner, batch: list[E
     trained = (weight for weight in plain.parameters() if weight.requires_grad)
     for theirs, ours in zip(trained, learner.weights.values(), strict=True):
         ours.data.copy_(theirs.data)
-    found = {}
+    found: dict[str, torch.Tensor] = {}
     for name, dtype in ("fp32", torch.float32), ("fp64", torch.float64):
         plain.to(dtype)(**padded(batch)).loss.backward()
         learner.network.to(dtype)
