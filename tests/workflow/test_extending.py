@@ -78,8 +78,12 @@ def test_a_model_that_overfits_a_few_records_prepares_their_states(project):
 
 class Refusing(http.server.BaseHTTPRequestHandler):
     def do_GET(self):
-        self.send_response(401)
-        self.send_header("X-Error-Code", "GatedRepo")
+        # The Hub answers a plain 403 to a token that may not read gated repositories.
+        if "Authorization" in self.headers:
+            self.send_response(403)
+        else:
+            self.send_response(401)
+            self.send_header("X-Error-Code", "GatedRepo")
         self.send_header("Content-Length", "0")
         self.end_headers()
 

@@ -21,9 +21,11 @@ def download(source: str, revision: str, patterns: list[str]) -> Path:
         )
     except RevisionNotFoundError:
         raise KetsmithError(f"{source} has no revision '{revision}'; check its name.") from None
-    except HfHubHTTPError as error:
-        raise KetsmithError(_refusal(source, error.response.status_code)) from None
     except OSError as error:
+        # huggingface_hub words most refusals as a lost connection, with the answer as the cause.
+        for answer in (error, error.__cause__):
+            if isinstance(answer, HfHubHTTPError):
+                raise KetsmithError(_refusal(source, answer.response.status_code)) from None
         raise KetsmithError(
             f"{source} could not be downloaded ({type(error).__name__}); start Snakemake on a "
             "machine with internet access and disk space, or give a folder as the model's source."
@@ -40,7 +42,10 @@ def _refusal(source: str, status: int) -> str:
             f"{source} is gated, private or misspelt, and no Hugging Face token is set; accept "
             f"its licence at {page}, then run `hf auth login` or set HF_TOKEN."
         )
-    return f"your Hugging Face token does not open {source}; check the name, and ask at {page}."
+    return (
+        f"your Hugging Face token does not open {source}; check the name, ask for access at "
+        f"{page}, and see that the token may read gated repositories."
+    )
 
 
 def locate(settings: dict[str, Any], patterns: list[str]) -> Path:
