@@ -8,6 +8,7 @@ from typing import Any
 import torch
 
 from ketsmith.errors import KetsmithError
+from ketsmith.generators.llm.cuda import start_card, too_few_cards
 
 DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16}
 GIB = 2**30
@@ -54,19 +55,10 @@ def gpu_working_memory(model: torch.nn.Module, card_bytes: float) -> int:
 def choose_hardware(machine: dict[str, Any], precision: str) -> Hardware:
     index = int(os.environ.get("LOCAL_RANK", 0))
     wanted = int(os.environ.get("LOCAL_WORLD_SIZE", 1))
+    dtype = DTYPES[precision]
     found = torch.cuda.device_count() if torch.cuda.is_available() else 0
     if machine["device"] == "cuda" and found < wanted:
-        cause = (
-            f"{found} are usable on this node; check the GPU partition and the driver"
-            if torch.version.cuda
-            else f"torch {torch.__version__} was built without CUDA; install a CUDA build"
-        )
-        raise KetsmithError(f"this job needs {wanted} CUDA GPU(s), but {cause}.")
+        raise too_few_cards(wanted, found)
     if machine["device"] == "cpu" or found < wanted:
-        return Hardware(torch.device("cpu"), DTYPES[precision])
-    torch.cuda.set_device(index)
-    if precision == "bf16" and not torch.cuda.is_bf16_supported(including_emulation=False):
-        raise KetsmithError(
-            f"{torch.cuda.get_device_name(index)} has no bf16; ask for an A100 or a newer card."
-        )
-    return Hardware(torch.device("cuda", index), DTYPES[precision], machine["gpu_memory_gb"])
+        return Hardware(torch.device("cpu"), dtype)
+    return Hardware(start_card(index, dtype), dtype, machine["gpu_memory_gb"])
