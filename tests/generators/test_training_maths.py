@@ -8,15 +8,14 @@ import torch
 from peft import LoraConfig, get_peft_model
 from support.models import CONFIGS, CPU, random_examples, random_model
 from torch.nn.utils.rnn import pad_sequence
-from transformers import AutoModelForCausalLM, GraniteConfig, Trainer, TrainingArguments
+from transformers import Trainer, TrainingArguments
 
-from ketsmith.errors import KetsmithError
 from ketsmith.generators.llm import head
 from ketsmith.generators.llm.adapter import attach_lora
 from ketsmith.generators.llm.hardware import Hardware
 from ketsmith.generators.llm.learner import Learner, fit_in_memory
-from ketsmith.generators.llm.network import open_up
 from ketsmith.generators.llm.packing import Packed
+from ketsmith.generators.llm.pretrained import open_up
 from ketsmith.generators.llm.schedule import Schedule
 
 pytestmark = pytest.mark.filterwarnings("ignore:fan_in_fan_out")
@@ -117,19 +116,6 @@ def test_new_tokens_get_the_gradients_of_a_resized_model():
 def test_shared_openings_are_computed_once():
     sequences = [np.array(ids) for ids in ([1, 2, 3], [1, 2, 4, 5], [1, 2], [6])]
     assert len(Packed(sequences, CPU.device).ids) == 6
-
-
-def test_a_model_that_the_fast_path_would_get_wrong_is_refused():
-    config = GraniteConfig(
-        vocab_size=300,
-        hidden_size=32,
-        intermediate_size=32,
-        num_hidden_layers=1,
-        num_attention_heads=2,
-        logits_scaling=0.1,
-    )
-    with pytest.raises(KetsmithError, match="GraniteForCausalLM needs more"):
-        open_up(AutoModelForCausalLM.from_config(config), 30)
 
 
 def test_the_rate_warms_up_and_restarts_at_every_epoch():

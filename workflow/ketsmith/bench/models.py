@@ -25,7 +25,7 @@ from ketsmith.generators.llm.base_folder import base_folder
 from ketsmith.generators.llm.example import Example
 from ketsmith.generators.llm.hardware import Hardware
 from ketsmith.generators.llm.learner import Learner
-from ketsmith.generators.llm.network import load_pretrained
+from ketsmith.generators.llm.pretrained import load_pretrained
 from ketsmith.generators.llm.sampler import Sampler
 from ketsmith.generators.llm.token_file import read_examples
 from ketsmith.jobs.job import Job

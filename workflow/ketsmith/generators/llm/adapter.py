@@ -12,7 +12,8 @@ from safetensors.torch import load_file
 from ketsmith.files import write_text
 from ketsmith.generators.llm.base_folder import base_folder
 from ketsmith.generators.llm.hardware import Hardware
-from ketsmith.generators.llm.network import Network, load_pretrained, open_up
+from ketsmith.generators.llm.network import Network
+from ketsmith.generators.llm.pretrained import load_pretrained, open_up
 from ketsmith.generators.store import weights_folder
 from ketsmith.generators.tensor_files import write_tensors
 

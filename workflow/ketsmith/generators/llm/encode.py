@@ -56,11 +56,19 @@ def run(job: Job) -> None:
     lengths = pc.list_value_length(encoded["input_ids"]).to_numpy()
     prompt_lengths = encoded["prompt_length"].to_numpy()
     answer_limit = math.ceil(ANSWER_HEADROOM * (lengths - prompt_lengths).max())
-    context = getattr(AutoConfig.from_pretrained(base_folder(base)), "max_position_embeddings", 0)
+    config = AutoConfig.from_pretrained(base_folder(base)).get_text_config()
+    context = getattr(config, "max_position_embeddings", 0)
     if 0 < context < prompt_lengths.max() + answer_limit:
         raise KetsmithError(
             f"a prompt and its answer take up to {prompt_lengths.max() + answer_limit} tokens, and "
             f"{base['source']} holds {context}; choose fewer qubits or a longer context."
+        )
+    used_ids = pc.list_flatten(encoded["input_ids"]).unique().to_pylist()
+    if rowless := [token for token in used_ids if config.vocab_size <= token < codec.first_new_id]:
+        (text,) = codec.decode([rowless[:1]])
+        raise KetsmithError(
+            f"the tokenizer of {base['source']} writes {text!r}, for which the model has no "
+            "embedding; give a folder whose tokenizer and weights belong together."
         )
     write_table(job.output("tokens"), encoded)
     used_old_ids = sorted(token for token in answer_ids if token < codec.first_new_id)

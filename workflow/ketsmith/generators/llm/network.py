@@ -1,45 +1,37 @@
 """A pretrained causal language model, opened up so that its attention can be laid out freely."""
 
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
-from transformers import AttentionInterface, AutoModelForCausalLM
-from transformers.utils.logging import disable_progress_bar
+from transformers import AttentionInterface
 
 from ketsmith.errors import KetsmithError
-from ketsmith.generators.llm.hardware import Hardware
-from ketsmith.generators.llm.packing import Packed
 from ketsmith.generators.llm.token_rows import TokenRows
 
 Attend = Callable[[int, Tensor, Tensor, Tensor, float], Tensor]
 ATTENTION = "ketsmith"
-# Mean error in log-probability below which two computations differ by rounding alone.
-_ROUNDING = {torch.float32: 0.01, torch.bfloat16: 0.25}
+
+
+def unsupported(name: str) -> KetsmithError:
+    return KetsmithError(
+        f"{name} needs more than plain causal attention and a linear head, which is all that "
+        "ketsmith computes; choose a model like Llama, Qwen or Pythia."
+    )
 
 
 def _attention(
     module: Any, query: Tensor, key: Tensor, value: Tensor, mask: None, **options: Any
 ) -> tuple[Tensor, None]:
+    if options.get("softcap"):  # transformers' default attention drops it too, so both would agree
+        raise unsupported(type(module).__name__)
     scale = options.get("scaling") or query.shape[-1] ** -0.5
     return options["attend"](module.layer_idx, query, key, value, scale), None
 
 
 AttentionInterface.register(ATTENTION, _attention)
-
-
-def load_pretrained(folder: Path, hardware: Hardware) -> Any:
-    disable_progress_bar()
-    return AutoModelForCausalLM.from_pretrained(
-        folder,
-        dtype=hardware.dtype,
-        device_map={"": hardware.device},
-        use_safetensors=True,
-        local_files_only=True,
-    )
 
 
 class Network(nn.Module):
@@ -70,16 +62,19 @@ class Network(nn.Module):
         old = {"input": self.model.get_input_embeddings().weight, "head": self.old_rows}
         self.new = TokenRows(old, parts, codes)
         self.first_new_id, self.old_rows = first_id, self.old_rows[:first_id]
-        self.token_of_column = np.arange(first_id + len(parts))
+        # The ids may have a gap: CodeLlama's tokenizer ends with a token that has no row.
+        new_ids = first_id + np.arange(len(parts))
+        self.token_of_column = np.append(np.arange(len(self.old_rows)), new_ids)
 
     def cut_head(self, kept_ids: Sequence[int]) -> None:
         """Score only these old tokens, and all new ones. This changes the loss and the samples."""
+        self.token_of_column = np.append(kept_ids, self.token_of_column[len(self.old_rows) :])
         self.old_rows = self.old_rows[list(kept_ids)]
-        self.token_of_column = np.append(kept_ids, self.token_of_column[self.first_new_id :])
 
     def hidden(self, ids: Tensor, positions: Tensor, attend: Attend) -> Tensor:
         """The last hidden state of each of a flat list of tokens."""
-        embedded = self.model.get_input_embeddings()(ids.clamp(max=self.first_new_id - 1))
+        embedding = self.model.get_input_embeddings()
+        embedded = embedding(ids.clamp(max=embedding.num_embeddings - 1))
         if self.new:
             new = nn.functional.embedding((ids - self.first_new_id).clamp(min=0), self.new("input"))
             embedded = torch.where((ids >= self.first_new_id)[:, None], new.to(embedded), embedded)
@@ -95,21 +90,3 @@ class Network(nn.Module):
         if not self.new:
             return self.old_rows
         return torch.cat([self.old_rows, self.new("head").detach().to(self.old_rows)])
-
-
-@torch.no_grad()
-def open_up(model: Any, length: int) -> Network:
-    """Wrap `model`, having checked at `length` tokens that it still predicts the same."""
-    ids = np.random.default_rng(0).integers(100, 200, size=length)
-    expected = model(torch.as_tensor(ids[None], device=model.device), logits_to_keep=8).logits[0]
-    network = Network(model)
-    packed = Packed([np.append(ids[:2], [0] * 8), ids], network.device)
-    hidden = network.hidden(packed.ids, packed.positions, packed.attend)[packed.nodes[1, -8:]]
-    found = hidden @ network.head().T
-    error = (found.float().log_softmax(-1) - expected.float().log_softmax(-1)).abs().mean()
-    if not error < _ROUNDING[model.dtype]:
-        raise KetsmithError(
-            f"{type(model).__name__} needs more than plain causal attention and a linear head, "
-            "which is all that ketsmith computes; choose a model like Llama, Qwen or Pythia."
-        )
-    return network

@@ -14,7 +14,7 @@ from ketsmith.generators.llm.base_folder import base_folder
 from ketsmith.generators.llm.codec import Codec
 from ketsmith.generators.llm.generate import Completion, complete_in_batches
 from ketsmith.generators.llm.hardware import Hardware
-from ketsmith.generators.llm.network import Network
+from ketsmith.generators.llm.network import ATTENTION, Network
 from ketsmith.generators.llm.next_token import Decoding
 from ketsmith.generators.samples import Sample
 from ketsmith.seeds import stream
@@ -67,5 +67,6 @@ class Sampler:
         )
         ids = torch.tensor([prompt], device=self.network.device)
         reply = model.generate(ids, attention_mask=torch.ones_like(ids))[0, len(prompt) :].tolist()
+        model.set_attn_implementation(ATTENTION)
         end = next((i for i, token in enumerate(reply) if token in stop_ids), None)
         return reply[:end], end is None
