@@ -2,12 +2,14 @@
 
     PYTHONPATH=workflow python -m ketsmith.bench.gpu
 
-It needs only torch, transformers and peft, and no network. `--tiny` runs it on a CPU.
+It needs only torch, transformers and peft, and no network. The weights are written beside the
+output for a while, 16 GB of them, so that they load as a job's do. `--tiny` runs it on a CPU.
 """
 
 import argparse
 import csv
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -16,10 +18,10 @@ from typing import Any
 
 import numpy as np
 import torch
-from transformers import AutoModelForCausalLM, LlamaConfig
 
 from ketsmith.bench.measure import Row, row, timed
 from ketsmith.bench.plain import SAMPLES, TOP_P, sample_plainly, train_plainly
+from ketsmith.bench.random_llama import LLAMA_3_8B, TINY, random_ids, write_random_llama
 from ketsmith.errors import KetsmithError
 from ketsmith.generators.llm.adapter import attach_lora
 from ketsmith.generators.llm.example import Example
@@ -29,41 +31,14 @@ from ketsmith.generators.llm.learner import Learner
 from ketsmith.generators.llm.network import ATTENTION, Network
 from ketsmith.generators.llm.next_token import Decoding
 from ketsmith.generators.llm.packing import Packed
+from ketsmith.generators.llm.pretrained import load_pretrained, open_up
 
-LLAMA_3_8B = {
-    "vocab_size": 128_256,
-    "hidden_size": 4096,
-    "intermediate_size": 14_336,
-    "num_hidden_layers": 32,
-    "num_attention_heads": 32,
-    "num_key_value_heads": 8,
-}
-TINY = dict(zip(LLAMA_3_8B, (512, 32, 64, 2, 4, 2), strict=True))
 # By qubits: the thesis's global batch and mean sample length, and our prompt's length.
 WORK = {2: (64, 261, 80), 3: (32, 356, 120), 4: (16, 513, 200)}
 SHARED_OPENING, SHORTEST_ANSWER = 30, 50
 TARGETS, STEPS, RATE, PLAIN_MICRO_BATCH_TOKENS = 10, 3, 2e-4, 4096
 # Dense bf16 TFLOP/s, by the first name that the card's name holds.
 PEAK_TFLOPS = {"H100 PCIe": 756, "H100 NVL": 835, "H100": 989, "H200": 989, "A100": 312}
-# Random weights spread their probability evenly, which no fine-tuned model does. At this spread
-# of the logits, the nucleus holds a few tokens.
-LOGIT_SPREAD = 10
-
-
-def random_llama(shape: dict[str, int], hardware: Hardware) -> Any:
-    config = LlamaConfig(
-        **shape, max_position_embeddings=8192, bos_token_id=None, eos_token_id=None
-    )
-    with hardware.device:
-        model = AutoModelForCausalLM.from_config(config, dtype=hardware.dtype)
-    model.lm_head.weight.data.normal_(0, LOGIT_SPREAD / config.hidden_size**0.5)
-    return model
-
-
-def random_ids(lengths: np.ndarray, vocabulary: int, shared: int) -> list[np.ndarray]:
-    rng = np.random.default_rng(0)
-    opening = rng.integers(vocabulary, size=shared)
-    return [np.append(opening, rng.integers(vocabulary, size=n - shared)) for n in lengths]
 
 
 def synchronised_clock() -> float:
@@ -81,8 +56,9 @@ def on_device(work: Callable[[], Any], hardware: Hardware) -> tuple[float, float
     return seconds, torch.cuda.max_memory_reserved() / GIB
 
 
-def sampling(model: Any, hardware: Hardware, qubits: int, shrink: int) -> Row:
+def sampling(network: Network, hardware: Hardware, qubits: int, shrink: int) -> Row:
     """Random weights never stop, so every sample is as long as the longest real answer."""
+    model = network.model
     _, mean, prompt = WORK[qubits]
     limit = (2 * (mean - prompt) - SHORTEST_ANSWER) // shrink
     lengths = np.full(TARGETS, prompt // shrink)
@@ -91,7 +67,7 @@ def sampling(model: Any, hardware: Hardware, qubits: int, shrink: int) -> Row:
         for ids in random_ids(lengths, model.config.vocab_size, SHARED_OPENING // shrink)
     ]
     uniforms = np.random.default_rng(0).random((TARGETS, SAMPLES, limit))
-    network = Network(model.eval())
+    model.set_attn_implementation(ATTENTION)
     ours = partial(complete_in_batches, network, hardware.working_memory(network), prompts)
     ours(uniforms[:, :, :3], Decoding(top_p=TOP_P), [])
     seconds, peak = on_device(lambda: ours(uniforms, Decoding(top_p=TOP_P), []), hardware)
@@ -147,14 +123,16 @@ def training(network: Network, adapted: Any, hardware: Hardware, qubits: int, sh
     )
 
 
-def benchmark(tiny: bool) -> Iterator[Row]:
+def benchmark(tiny: bool, scratch: Path) -> Iterator[Row]:
     hardware = choose_hardware({"device": "cpu" if tiny else "cuda", "gpu_memory_gb": 80}, "bf16")
-    torch.manual_seed(0)
-    model, shrink = random_llama(TINY if tiny else LLAMA_3_8B, hardware), 20 if tiny else 1
+    shrink = 20 if tiny else 1
+    with tempfile.TemporaryDirectory(dir=scratch) as folder:
+        write_random_llama(Path(folder), TINY if tiny else LLAMA_3_8B, hardware)
+        longest = 2 * max(mean for _, mean, _ in WORK.values()) // shrink
+        network = open_up(load_pretrained(Path(folder), hardware), longest)
     labels = {"device": hardware.name, "shape": "tiny" if tiny else "Llama-3-8B"}
     for qubits in WORK:
-        yield sampling(model, hardware, qubits, shrink) | labels
-    network = Network(model)
+        yield sampling(network, hardware, qubits, shrink) | labels
     adapted = attach_lora(network, rank=16, alpha=64)
     for qubits in WORK:
         yield training(network, adapted, hardware, qubits, shrink) | labels
@@ -167,14 +145,14 @@ def main() -> None:
     parser.add_argument("--tiny", action="store_true", help="a tiny shape on the CPU, as a test")
     parser.add_argument("--output", type=Path, default=Path("results/bench-gpu.csv"))
     arguments = parser.parse_args()
+    arguments.output.parent.mkdir(parents=True, exist_ok=True)
     rows = []
     try:
-        for measured in benchmark(arguments.tiny):
+        for measured in benchmark(arguments.tiny, arguments.output.parent):
             print(measured, flush=True)
             rows.append(measured)
     except KetsmithError as error:
         sys.exit(f"Error: {error}")
-    arguments.output.parent.mkdir(parents=True, exist_ok=True)
     with arguments.output.open("w", newline="") as file:
         writer = csv.DictWriter(file, list(dict.fromkeys(key for row in rows for key in row)))
         writer.writeheader()

@@ -48,6 +48,7 @@ def train_plainly(
             remove_unused_columns=False,
             disable_tqdm=True,
         )
+        arguments._n_gpu = min(1, arguments.n_gpu)  # Trainer would spread over every card it sees
         trainer = Trainer(model, arguments, data_collator=padded, train_dataset=batch)
         trainer.remove_callback(PrinterCallback)
         trainer.train()
