@@ -34,3 +34,13 @@ def random_examples(count, first_scored=1):
     tails = [rng.integers(1, 300, size=rng.integers(6, 25)) for _ in range(count - 2)]
     sequences = [np.concatenate([[5, 6, 7], rng.integers(1, 3, size=2), tail]) for tail in tails]
     return [Example(ids, first_scored) for ids in [*sequences, sequences[0], sequences[1][:-2]]]
+
+
+def write_llama(folder, write_tokenizer, **shape):
+    """A tiny random Llama as the real ones are stored: in bf16, in shards, with its tokenizer."""
+    shape = _SHAPE | {"intermediate_size": 48, "num_key_value_heads": 2} | shape
+    shape |= {"vocab_size": write_tokenizer(folder), "max_position_embeddings": 8192}
+    torch.manual_seed(0)
+    model = AutoModelForCausalLM.from_config(LlamaConfig(**shape), dtype=torch.bfloat16)
+    model.save_pretrained(folder, max_shard_size="40KB")
+    return folder

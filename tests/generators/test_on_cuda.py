@@ -1,0 +1,166 @@
+"""The stages that use a GPU, under a stand-in that has CUDA's rules and the CPU's arithmetic."""
+
+import ctypes
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+import torch
+from support.cuda import CARD_NAME, pretend_cuda
+from support.models import write_llama
+from support.stages import Stages
+from support.vocabularies import write_code_llama_tokenizer
+from transformers import AutoModelForCausalLM
+
+from ketsmith.commands.ask_model import ask_model
+from ketsmith.errors import KetsmithError
+from ketsmith.files import read_json
+from ketsmith.generators.llm import learner, loss
+from ketsmith.generators.llm.hardware import choose_hardware
+from ketsmith.generators.llm.packing import Packed
+from ketsmith.generators.llm.pretrained import load_pretrained
+from ketsmith.jobs.interruption import OutOfTime
+
+GPU_JOB = {"device": "cuda", "gpu_memory_gb": 80}
+
+
+@pytest.fixture(scope="module")
+def base(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("base")
+    write_llama(folder, write_code_llama_tokenizer, num_hidden_layers=2)
+    assert len(list(folder.glob("*.safetensors"))) > 1
+    return folder
+
+
+@pytest.mark.parametrize("tokens", ["base", "gates", "oracle"])
+def test_a_resumed_run_on_a_card_gives_what_an_unbroken_one_gives_on_the_cpu(
+    base, tmp_path, tokens
+):
+    on_cpu = Stages(tmp_path / "cpu", base, tokens)
+    expected, expected_samples = on_cpu.train(), on_cpu.sample()
+    on_card = Stages(tmp_path / "card", base, tokens, device="cuda")
+    with pretend_cuda():
+        with pytest.raises(OutOfTime):
+            on_card.train(deadline=0)
+        training, samples = on_card.train(), on_card.sample()
+    assert (training["device"], training["resumes"]) == (CARD_NAME, 1)
+    assert training["train_loss"] == expected["train_loss"]
+    assert training["best_weights_digest"] == expected["best_weights_digest"]
+    assert samples == expected_samples
+    assert len(set(samples)) > 1
+
+
+def test_every_other_use_of_a_model_runs_on_a_card(base, tmp_path):
+    stages = Stages(tmp_path, base, device="cuda")
+    with pretend_cuda():
+        stages.train()
+        assert len(stages.sample(1, beams=2)) == len(stages.sample(1, top_k=5)) == 2
+        stages.run("anatomy", {})
+        stages.run("probe", {"precision": "bf16"})
+        with pytest.raises(KetsmithError, match="none of the model's 2 samples is a valid"):
+            ask_model(tmp_path, np.array([1, 0, 0, 0j]), samples=2, seed=0, refine=False)
+    assert read_json(tmp_path / "anatomy")["blocks"] == 2
+    assert len(read_json(tmp_path / "replies")["replies"]) == 2
+
+
+def test_a_card_too_small_for_one_samples_activations_recomputes_them(base, tmp_path, monkeypatch):
+    monkeypatch.setattr(learner, "activation_bytes_per_token", lambda _: 2**40)
+    expected = Stages(tmp_path / "cpu", base).train()
+    with pretend_cuda():
+        training = Stages(tmp_path / "card", base, device="cuda").train()
+    assert training["final_weights_digest"] == expected["final_weights_digest"]
+
+
+def test_the_stand_in_catches_a_load_that_wants_kernels_from_the_hub(base, tmp_path, monkeypatch):
+    load = AutoModelForCausalLM.from_pretrained
+    monkeypatch.setattr(
+        AutoModelForCausalLM,
+        "from_pretrained",
+        lambda folder, use_kernels, **options: load(folder, **options),
+    )
+    Stages(tmp_path / "cpu", base).train()
+    with pretend_cuda(), pytest.raises(Exception, match="kernels-community"):
+        Stages(tmp_path / "card", base, device="cuda").train()
+
+
+def test_the_stand_in_catches_a_batch_left_on_the_host(base, tmp_path, monkeypatch):
+    monkeypatch.setattr(loss, "Packed", lambda ids, device: Packed(ids, torch.device("cpu")))
+    Stages(tmp_path / "cpu", base).train()
+    with pretend_cuda(), pytest.raises(RuntimeError, match=r"two devices: \['cpu', 'cuda:0'\]"):
+        Stages(tmp_path / "card", base, device="cuda").train()
+
+
+def test_the_second_process_keeps_to_the_second_card(base, tmp_path, monkeypatch):
+    monkeypatch.setenv("LOCAL_RANK", "1")
+    stages = Stages(tmp_path, base, "oracle", device="cuda")
+    with pretend_cuda(cards=2):
+        assert load_pretrained(base, choose_hardware(GPU_JOB, "bf16")).device.index == 1
+        assert len(stages.train()["train_loss"]) == 3
+        with pytest.raises(RuntimeError, match="two devices"):
+            torch.ones(1, device="cuda") + torch.ones(1, device="cuda:0")
+        with pytest.raises(TypeError, match="numpy"):
+            torch.ones(1, device="cuda").numpy()
+
+
+@pytest.mark.skipif(
+    not hasattr(torch.backends, "python_native"), reason="torch has no such kernels"
+)
+@pytest.mark.filterwarnings("ignore:Warning only once for all operators")
+def test_no_kernel_is_compiled_or_planned_on_the_node():
+    from torch._native import registry
+
+    def compile_kernel(*_):
+        raise RuntimeError("Failed to find C compiler")
+
+    # The override that torch makes for CUDA, made here for the CPU.
+    torch.backends.python_native.triton.enable()
+    torch.backends.cuda.enable_cudnn_sdp(True)
+    registry.register_op_override(
+        "triton", "aten", "bmm", "CPU", lambda a, b: a.shape[2] == 1, compile_kernel
+    )
+    registry._register_all_overrides()
+    column, row = torch.ones(1, 2, 1), torch.ones(1, 1, 2)
+    try:
+        with pytest.raises(RuntimeError, match="C compiler"):
+            column @ row
+        with pretend_cuda():
+            choose_hardware(GPU_JOB, "bf16")
+        assert (column @ row).sum() == 4
+    finally:
+        torch.backends.python_native.triton.disable()
+    assert not torch.backends.cuda.cudnn_sdp_enabled()
+
+
+@pytest.mark.parametrize(
+    ("built", "driver", "message"),
+    [
+        ("13.0", 12040, r"for CUDA 13\.0, .* driver runs CUDA 12\.4; install a build for CUDA 12:"),
+        ("12.8", 12020, r"for CUDA 12\.8, .* driver runs CUDA 12\.2; check the GPU partition"),
+        ("13.0", None, r"for CUDA 13\.0, .* no NVIDIA driver; check the GPU partition"),
+        (None, 13000, r"without CUDA, .* driver runs CUDA 13\.0; install a CUDA build"),
+    ],
+)
+def test_a_job_without_its_card_names_the_build_and_the_driver(built, driver, message, monkeypatch):
+    def open_library(name):
+        if driver is None:
+            raise OSError(f"{name}: cannot open shared object file")
+        return SimpleNamespace(cuDriverGetVersion=lambda out: setattr(out._obj, "value", driver))
+
+    monkeypatch.setattr(ctypes, "CDLL", open_library)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    monkeypatch.setattr(torch.version, "cuda", built)
+    with pytest.raises(KetsmithError, match=message):
+        choose_hardware(GPU_JOB, "bf16")
+
+
+def test_a_card_that_cannot_do_the_job_is_reported_before_any_weights_load(monkeypatch):
+    def no_kernel(*args, **options):
+        raise RuntimeError("CUDA error: no kernel image is available\nFor debugging, ...")
+
+    with pretend_cuda(capability=(7, 5)):
+        assert choose_hardware(GPU_JOB, "fp32").device.type == "cuda"
+        with pytest.raises(KetsmithError, match="has no bf16"):
+            choose_hardware(GPU_JOB, "bf16")
+        monkeypatch.setattr(torch, "ones", no_kernel)
+        with pytest.raises(KetsmithError, match=r"no kernel image is available\).*CUDA 13\.0"):
+            choose_hardware(GPU_JOB, "fp32")
