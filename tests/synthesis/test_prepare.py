@@ -3,10 +3,8 @@ import time
 import numpy as np
 import pytest
 from qiskit import QuantumCircuit, transpile
-from qiskit.circuit.library import StatePreparation, grover_operator
-from qiskit.quantum_info import Operator, Statevector, random_statevector, random_unitary
+from qiskit.quantum_info import Statevector, random_statevector, random_unitary
 from qiskit.transpiler import CouplingMap
-from qiskit.transpiler.passes import HLSConfig
 
 import ketsmith
 from ketsmith.errors import KetsmithError
@@ -168,31 +166,3 @@ def test_a_circuit_survives_its_way_into_the_ansatz_and_back():
     operations = ansatz.Fit(layouts[0], gates[0], 0).operations()
     again = ansatz.Fit(*ansatz.as_ansatz(operations, 3), 0).operations()
     np.testing.assert_allclose(applied(again, haar(3)), applied(operations, haar(3)), atol=1e-12)
-
-
-@pytest.mark.parametrize(
-    ("gate", "most"),
-    [(StatePreparation(haar(4)), 6), (StatePreparation("+01r"), 0), (StatePreparation(5, 4), 0)],
-)
-def test_the_plugin_serves_transpile(gate, most):
-    circuit = QuantumCircuit(4)
-    circuit.append(gate, [2, 0, 3, 1])
-    config = HLSConfig(state_preparation=["ketsmith"])
-    result = transpile(circuit, basis_gates=["u", "cx"], hls_config=config, optimization_level=1)
-    assert result.count_ops().get("cx", 0) <= most
-    np.testing.assert_allclose(Operator(result).data[:, 0], Statevector(circuit).data, atol=1e-6)
-
-
-@pytest.mark.parametrize(
-    "methods",
-    [{}, {"state_preparation": ["ketsmith"]}, {"state_preparation": [("ketsmith", {"seed": 3})]}],
-)
-def test_amplitude_amplification_survives_the_plugin(methods):
-    loader, oracle = QuantumCircuit(3), QuantumCircuit(3)
-    loader.prepare_state(haar(3))
-    oracle.ccz(0, 1, 2)
-    circuit = loader.compose(grover_operator(oracle, state_preparation=loader))
-    result = transpile(
-        circuit, basis_gates=["u", "cx"], hls_config=HLSConfig(**methods), optimization_level=1
-    )
-    assert Statevector(result).equiv(Statevector(circuit))

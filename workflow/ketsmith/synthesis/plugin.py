@@ -1,48 +1,63 @@
-"""Qiskit synthesis plugins. Every `transpile` builds them, so they import little."""
+"""The Qiskit synthesis plugin. Every `transpile` builds it, so it imports little."""
 
 from functools import lru_cache
+from itertools import takewhile
 from typing import Any
 
 from qiskit import QuantumCircuit
+from qiskit.circuit.library import StatePreparation
 from qiskit.transpiler.passes.synthesis.plugin import HighLevelSynthesisPlugin
 
-OPTIONS = ("fidelity", "seed", "timeout")
+from ketsmith.errors import KetsmithError
+
+OPTIONS = ("fidelity", "coupling", "seed", "timeout")
 
 
-@lru_cache(maxsize=256)  # a gate and its inverse must share one circuit, even under a timeout
-def _prepared(amplitudes: tuple[complex, ...], coupling: Any, **options: Any) -> QuantumCircuit:
+@lru_cache(maxsize=256)  # the circuits of one batch often start from the same state
+def _prepared(amplitudes: tuple[complex, ...], **options: Any) -> QuantumCircuit:
     from ketsmith.synthesis.preparation import prepare
 
-    return prepare(amplitudes, coupling=coupling, **options)
+    return prepare(amplitudes, **options)
 
 
-def _circuit(gate: Any, options: dict[str, Any]) -> QuantumCircuit | None:
-    """None leaves the gate to Qiskit: a label or an integer, or a state beyond the limit."""
-    from ketsmith.quantum.state_text import MAX_QUBITS
-    from ketsmith.synthesis.coupling import read_coupling
+def _chosen(options: dict[str, Any]) -> dict[str, Any]:
+    """The user's options. Qiskit appends its own, which vary by release, from `input_qubits` on."""
+    names = list(takewhile(lambda name: name != "input_qubits", options))
+    for name in names:
+        if name not in OPTIONS:
+            raise KetsmithError(
+                f"the ketsmith plugin has no option '{name}'; it takes {', '.join(OPTIONS)}."
+            )
+    return {name: options[name] for name in names}
 
-    if gate.num_qubits > MAX_QUBITS or len(gate.params) != 2**gate.num_qubits:
-        return None
-    coupling = read_coupling(options.get("coupling"), gate.num_qubits)
-    chosen = {key: options[key] for key in OPTIONS if key in options}
-    return _prepared(tuple(gate.params), coupling, **chosen).copy()
+
+def _starts_from_zero(options: dict[str, Any]) -> bool:
+    tracker = options.get("qubit_tracker")
+    # Without a tracker the call is the user's own, who asks for a preparation from |0...0>.
+    return tracker is None or all(map(tracker.is_qubit_clean, options["input_qubits"]))
 
 
 class StatePreparationPlugin(HighLevelSynthesisPlugin):
-    def run(self, high_level_object: Any, *_: Any, **options: Any) -> QuantumCircuit | None:
-        return _circuit(high_level_object, options)
+    """Our circuit and Qiskit's agree only on |0...0>, so only there may one replace the other."""
 
+    def run(
+        self,
+        high_level_object: Any,
+        coupling_map: Any = None,
+        target: Any = None,
+        qubits: Any = None,
+        **options: Any,
+    ) -> QuantumCircuit | None:
+        """None leaves the gate to Qiskit."""
+        from ketsmith.quantum.state_text import MAX_QUBITS
+        from ketsmith.synthesis.coupling import read_coupling
 
-class MatchingInversePlugin(HighLevelSynthesisPlugin):
-    """Qiskit's own inverse is that of another unitary, which would break amplitude amplification.
-
-    So this is the inverse's default. It does nothing unless ketsmith was chosen for the gate.
-    """
-
-    def run(self, high_level_object: Any, *_: Any, **options: Any) -> QuantumCircuit | None:
-        for method in options["hls_data"].hls_config.methods.get("state_preparation", ()):
-            name, chosen = method if isinstance(method, tuple) else (method, {})
-            if name == "ketsmith" or isinstance(name, StatePreparationPlugin):
-                circuit = _circuit(high_level_object, chosen)
-                return None if circuit is None else circuit.inverse()
-        return None
+        gate, chosen = high_level_object, _chosen(options)
+        if not isinstance(gate, StatePreparation) or gate.name != "state_preparation":
+            return None  # an inverse, or another gate of that name
+        if gate.num_qubits > MAX_QUBITS or len(gate.params) != 2**gate.num_qubits:
+            return None  # beyond the limit, or given by a label or an integer
+        if not _starts_from_zero(options):
+            return None
+        chosen["coupling"] = read_coupling(chosen.get("coupling"), gate.num_qubits)
+        return _prepared(tuple(gate.params), **chosen).copy()
