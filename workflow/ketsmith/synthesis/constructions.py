@@ -1,6 +1,7 @@
 """Circuits that are built without any search. The caller verifies each."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
 from qiskit import QuantumCircuit, transpile
@@ -42,37 +43,66 @@ def by_qiskit(state: np.ndarray, level: int = 3) -> Operations:
     return unrolled(circuit, level)
 
 
-def by_qiskit_turned(state: np.ndarray) -> Operations:
-    """Qiskit can lose precision on special states. Seen from random axes, no state is special."""
-    axes = haar_states(qubit_count(state), 1, np.random.default_rng(0))
-    frame = [Operation((qubit,), from_zero(axis)) for qubit, axis in enumerate(axes)]
-    return by_qiskit(applied(inverse(frame), state), level=1) + frame
+def _tried(build: Callable[[], Operations | None]) -> Operations | None:
+    """Qiskit's decompositions can fail their own checks, or panic, on nearly singular input."""
+    try:
+        return build()
+    except (QiskitError, ValueError):
+        return None
+    except BaseException as error:
+        if type(error).__name__ != "PanicException":  # Rust's, which cannot be imported
+            raise
+        return None
 
 
-def _half_unitary(columns: np.ndarray) -> QuantumCircuit:
-    """The cosine-sine decomposition, less the part that a highest qubit in |0> never meets."""
-    whole, half = np.linalg.qr(columns, mode="complete")[0], len(columns) // 2
+def _completed(columns: np.ndarray) -> np.ndarray:
+    whole = np.linalg.qr(columns, mode="complete")[0]
     whole[:, : columns.shape[1]] = columns
-    after, angles, (before, _) = cossin(whole, half, half, separate=True)
-    circuit = QuantumCircuit(qubit_count(whole))
+    return whole
+
+
+def _as_unitary(columns: np.ndarray) -> Operations:
+    return unrolled(qs_decomposition(_completed(columns)))
+
+
+def _as_half_unitary(columns: np.ndarray) -> Operations:
+    """The cosine-sine decomposition, less the part that a highest qubit in |0> never meets."""
+    half = len(columns) // 2
+    after, angles, (before, _) = cossin(_completed(columns), half, half, separate=True)
+    circuit = QuantumCircuit(qubit_count(columns.T))
     *lower, highest = circuit.qubits
     circuit.compose(qs_decomposition(before), lower, inplace=True)
     circuit.append(UCRYGate(list(2 * angles)), [highest, *lower])
-    return circuit.compose(qs_decomposition(block_diag(*after)))
+    return unrolled(circuit.compose(qs_decomposition(block_diag(*after))))
 
 
-def _isometry(columns: np.ndarray) -> Operations:
-    """Gates that take |j> to column j."""
-    qubits, inputs = qubit_count(columns.T), columns.shape[1]
-    options = []
-    if inputs == len(columns):
-        options.append(qs_decomposition(columns))
-    elif 4 * inputs >= len(columns) > 2:
-        options.append(_half_unitary(columns))
-    if inputs < len(columns):
-        options.append(QuantumCircuit(qubits))
-        options[-1].append(Isometry(columns, 0, 0), range(qubits))
-    return min(map(unrolled, options), key=cnots)
+def _column_by_column(columns: np.ndarray) -> Operations:
+    circuit = QuantumCircuit(qubit_count(columns.T))
+    circuit.append(Isometry(columns, 0, 0), circuit.qubits)
+    return unrolled(circuit)
+
+
+def _isometry(columns: np.ndarray, weights: np.ndarray, error: float) -> Operations | None:
+    """Gates that take |j> to column j, within `error` if |j> has the amplitude `weights[j]`."""
+    size, inputs = columns.shape
+    ways = [_as_unitary] if inputs == size else [_column_by_column]
+    if size > inputs and 4 * inputs >= size > 2:
+        ways.insert(0, _as_half_unitary)
+    # A second register remembers j, so that one simulation checks every column.
+    start, end = ((matrix * weights).T.ravel() for matrix in (np.eye(size, inputs), columns))
+    # Seen from random axes, no columns are special enough for Qiskit to lose precision on them.
+    axes = haar_states(qubit_count(columns.T), 1, np.random.default_rng(0))
+    turn = [Operation((qubit,), from_zero(axis)) for qubit, axis in enumerate(axes)]
+    for frame in ([], turn):
+        seen = applied(inverse(frame), columns.T.ravel()).reshape(inputs, size).T
+        built = (_tried(partial(way, seen)) for way in ways)
+        for operations in sorted((b + frame for b in built if b is not None), key=cnots):
+            if (
+                1 - abs(np.vdot(normalised(end), applied(operations, normalised(start)))) ** 2
+                <= error
+            ):
+                return operations
+    return None
 
 
 def _split(matrix: np.ndarray, error: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -84,7 +114,7 @@ def _split(matrix: np.ndarray, error: float) -> tuple[np.ndarray, np.ndarray, np
 
 def by_schmidt(
     state: np.ndarray, error: float, prepare: Callable[[np.ndarray], Operations]
-) -> Operations:
+) -> Operations | None:
     """Prepare the Schmidt coefficients, copy them across, and turn each half's basis.
 
     After Plesch and Brukner, Physical Review A 83, 032302 (2011).
@@ -92,9 +122,12 @@ def by_schmidt(
     qubits = qubit_count(state)
     low = qubits // 2
     upper, values, lower = _split(state.reshape(-1, 2**low), error)
+    first, second = (_isometry(basis, values, error) for basis in (lower.T, upper))
+    if first is None or second is None:
+        return None
     operations = prepare(normalised(values) + 0j) if len(values) > 1 else []
     operations += [Operation((qubit, low + qubit)) for qubit in range(qubit_count(values))]
-    return operations + _isometry(lower.T) + moved(_isometry(upper), range(low, qubits))
+    return operations + first + moved(second, range(low, qubits))
 
 
 def for_two_qubits(state: np.ndarray) -> Operations:
@@ -116,12 +149,13 @@ def by_chain(state: np.ndarray, error: float) -> Operations | None:
         if len(values) > 2**MAX_BOND_QUBITS:
             return None
         rest = values[:, None] * right
-        steps.append((columns, qubit))
-    return [
-        op
-        for columns, qubit in reversed(steps)
-        for op in moved(_isometry(columns), range(qubit, qubits))
-    ]
+        steps.append((columns, values, qubit))
+    operations: Operations = []
+    for columns, values, qubit in reversed(steps):
+        if (gate := _isometry(columns, values, error)) is None:
+            return None
+        operations += moved(gate, range(qubit, qubits))
+    return operations
 
 
 def routed(operations: Operations, qubits: int, edges: Edges) -> Operations:
@@ -153,9 +187,5 @@ def constructions(
         builders.append(("schmidt", lambda: by_schmidt(state, error, prepare)))
         builders.append(("chain", lambda: by_chain(state, error)))
     for method, build in builders:
-        try:
-            operations = build()
-        except (QiskitError, ValueError):  # Qiskit's own checks can fail on nearly singular input
-            continue
-        if operations is not None:
+        if (operations := _tried(build)) is not None:
             yield method, routed(operations, qubit_count(state), edges)

@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ketsmith.quantum.states import qubit_count
-from ketsmith.synthesis.constructions import by_qiskit_turned, constructions, for_two_qubits, routed
+from ketsmith.synthesis.constructions import constructions, for_two_qubits, routed
 from ketsmith.synthesis.coupling import Edges, all_pairs, joined_up, within
 from ketsmith.synthesis.cuts import across, entangled_groups, factor
+from ketsmith.synthesis.multiplexors import by_multiplexors
 from ketsmith.synthesis.operations import (
     Operation,
     Operations,
@@ -97,7 +98,7 @@ def _construct(state: np.ndarray, edges: Edges, error: float, effort: Effort) ->
     right = (Solution.by(*entry) for entry in built if infidelity(entry[1], state) <= error)
     return [
         next(right, None)
-        or Solution.by("qiskit", routed(by_qiskit_turned(state), qubit_count(state), edges))
+        or Solution.by("multiplexors", routed(by_multiplexors(state), qubit_count(state), edges))
     ]
 
 
