@@ -1,5 +1,6 @@
 import io
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -10,9 +11,7 @@ from qiskit import qasm2
 from qiskit.quantum_info import Statevector
 
 from ketsmith import cli
-from ketsmith.errors import KetsmithError
 from ketsmith.evaluation.read_python import read_python
-from ketsmith.quantum.state_files import read_states_file
 
 CASES = json.loads(Path(__file__).with_name("states.json").read_text(encoding="utf-8"))
 REFUSALS = {
@@ -164,27 +163,19 @@ def test_an_ambiguous_file_is_not_guessed_at(prepare, tmp_path, content, message
     assert message in prepare(tmp_path / "state.csv")[0]
 
 
-@pytest.mark.parametrize(
-    ("first_line", "outcome"),
-    [
-        ("My 2 states", 1),
-        ("# a comment", 1),
-        ("ghz 3", 2),
-        ("psi = [1, 0]", 2),
-        ("0,1", 2),
-        ("0,1,2,3", "may be a header"),
-        ("re,im", "columns of one state"),
-        ("#DIV/0!,0,0,1", "state 1: entry 0"),
-        (",0,0,1", "state 1: entry 0"),
-    ],
-)
-def test_a_file_of_targets_neither_loses_nor_gains_a_state(tmp_path, first_line, outcome):
-    (path := tmp_path / "targets.csv").write_text(f"{first_line}\n0.6,0,0,0.8\n")
-    if isinstance(outcome, int):
-        assert len(read_states_file(path)) == outcome
-    else:
-        with pytest.raises(KetsmithError, match=outcome):
-            read_states_file(path)
+@pytest.mark.parametrize("pad", [[], ["--pad"]])
+@pytest.mark.parametrize("text", ["11", "0", "(0.5)", "00 + 11", "01, 10"])
+def test_a_number_or_a_bit_string_is_not_taken_for_amplitudes(prepare, text, pad):
+    status = prepare(text, *pad)[0]
+    assert re.search(r"\|[01]{2}>", status)
+    assert "--pad" not in status
+
+
+def test_padding_goes_by_the_header_of_a_series(prepare, tmp_path):
+    (path := tmp_path / "series.csv").write_text("0\n0.6\n0.48\n0.64\n")
+    assert "may be a header" in prepare(path, "--pad")[0]
+    path.write_text(",0\n0,0.6\n1,0.48\n2,0.64\n")
+    assert_prepares(prepare(path, "--pad"), [0.6, 0.48, 0.64, 0])
 
 
 def test_arrays_are_read_but_never_unpickled(prepare, tmp_path):

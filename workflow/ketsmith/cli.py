@@ -70,7 +70,7 @@ def prepare(
         raise KetsmithError("--samples and --refine go with --model.")
     if draw:
         command.check_picture(draw)
-    vector, norm = checked_state(command.read_argument(state), pad)
+    vector, norm = checked_state(command.read_argument(state, pad), pad)
     if model:
         from ketsmith.commands.ask_model import ask_model
 

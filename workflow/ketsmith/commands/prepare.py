@@ -21,11 +21,12 @@ MOST_GATES_DRAWN = 1000
 SECONDS_BETWEEN_LINES = 2
 
 
-def read_argument(state: str) -> np.ndarray:
+def read_argument(state: str, pad: bool) -> np.ndarray:
     if state == "-":
-        return state_in_text(sys.stdin.buffer.read(MAX_CHARACTERS + 1).decode(errors="replace"))
+        sys.stdin.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
+        return state_in_text(sys.stdin.read(MAX_CHARACTERS + 1), pad)
     if state.lower().endswith(SUFFIXES) or (len(state) < 250 and Path(state).is_file()):
-        return read_state_file(Path(state))
+        return read_state_file(Path(state), pad)
     return read_state(state)
 
 

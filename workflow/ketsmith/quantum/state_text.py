@@ -26,17 +26,30 @@ _WRAPPER = re.compile(
 _NUMPY_ENTRY = re.compile(rf"[+-]?{NUMBER}(\s*)[+-]{NUMBER}j")
 _NAME = re.compile(r"(bell|ghz|w|dicke|cluster)(?:\s*[:(]?\s*(\d{1,9})(?:\s*,\s*(\d{1,9}))?\)?)?")
 MATRIX = "this is a matrix, not a state vector; give one row of amplitudes."
+ONE_NUMBER = "one number is no state; list all its amplitudes, or write a basis state like |11>."
 
 
 def plain(text: str) -> str:
     text = re.sub(r"""(["'][+-]?\d+),(\d+["'])""", r"\1.\2", text)  # a quoted decimal comma
     text = unicodedata.normalize("NFKC", text.replace("²", "^2").replace("³", "^3"))
-    return re.sub(r"\b(?:np|numpy|c?math)\.", "", text.translate(_SPELLINGS).lower()).strip()
+    return re.sub(r"\b(?:np|numpy|c?math)\.", "", text.translate(_SPELLINGS).lower())
 
 
 def require_few_qubits(qubits: int) -> None:
     if qubits > MAX_QUBITS:
         raise KetsmithError(f"the state has {qubits} qubits, and the limit is {MAX_QUBITS}.")
+
+
+def require_few_amplitudes(count: int) -> None:
+    require_few_qubits((count - 1).bit_length())
+
+
+def require_short(text: str) -> None:
+    if len(text) > MAX_CHARACTERS:
+        raise KetsmithError(
+            f"the state is longer than {MAX_CHARACTERS:,} characters; the limit is {MAX_QUBITS} "
+            "qubits."
+        )
 
 
 def _named(name: str, qubits: str | None, ones: str | None) -> np.ndarray:
@@ -53,6 +66,8 @@ def _named(name: str, qubits: str | None, ones: str | None) -> np.ndarray:
 
 
 def _from_kets(text: str) -> np.ndarray:
+    if first := re.search(r"\|([01]+)>", text):
+        require_few_qubits(len(first[1]))  # before a long sum is worked out
     try:
         kets = evaluate(text)
     except KetsmithError as error:
@@ -69,8 +84,12 @@ def _from_kets(text: str) -> np.ndarray:
 
 
 def amplitude(text: str, position: int) -> complex:
+    if not text.strip():
+        raise KetsmithError(f"entry {position} is empty; write 0 for zero.")
     try:
-        value = evaluate(plain(text))
+        if re.fullmatch("0[01]+", bits := text.strip()):
+            raise KetsmithError(f"it may be a bit string, whose ket is written |{bits[:30]}>")
+        value = evaluate(plain(text).strip())
     except KetsmithError as error:
         raise KetsmithError(
             f"entry {position}, '{text.strip()[:30]}', is no number: {error}."
@@ -97,6 +116,8 @@ def entries(text: str) -> list[str]:
         if re.fullmatch(r"(\s*[+-]?\d+(,\d+)?,?(?=\s|$)){2,}", text) and re.search(r"\d,\d", text):
             raise KetsmithError("commas and spaces are mixed; write decimals with a point.")
         cells = text.split(",")
+    elif re.search(r"\S *\t *\t", text):  # a spreadsheet's empty cell must not vanish
+        cells = text.split("\t")
     else:
         # NumPy pads "0.  +0.j", but never its widest entry. That tells it from "0.5 -0.5j".
         printed = list(_NUMPY_ENTRY.finditer(text))
@@ -111,9 +132,8 @@ def entries(text: str) -> list[str]:
 
 def read_state(text: str) -> np.ndarray:
     """The amplitudes that `text` stands for, not yet checked or normalised."""
-    if len(text) > MAX_CHARACTERS:
-        raise KetsmithError(f"the state is longer than {MAX_CHARACTERS:,} characters.")
-    text = plain(text)
+    require_short(text)
+    text = plain(text).strip()
     text = re.sub(r"\A(\|\w+>|\w+)\s*=\s*", "", text)  # a leading "|psi> ="
     if name := _NAME.fullmatch(text):
         return _named(*name.groups())
@@ -136,8 +156,11 @@ def read_state(text: str) -> np.ndarray:
         cells = [cell for row in rows for cell in row]
     else:
         cells = entries(text)
-    require_few_qubits((len(cells) - 1).bit_length())
-    return np.array([amplitude(cell, index) for index, cell in enumerate(cells)], dtype=complex)
+    require_few_amplitudes(len(cells))
+    vector = np.array([amplitude(cell, index) for index, cell in enumerate(cells)], dtype=complex)
+    if len(vector) == 1 and not bracketed:
+        raise KetsmithError(ONE_NUMBER)
+    return vector
 
 
 def checked_state(amplitudes: Any, pad: bool = False) -> tuple[np.ndarray, float]:
@@ -146,6 +169,8 @@ def checked_state(amplitudes: Any, pad: bool = False) -> tuple[np.ndarray, float
         vector = np.asarray(amplitudes, dtype=complex)
     except (TypeError, ValueError, OverflowError):
         raise KetsmithError("a state must be a flat list of numbers.") from None
+    if vector.ndim == 0:
+        raise KetsmithError(ONE_NUMBER)
     if np.count_nonzero(np.array(vector.shape) > 1) > 1:
         raise KetsmithError(MATRIX)
     vector = vector.ravel()
@@ -156,10 +181,12 @@ def checked_state(amplitudes: Any, pad: bool = False) -> tuple[np.ndarray, float
     if not np.isfinite(vector).all():
         raise KetsmithError(f"entry {np.argmin(np.isfinite(vector))} (from 0) is not finite.")
     if len(vector) != 2**qubits and not pad:
-        problem = (
-            "1 amplitude is too few" if len(vector) == 1 else f"{len(vector)} is not a power of two"
+        if len(vector) == 1:
+            raise KetsmithError(ONE_NUMBER)
+        raise KetsmithError(
+            f"{len(vector)} is not a power of two, so this is no state of qubits; --pad fills with "
+            "zeros."
         )
-        raise KetsmithError(f"{problem}, so this is no state of qubits; --pad fills with zeros.")
     parts = np.pad(vector, (0, 2**qubits - len(vector))).view(float)
     largest = float(np.abs(parts).max())
     if largest == 0:

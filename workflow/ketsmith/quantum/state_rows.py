@@ -1,0 +1,74 @@
+"""The rows of a text file of states, and the grammar of one that has a state on each."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from ketsmith.errors import KetsmithError
+from ketsmith.quantum.state_text import plain, read_state
+
+# A spreadsheet's #N/A, #DIV/0! or #### stands for a number, and starts no comment.
+_SKIPPED = re.compile(r"#(?!\w+[/!?]|#{2,}[,;\t]).*|^sep=.*|^```.*")
+_NOT_IN_A_TITLE = re.compile(r"[|\[=/;\t]|,(?! [^\W\d])|\d\.\d")
+MAY_BE_A_HEADER = "may be a header; remove it, or write its numbers with a point."
+
+
+class Row(NamedTuple):
+    number: int  # of its line, from 1
+    text: str
+
+    @property
+    def cells(self) -> list[str]:
+        return [cell.strip() for cell in re.split("[,;\t]", self.text.rstrip(",; \t"))]
+
+
+def rows_of(text: str) -> Iterator[Row]:
+    """The lines that hold more than separators and a comment."""
+    for number, line in enumerate(text.splitlines(), start=1):
+        if (content := _SKIPPED.sub("", plain(line))).strip(",; \t"):
+            if re.search(r"(?:^|[,;\t]) *\([\d.]+\) *(?:$|[,;\t])", content):
+                raise KetsmithError(
+                    f"line {number}: a number in brackets may be a negative one; write its sign."
+                )
+            yield Row(number, content.strip(" "))
+
+
+def counts_up(cells: list[str]) -> bool:
+    """Whether the cells are 0, 1, 2, ... or 1, 2, 3, ..., in decimal or binary."""
+    found = [cell.strip(" |>").lstrip("0") for cell in cells]
+    return any(
+        found == [format(i + first, base).lstrip("0") for i in range(len(cells))]
+        for first, base in ((0, "d"), (1, "d"), (0, "b"))
+    )
+
+
+def _is_title(first: Row, second: Row) -> bool:
+    """Words alone do not make one, for "plus state" is meant as a state."""
+    with suppress(KetsmithError):
+        read_state(first.text)
+        return False
+    words = re.findall(r"[^\W\d]{2,}", first.text)
+    set_apart = len(words) > 1 and second.number > first.number + 1
+    return not _NOT_IN_A_TITLE.search(first.text) and (
+        set_apart or "states" in words or "targets" in words
+    )
+
+
+def _may_be_a_header(first: Row, below: list[Row]) -> bool:
+    """The state 0,1 is common, but not as the only one that is written without a point."""
+    return (
+        counts_up(first.cells)
+        and len(first.cells) == len(below[0].cells)
+        and (len(first.cells) > 2 or all("." in row.text for row in below))
+    )
+
+
+def state_rows(text: str) -> list[Row]:
+    """Every row but a title, less the separators that a spreadsheet pads it with."""
+    rows = [Row(row.number, row.text.rstrip(",; \t")) for row in rows_of(text)]
+    if len(rows) > 1 and _is_title(rows[0], rows[1]):
+        del rows[0]
+    if len(rows) > 1 and _may_be_a_header(rows[0], rows[1:]):
+        raise KetsmithError(f"line {rows[0].number}: '{rows[0].text[:30]}' {MAY_BE_A_HEADER}")
+    return rows
