@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from support.project import REPOSITORY
 
 from ketsmith.errors import KetsmithError
 from ketsmith.quantum import state_text
@@ -76,6 +77,12 @@ def test_a_file_of_targets_neither_loses_nor_gains_a_state(saved, above, state):
 def test_a_doubtful_first_line_of_targets_is_named(saved, first):
     with refused("states.csv: line 2: "):
         read_states_file(saved(f"# mine\n{first}\n0.6,0,0,0.8\n"))
+
+
+def test_the_manuals_example_holds_three_states(saved):
+    manual = (REPOSITORY / "config/README.md").read_text(encoding="utf-8")
+    states = read_states_file(saved(re.search("My targets[^`]*", manual)[0]))
+    np.testing.assert_allclose(states, [BELL, [0, 0.5**0.5, -(0.5**0.5) * 1j, 0], LAST])
 
 
 def test_a_later_line_is_never_a_title(saved):

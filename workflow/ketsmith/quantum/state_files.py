@@ -1,8 +1,8 @@
 """Files of one state, or of many."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -41,33 +41,27 @@ def read_state_file(path: Path, pad: bool = False) -> np.ndarray:
     return state_in_text(content, pad)
 
 
-@contextmanager
-def _at(place: str, advice: str = "") -> Iterator[None]:
-    try:
-        yield
-    except KetsmithError as error:
-        reason = str(error).replace("; --pad fills with zeros", "")
-        raise KetsmithError(f"{place}: {reason}{advice}") from None
-
-
 def read_states_file(path: Path) -> list[np.ndarray]:
     """Normalised states: one for each row of an array, item of a JSON list or line of text."""
-    content, states = _load(path), list[np.ndarray]()
-    with _at(str(path)):
+    content, states, place = _load(path), list[np.ndarray](), ""
+    rows: Iterable[tuple[int, Any]]
+    read: Callable[[Any], np.ndarray]
+    try:
         if isinstance(content, np.ndarray):
-            for number, row in enumerate(np.atleast_2d(content), start=1):
-                with _at(f"row {number}"):
-                    states.append(checked_state(row)[0])
-        elif path.suffix.lower() == ".json":
-            if not isinstance(items := load_json(content), list):
-                raise KetsmithError("the JSON must be a list of states, even of a single one.")
-            for number, item in enumerate(items, start=1):
-                with _at(f"item {number}"):
-                    states.append(checked_state(state_in_json(item))[0])
+            unit, rows, read = "row", enumerate(np.atleast_2d(content), start=1), np.asarray
+        elif path.suffix.lower() != ".json":
+            unit, rows, read = "line", state_rows(content), read_state
+        elif isinstance(items := load_json(content), list):
+            unit, rows, read = "item", enumerate(items, start=1), state_in_json
         else:
-            for number, text in state_rows(content):
-                with _at(f"line {number}", "" if states else IF_A_TITLE):
-                    states.append(checked_state(read_state(text))[0])
+            raise KetsmithError("the JSON must be a list of states, even of a single one.")
+        for number, row in rows:
+            place = f"{unit} {number}: "
+            states.append(checked_state(read(row))[0])
+    except KetsmithError as error:
+        reason = str(error).replace("; --pad fills with zeros", "")
+        advice = IF_A_TITLE if place.startswith("line") and not states else ""
+        raise KetsmithError(f"{path}: {place}{reason}{advice}") from None
     if not states:
         raise KetsmithError(f"{path} holds no state; write one on each line.")
     return states
