@@ -4,6 +4,9 @@ import sys
 
 import pandas as pd
 import pytest
+from support.cuda import CARD_NAME, pretend_cuda
+
+from ketsmith.bench import gpu
 
 # Importing any of these fails, as in an environment with only torch, transformers and peft.
 BARE = """
@@ -26,3 +29,15 @@ def test_the_gpu_benchmark_runs_at_a_tiny_shape_in_a_bare_environment(tmp_path):
     assert (rows["speedup"] * rows["seconds"]).tolist() == pytest.approx(
         rows["baseline_seconds"].tolist()
     )
+
+
+def test_the_gpu_benchmark_keeps_to_one_card_of_two(tmp_path, monkeypatch):
+    monkeypatch.setattr(gpu, "LLAMA_3_8B", gpu.TINY)
+    monkeypatch.setattr(gpu, "WORK", {2: (2, 36, 31)})
+    monkeypatch.setattr(gpu, "SHORTEST_ANSWER", 2)
+    monkeypatch.setattr(gpu, "TARGETS", 1)
+    with pretend_cuda(cards=2):
+        rows = list(gpu.benchmark(tiny=False, scratch=tmp_path))
+    assert [row["device"] for row in rows] == [CARD_NAME] * 2
+    assert rows[1]["share_of_peak"] > 0
+    assert not list(tmp_path.iterdir())

@@ -1,6 +1,9 @@
 """The stages that use a GPU, under a stand-in that has CUDA's rules and the CPU's arithmetic."""
 
 import ctypes
+import os
+import subprocess
+import sys
 from types import SimpleNamespace
 
 import numpy as np
@@ -18,7 +21,6 @@ from ketsmith.files import read_json
 from ketsmith.generators.llm import learner, loss
 from ketsmith.generators.llm.hardware import choose_hardware
 from ketsmith.generators.llm.packing import Packed
-from ketsmith.generators.llm.pretrained import load_pretrained
 from ketsmith.jobs.interruption import OutOfTime
 
 GPU_JOB = {"device": "cuda", "gpu_memory_gb": 80}
@@ -90,16 +92,37 @@ def test_the_stand_in_catches_a_batch_left_on_the_host(base, tmp_path, monkeypat
         Stages(tmp_path / "card", base, device="cuda").train()
 
 
-def test_the_second_process_keeps_to_the_second_card(base, tmp_path, monkeypatch):
-    monkeypatch.setenv("LOCAL_RANK", "1")
-    stages = Stages(tmp_path, base, "oracle", device="cuda")
+def test_the_stand_in_tells_cards_apart_and_keeps_them_from_numpy():
     with pretend_cuda(cards=2):
-        assert load_pretrained(base, choose_hardware(GPU_JOB, "bf16")).device.index == 1
-        assert len(stages.train()["train_loss"]) == 3
-        with pytest.raises(RuntimeError, match="two devices"):
+        torch.cuda.set_device(1)
+        with pytest.raises(RuntimeError, match=r"two devices: \['cuda:0', 'cuda:1'\]"):
             torch.ones(1, device="cuda") + torch.ones(1, device="cuda:0")
         with pytest.raises(TypeError, match="numpy"):
             torch.ones(1, device="cuda").numpy()
+
+
+ONE_OF_TWO_PROCESSES = """
+import os, pathlib, sys, torch
+from support.cuda import pretend_cuda
+from support.stages import Stages
+rank = os.environ["RANK"]
+stages = Stages(pathlib.Path(sys.argv[1], rank), sys.argv[2], "gates", device="cuda")
+with pretend_cuda(cards=2):
+    stages.run("train", stages.training_settings())
+    assert torch.cuda.current_device() == int(rank)
+"""
+
+
+@pytest.mark.workflow
+def test_two_processes_on_two_cards_learn_what_one_learns(base, tmp_path):
+    torchrun = [sys.executable, "-m", "torch.distributed.run", "--standalone", "--nproc-per-node=2"]
+    worker = ["--no-python", sys.executable, "-c", ONE_OF_TWO_PROCESSES, tmp_path, base]
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    subprocess.run([*torchrun, *worker], check=True, env=environment, timeout=300)
+    training = read_json(tmp_path / "0/manifest.json")["training"]
+    expected = Stages(tmp_path / "cpu", base, "gates").train()
+    assert (training["device"], training["processes"]) == (CARD_NAME, 2)
+    assert training["train_loss"] == pytest.approx(expected["train_loss"], rel=0.005)
 
 
 @pytest.mark.skipif(

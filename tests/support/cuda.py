@@ -16,10 +16,12 @@ from unittest.mock import patch
 
 import huggingface_hub.constants
 import torch
+from accelerate.state import AcceleratorState
 from torch import Tensor, distributed
 from torch.overrides import TorchFunctionMode
 from torch.utils import _device as default_device
 from torch.utils._pytree import tree_leaves
+from transformers.utils import import_utils
 
 HOST = torch.device("cpu")
 CARD_NAME = "Stand-in H100"
@@ -60,6 +62,8 @@ class _DeviceRules(TorchFunctionMode):
     def __torch_function__(self, func, types, args=(), kwargs=None):
         name, kwargs = getattr(func, "__name__", ""), dict(kwargs or {})
         kwargs.pop("pin_memory", None)
+        if name == "pin_memory":
+            return args[0]
         if name == "__get__":
             return self.attribute(func, args[0])
         if name in ("to", "cpu", "cuda"):
@@ -135,6 +139,14 @@ def _always(value):
     return lambda *args, **kwargs: value
 
 
+def _forget_hardware():
+    """transformers and accelerate look once, and would carry the answer in or out."""
+    for name, question in vars(import_utils).items():
+        if name.startswith("is_torch_") and hasattr(question, "cache_clear"):
+            question.cache_clear()
+    AcceleratorState._reset_state(reset_partial_state=True)
+
+
 @contextmanager
 def pretend_cuda(cards=1, memory_gb=80, capability=(9, 0)):
     """It holds for the thread that enters it. Each process of a job must enter it itself."""
@@ -166,8 +178,11 @@ def pretend_cuda(cards=1, memory_gb=80, capability=(9, 0)):
             set_autocast_dtype=_also_for_cpu(torch.set_autocast_dtype),
         ),
         patch.object(torch.version, "cuda", "13.0"),
-        # With a CUDA build of torch, this would lead past the stand-in to the real driver.
-        patch.object(torch.accelerator, "current_accelerator", _always(None)),
+        patch.multiple(
+            torch.accelerator,
+            current_accelerator=_always(torch.device("cuda")),
+            current_stream=_always(SimpleNamespace(is_capturing=_always(False))),
+        ),
         patch.object(
             distributed, "init_process_group", _gloo_for_nccl(distributed.init_process_group)
         ),
@@ -175,7 +190,9 @@ def pretend_cuda(cards=1, memory_gb=80, capability=(9, 0)):
         # transformers would load the weights in other threads, which the rules do not reach.
         patch.dict(os.environ, HF_HUB_OFFLINE="1", HF_DEACTIVATE_ASYNC_LOAD="1"),
     ]
+    _forget_hardware()
     with ExitStack() as stack:
+        stack.callback(_forget_hardware)
         for context in [*patches, rules]:
             stack.enter_context(context)
         yield

@@ -56,12 +56,16 @@ class Stages:
         )
         import_module(module).run(job)
 
-    def train(self, precision="bf16", **machine):
-        """Three steps. Returns the record of the training."""
+    def training_settings(self, precision="bf16"):
+        """Three steps."""
         settings = Training(epochs=1, warmup_steps=0, learning_rate=0.01, eval_steps=2).model_dump()
         settings |= {"batch_size": 6, "rank": 4, "alpha": 8, "seed": 0, "precision": precision}
         settings["loss_on"] = "answer" if self.tokens == "oracle" else "all"
-        self.run("train", settings, **machine)
+        return settings
+
+    def train(self, precision="bf16", **machine):
+        """Returns the record of the training."""
+        self.run("train", self.training_settings(precision), **machine)
         return read_json(self.folder / "manifest.json")["training"]
 
     def sample(self, samples=3, **decoding):
