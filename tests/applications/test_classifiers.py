@@ -1,11 +1,15 @@
 import numpy as np
 import pytest
 from qiskit import transpile
-from qiskit.quantum_info import Statevector
+from qiskit.quantum_info import Operator, SparsePauliOp, Statevector
 from qiskit_aer import AerSimulator
+from scipy import sparse
+from sklearn.datasets import load_iris, load_wine
+from sklearn.metrics import log_loss
+from sklearn.model_selection import train_test_split
 from sklearn.utils.estimator_checks import check_estimator
 
-from ketsmith.applications import hhl
+from ketsmith.applications import hhl, kernel_svm
 from ketsmith.applications.hhl_svm import HHLSVC
 from ketsmith.applications.kernel_svm import QuantumKernelSVC
 from ketsmith.applications.problems import PROBLEMS, split
@@ -113,3 +117,75 @@ def test_the_hhl_svm_gives_the_classical_solves_labels():
     x, y = quantum.weights_[:, 0], classical.weights_[:, 0]
     assert (x @ y) ** 2 / (x @ x) / (y @ y) >= 0.99
     assert np.mean(quantum.predict(data.X_test) == classical.predict(data.X_test)) >= 0.99
+
+
+MATRIX, VECTOR = np.array([[1.0, 2], [2, -1]]), np.array([0.6, 0.8])
+
+
+@pytest.mark.parametrize(
+    ("matrix", "vector"),
+    [
+        (sparse.csr_matrix(MATRIX), sparse.csr_matrix(VECTOR).T),
+        (sparse.dia_array(MATRIX), VECTOR[:, None]),
+        (Operator(MATRIX), Statevector(VECTOR)),
+        (SparsePauliOp(["X", "Z"], [2, 1]), VECTOR),
+        (1e-200 * MATRIX, 1e-200 * VECTOR),
+        (1e200 * MATRIX, 1e200 * VECTOR),
+    ],
+)
+def test_hhl_takes_a_system_in_any_form_and_units(matrix, vector):
+    assert hhl.solve(matrix, vector).x == pytest.approx([0.44, 0.08], rel=0.01)
+
+
+@pytest.mark.parametrize(
+    ("matrix", "vector", "message"),
+    [
+        (sparse.eye_array(10**6), [1], "20 qubits"),
+        (MATRIX, [1, np.nan], "vector has an entry that is not finite"),
+        ([[1, 2], [3]], VECTOR, "matrix must be an array of numbers"),
+        (0 * MATRIX, VECTOR, "singular"),
+    ],
+)
+def test_hhl_names_what_it_cannot_take(matrix, vector, message):
+    with pytest.raises(KetsmithError, match=message):
+        hhl.solve(matrix, vector)
+
+
+def test_the_kernel_of_thirteen_qubits_is_the_same_in_batches_and_in_qiskit(monkeypatch):
+    X, y = (part[::25] for part in load_wine(return_X_y=True))
+    model = QuantumKernelSVC().fit(X, y)
+    whole = model.kernel(X)
+    assert whole[0, 1] == pytest.approx(Statevector(model.circuit(X[0], X[1])).probabilities()[0])
+    monkeypatch.setattr(kernel_svm, "AMPLITUDES_AT_ONCE", 3 * 2**13)
+    np.testing.assert_allclose(model.kernel(X), whole)
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+@pytest.mark.parametrize(
+    "model", [ReuploadingClassifier(2, restarts=1), QuantumKernelSVC(), HHLSVC()], ids=repr
+)
+def test_probabilities_agree_with_the_labels_and_beat_a_guess(model, classes):
+    X, y = load_iris(return_X_y=True)
+    kept = y >= 3 - classes
+    X, X_test, y, y_test = train_test_split(X[kept], y[kept].astype(str), random_state=0)
+    probabilities = model.fit(sparse.csr_array(X), y).predict_proba(X_test)
+    np.testing.assert_allclose(probabilities.sum(axis=1), 1)
+    assert (model.classes_[probabilities.argmax(axis=1)] == model.predict(X_test)).all()
+    assert log_loss(y_test, probabilities) < 0.6 * np.log(classes)
+
+
+@pytest.mark.parametrize(
+    ("model", "message"),
+    [
+        (ReuploadingClassifier(layers=1.5), "layers must be"),
+        (ReuploadingClassifier(threshold=2), "threshold must be"),
+        (QuantumKernelSVC("zz"), "feature_map must be"),
+        (QuantumKernelSVC(shots=0), "shots must be"),
+        (QuantumKernelSVC(), "17 features"),
+        (HHLSVC(gamma="scale"), "gamma must be"),
+        (HHLSVC(max_points=64), "max_points must be"),
+    ],
+)
+def test_a_bad_setting_is_named_in_a_value_error(model, message):
+    with pytest.raises(ValueError, match=message):
+        model.fit(np.eye(17), np.arange(17) % 2)

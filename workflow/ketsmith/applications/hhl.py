@@ -2,13 +2,16 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
+from numbers import Integral
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 from qiskit import QuantumCircuit, QuantumRegister, transpile
 from qiskit.circuit.library import UCRYGate
+from qiskit.quantum_info import Pauli, SparsePauliOp
 from qiskit.synthesis import synth_qft_full
 from qiskit_aer import AerSimulator
+from scipy import sparse
 from scipy.linalg import block_diag, expm
 
 from ketsmith.errors import KetsmithError
@@ -69,25 +72,49 @@ def hhl_circuit(
     return circuit.compose(estimation.inverse())
 
 
-def solve(matrix: ArrayLike, vector: ArrayLike, clock_qubits: int | None = None) -> Solution:
-    """Solve for any invertible square matrix.
+def _dense(values: Any, name: str) -> np.ndarray:
+    """The size is checked first, for a sparse matrix may stand for more than memory holds."""
+    if isinstance(values, Pauli | SparsePauliOp):
+        _require_room(values.num_qubits)
+        values = values.to_matrix()
+    elif sparse.issparse(values):
+        _require_room((max(values.shape) - 1).bit_length())
+        values = values.toarray()
+    try:
+        array = np.asarray(values, dtype=complex)
+    except (TypeError, ValueError):
+        raise KetsmithError(f"the {name} must be an array of numbers, dense or sparse.") from None
+    if not np.isfinite(array).all():
+        raise KetsmithError(f"the {name} has an entry that is not finite.")
+    return array
 
-    Its largest and smallest singular values, which HHL takes as given, are computed classically.
-    `x` is read from the simulated amplitudes; a device would need tomography for that.
-    """
-    a, b = np.asarray(matrix, dtype=complex), np.asarray(vector, dtype=complex)
-    if b.ndim != 1 or a.shape != (len(b), len(b)) or not (np.isfinite(a).all() and b.any()):
-        raise KetsmithError(
-            "give a finite square matrix, and a vector of its size that is not zero."
-        )
-    real, wanted = not (a.imag.any() or b.imag.any()), slice(len(b))
-    if np.abs(a - a.conj().T).max() > 1e-12 * np.abs(a).max():
-        a, wanted = np.block([[0 * a, a], [a.conj().T, 0 * a]]), slice(len(b), 2 * len(b))
-    qubits = max(1, (len(a) - 1).bit_length())
+
+def _require_room(qubits: int) -> None:
     if qubits > MAX_SYSTEM_QUBITS:
         raise KetsmithError(
             f"the system takes {qubits} qubits, and the limit is {MAX_SYSTEM_QUBITS}."
         )
+
+
+def solve(matrix: Any, vector: Any, clock_qubits: int | None = None) -> Solution:
+    """Solve for any invertible square matrix: dense, sparse or one of Qiskit's operators.
+
+    Its largest and smallest singular values, which HHL takes as given, are computed classically.
+    `x` is read from the simulated amplitudes; a device would need tomography for that.
+    """
+    a, b = _dense(matrix, "matrix"), _dense(vector, "vector")
+    if b.ndim == 2 and 1 in b.shape:
+        b = b.ravel()
+    if b.ndim != 1 or a.shape != (len(b), len(b)) or not b.any():
+        raise KetsmithError("give a square matrix, and a vector of its size that is not zero.")
+    # Entries near 1 can be squared, whatever the units.
+    a_unit, b_unit = np.abs(a).max() or 1, np.abs(b).max()
+    a, b = a / a_unit, b / b_unit
+    real, wanted = not (a.imag.any() or b.imag.any()), slice(len(b))
+    if np.abs(a - a.conj().T).max() > 1e-12:
+        a, wanted = np.block([[0 * a, a], [a.conj().T, 0 * a]]), slice(len(b), 2 * len(b))
+    qubits = max(1, (len(a) - 1).bit_length())
+    _require_room(qubits)
     largest, *_, smallest = np.repeat(np.linalg.svd(a, compute_uv=False), 2)
     if not smallest > largest * 2.0 ** (SPARE_CLOCK_QUBITS - MAX_CLOCK_QUBITS):
         raise KetsmithError(
@@ -97,7 +124,7 @@ def solve(matrix: ArrayLike, vector: ArrayLike, clock_qubits: int | None = None)
     if clock_qubits is None:
         needed = int(np.ceil(np.log2(largest / smallest))) + SPARE_CLOCK_QUBITS
         clock_qubits = max(needed, USUAL_CLOCK_QUBITS)
-    if not 2 <= clock_qubits <= MAX_CLOCK_QUBITS:
+    if not (isinstance(clock_qubits, Integral) and 2 <= clock_qubits <= MAX_CLOCK_QUBITS):
         raise KetsmithError(
             f"clock_qubits must be from 2 to {MAX_CLOCK_QUBITS}, not {clock_qubits}."
         )
@@ -113,5 +140,5 @@ def solve(matrix: ArrayLike, vector: ArrayLike, clock_qubits: int | None = None)
         AerSimulator(method="statevector").run(runnable, shots=1).result().get_statevector().data
     )
     kept = state.reshape(2, 2**clock_qubits, -1)[1, 0]
-    x = kept[wanted] * np.linalg.norm(b) / least
+    x = kept[wanted] * np.linalg.norm(b) / least * (b_unit / a_unit)
     return Solution(x.real if real else x, circuit, float(np.linalg.norm(kept) ** 2))

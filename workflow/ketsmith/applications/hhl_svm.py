@@ -1,30 +1,27 @@
 """The least-squares support vector machine, solved by HHL (Rebentrost, Mohseni and Lloyd, 2014)."""
 
-from numbers import Integral, Real
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 from sklearn.cluster import KMeans
 from sklearn.metrics.pairwise import rbf_kernel
-from sklearn.utils._param_validation import Interval, StrOptions
 
 from ketsmith.applications import hhl
-from ketsmith.applications.classifier import QuantumClassifier
+from ketsmith.applications.classifier import (
+    ScoringClassifier,
+    fitted_sharpness,
+    is_count,
+    is_positive,
+)
 
 
-class HHLSVC(QuantumClassifier):
+class HHLSVC(ScoringClassifier):
     """Solves [[0, 1ᵀ], [1, K + I/C]] · (b, α) = (0, y) for the RBF kernel K of scaled features.
 
     The system must fit a simulated register, so a class with more than its share of `max_points`
     is replaced by that many k-means centres. More than two classes are told one from the rest.
     `solver="numpy"` solves the same system classically. `solutions_` holds the circuits.
     """
-
-    _parameter_constraints: ClassVar = {
-        "C": [Interval(Real, 0, None, closed="neither")],
-        "max_points": [Interval(Integral, 2, 2**hhl.MAX_SYSTEM_QUBITS, closed="left")],
-        "solver": [StrOptions({"hhl", "numpy"})],
-    }
 
     def __init__(
         self,
@@ -45,6 +42,11 @@ class HHLSVC(QuantumClassifier):
         return KMeans(share, n_init=3, random_state=self.random_state).fit(points).cluster_centers_
 
     def fit(self, X: Any, y: Any) -> Self:
+        most = 2**hhl.MAX_SYSTEM_QUBITS - 1
+        self._require("C", is_positive(self.C), "a number above 0")
+        self._require("gamma", self.gamma is None or is_positive(self.gamma), "None or above 0")
+        self._require("max_points", is_count(self.max_points, 2, most), f"from 2 to {most}")
+        self._require("solver", self.solver in ("hhl", "numpy"), "'hhl' or 'numpy'")
         X, labels = self._training_data(X, y)
         X, classes = self.scaler_.transform(X), range(len(self.classes_))
         centres = [self._centres(X[labels == label]) for label in classes]
@@ -61,13 +63,14 @@ class HHLSVC(QuantumClassifier):
                 hhl.solve(self.matrix_, b, self.clock_qubits) for b in self.right_sides_
             ]
             self.weights_ = np.array([solution.x for solution in self.solutions_]).T
+        self.sharpness_ = fitted_sharpness(self._scores(X), labels)
         return self
 
-    def decision_function(self, X: Any) -> np.ndarray:
-        X = self._checked(X)
-        kernel = rbf_kernel(self.scaler_.transform(X), self.points_, gamma=self.gamma)
+    def _scores(self, scaled: np.ndarray) -> np.ndarray:
+        kernel = rbf_kernel(scaled, self.points_, gamma=self.gamma)
         scores = self.weights_[0] + kernel @ self.weights_[1:]
         return scores[:, 0] if len(self.classes_) == 2 else scores
 
-    def predict(self, X: Any) -> np.ndarray:
-        return self._labels(self.decision_function(X))
+    def decision_function(self, X: Any) -> np.ndarray:
+        X = self._checked(X)
+        return self._scores(self.scaler_.transform(X))

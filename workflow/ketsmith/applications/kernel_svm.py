@@ -1,21 +1,28 @@
 """A support vector machine with a fidelity kernel (Havlíček et al., Nature 567, 209)."""
 
-from collections.abc import Sequence
 from itertools import combinations
-from numbers import Integral, Real
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 from qiskit import QuantumCircuit
+from scipy.linalg import hadamard
+from sklearn.model_selection import StratifiedKFold, cross_val_predict
 from sklearn.svm import SVC
-from sklearn.utils import check_random_state
-from sklearn.utils._param_validation import Interval, StrOptions
+from sklearn.utils import check_random_state, gen_batches
 
-from ketsmith.applications.classifier import QuantumClassifier
-from ketsmith.quantum.parametric import Program
+from ketsmith.applications.classifier import (
+    ClassifierError,
+    ScoringClassifier,
+    fitted_sharpness,
+    is_count,
+    is_positive,
+)
+from ketsmith.quantum.parametric import MAX_QUBITS
+from ketsmith.quantum.states import normalised
 from ketsmith.synthesis.preparation import prepare
 
-NO_ANGLES = np.empty((1, 0))
+AMPLITUDES_AT_ONCE = 2**23
+CALIBRATION_FOLDS = 5
 
 
 def havlicek_map(x: np.ndarray) -> QuantumCircuit:
@@ -30,28 +37,30 @@ def havlicek_map(x: np.ndarray) -> QuantumCircuit:
     return circuit
 
 
-def all_zero_probabilities(
-    rows: Sequence[QuantumCircuit], columns: Sequence[QuantumCircuit]
-) -> np.ndarray:
-    """Run each row's circuit, then the inverse of each column's, and look for |0...0>."""
-    states = np.hstack([Program(circuit).run(NO_ANGLES) for circuit in rows])
-    returned = [Program(circuit.inverse()).run(NO_ANGLES, states)[0] for circuit in columns]
-    return np.minimum(np.abs(np.array(returned).T) ** 2, 1)
+def havlicek_states(X: np.ndarray) -> np.ndarray:
+    """The state of `havlicek_map` for each row: its gates but H make one diagonal matrix."""
+    qubits = X.shape[1]
+    signs = 1 - 2 * (np.arange(2**qubits) >> np.arange(qubits)[:, None] & 1)
+    offsets = np.pi - X
+    # The sum over pairs is half the square of the whole sum, up to a global phase.
+    diagonal = np.exp(1j * (X @ signs + (offsets @ signs) ** 2 / 2))
+    # H on every qubit is the Kronecker product of H on the upper half and on the lower.
+    upper, lower = hadamard(2 ** (qubits // 2)), hadamard(2 ** (qubits - qubits // 2))
+    mixed = upper @ diagonal.reshape(len(X), len(upper), len(lower)) @ lower
+    return diagonal * mixed.reshape(len(X), -1) / 2**qubits
 
 
-class QuantumKernelSVC(QuantumClassifier):
+def amplitude_states(X: np.ndarray) -> np.ndarray:
+    return normalised(np.pad(X, ((0, 0), (1, 0)), constant_values=1))
+
+
+class QuantumKernelSVC(ScoringClassifier):
     """An SVC on K(x, x') = |<Φ(x')|Φ(x)>|², exact or estimated from `shots`.
 
     Features are standardised and multiplied by `bandwidth`; with None they are used as they are.
     "havlicek" takes one qubit for each, centred on π. "amplitude" prepares (1, x₁, x₂, …),
     in which the 1 keeps the length and sign that normalising would lose.
     """
-
-    _parameter_constraints: ClassVar = {
-        "feature_map": [StrOptions({"havlicek", "amplitude"})],
-        "bandwidth": [None, Interval(Real, 0, None, closed="neither")],
-        "shots": [None, Interval(Integral, 1, None, closed="left")],
-    }
 
     def __init__(
         self,
@@ -64,32 +73,55 @@ class QuantumKernelSVC(QuantumClassifier):
         self.feature_map, self.bandwidth, self.C = feature_map, bandwidth, C
         self.shots, self.random_state = shots, random_state
 
-    def _encode(self, X: np.ndarray) -> list[QuantumCircuit]:
-        if self.bandwidth:
-            X = self.bandwidth * self.scaler_.transform(X) + np.pi * (
-                self.feature_map == "havlicek"
-            )
-        if self.feature_map == "havlicek":
-            return [havlicek_map(x) for x in X]
-        return [prepare([1, *x], pad=True) for x in X]
+    def _encode(self, X: np.ndarray) -> np.ndarray:
+        if self.bandwidth is None:
+            return X.copy()
+        centre = np.pi if self.feature_map == "havlicek" else 0
+        return centre + self.bandwidth * self.scaler_.transform(X)
 
-    def _kernel(self, rows: Sequence[QuantumCircuit], seed: int) -> np.ndarray:
-        exact = all_zero_probabilities(rows, self.circuits_)
-        return (
-            np.random.default_rng(seed).binomial(self.shots, exact) / self.shots
-            if self.shots
-            else exact
-        )
+    def _kernel(self, rows: np.ndarray, seed: int) -> np.ndarray:
+        if self.feature_map == "havlicek":
+            states, width = havlicek_states, 2**self.n_features_in_
+        else:
+            states, width = amplitude_states, 1 + self.n_features_in_
+        exact, batch = np.empty((len(rows), len(self.encoded_))), -(-AMPLITUDES_AT_ONCE // width)
+        for across in gen_batches(len(self.encoded_), batch):
+            bras = states(self.encoded_[across]).conj().T
+            for down in gen_batches(len(rows), batch):
+                exact[down, across] = np.minimum(np.abs(states(rows[down]) @ bras) ** 2, 1)
+        if self.shots is None:
+            return exact
+        return np.random.default_rng(seed).binomial(self.shots, exact) / self.shots
+
+    def _held_out_scores(self, kernel: np.ndarray, labels: np.ndarray) -> np.ndarray:
+        """An SVM is too sure of the points that it was trained on."""
+        folds = min(CALIBRATION_FOLDS, np.bincount(labels).min())
+        if folds < 2:
+            return self.svm_.decision_function(kernel)
+        split = StratifiedKFold(folds, shuffle=True, random_state=self.seed_)
+        return cross_val_predict(self.svm_, kernel, labels, cv=split, method="decision_function")
 
     def fit(self, X: Any, y: Any) -> Self:
+        known = self.feature_map in ("havlicek", "amplitude")
+        self._require("feature_map", known, "'havlicek' or 'amplitude'")
+        valid = self.bandwidth is None or is_positive(self.bandwidth)
+        self._require("bandwidth", valid, "None or a number above 0")
+        self._require("C", is_positive(self.C), "a number above 0")
+        self._require("shots", self.shots is None or is_count(self.shots), "None or a count")
         X, labels = self._training_data(X, y)
-        self.circuits_ = self._encode(X)
+        if self.feature_map == "havlicek" and X.shape[1] > MAX_QUBITS:
+            raise ClassifierError(
+                f"Havlíček's map takes a qubit for each of {X.shape[1]} features, and the limit is "
+                f"{MAX_QUBITS}; reduce them, as with PCA, or use feature_map='amplitude'."
+            )
+        self.encoded_ = self._encode(X)
         self.seed_ = check_random_state(self.random_state).randint(2**31)
-        kernel = self._kernel(self.circuits_, self.seed_)
+        kernel = self._kernel(self.encoded_, self.seed_)
         if self.shots:  # each pair is measured once, and noise can make eigenvalues negative
             values, vectors = np.linalg.eigh(kernel, UPLO="L")
             kernel = vectors * np.maximum(values, 0) @ vectors.T
         self.svm_ = SVC(kernel="precomputed", C=self.C).fit(kernel, labels)
+        self.sharpness_ = fitted_sharpness(self._held_out_scores(kernel, labels), labels)
         return self
 
     def kernel(self, X: Any) -> np.ndarray:
@@ -100,10 +132,10 @@ class QuantumKernelSVC(QuantumClassifier):
         kernel = self.kernel(X)
         return self.svm_.decision_function(kernel)
 
-    def predict(self, X: Any) -> np.ndarray:
-        return self._labels(self.decision_function(X))
-
     def circuit(self, x: Any, other: Any) -> QuantumCircuit:
         """The circuit whose probability of all zeros is K(x, other)."""
-        first, second = self._encode(self._checked([x, other]))
+        first, second = (
+            havlicek_map(row) if self.feature_map == "havlicek" else prepare([1, *row], pad=True)
+            for row in self._encode(self._checked([x, other]))
+        )
         return first.compose(second.inverse())

@@ -1,16 +1,15 @@
 """The data re-uploading classifier (Pérez-Salinas et al., Quantum 4, 226)."""
 
-from numbers import Integral, Real
-from typing import Any, ClassVar, Self
+from numbers import Real
+from typing import Any, Self
 
 import numpy as np
 from qiskit import QuantumCircuit
 from qiskit.circuit import ParameterVector
 from scipy.optimize import minimize
 from sklearn.utils import check_random_state
-from sklearn.utils._param_validation import Interval
 
-from ketsmith.applications.classifier import QuantumClassifier
+from ketsmith.applications.classifier import QuantumClassifier, is_count
 from ketsmith.quantum.parametric import Program
 
 
@@ -33,15 +32,6 @@ class ReuploadingClassifier(QuantumClassifier):
     first is chosen if P(0) > `threshold`; of more, the one whose state is closest. With
     `entangle`, CZs follow every layer but the last.
     """
-
-    _parameter_constraints: ClassVar = {
-        **{
-            name: [Interval(Integral, 1, None, closed="left")]
-            for name in ("layers", "restarts", "max_iter")
-        },
-        "qubits": [Interval(Integral, 1, 10, closed="both")],
-        "threshold": [Interval(Real, 0, 1, closed="both")],
-    }
 
     def __init__(
         self,
@@ -80,6 +70,11 @@ class ReuploadingClassifier(QuantumClassifier):
         return np.tile(padded, self.qubits * self.layers)
 
     def fit(self, X: Any, y: Any) -> Self:
+        for name in ("layers", "restarts", "max_iter"):
+            self._require(name, is_count(getattr(self, name)), "a whole number from 1")
+        self._require("qubits", is_count(self.qubits, 1, 10), "a whole number from 1 to 10")
+        valid = isinstance(self.threshold, Real) and 0 <= self.threshold <= 1
+        self._require("threshold", valid, "a number from 0 to 1")
         X, labels = self._training_data(X, y)
         program, inputs = Program(self._template()), self._inputs(X)
         wanted = label_states(len(self.classes_))[labels].T
@@ -118,6 +113,11 @@ class ReuploadingClassifier(QuantumClassifier):
         angles = self._angles(X)
         states = Program(self._template()).run(angles).reshape(-1, 2, len(angles))
         return np.sum(np.abs(label_states(len(self.classes_)).conj() @ states) ** 2, axis=0).T
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """The fidelities as shares of their sum. They are what is measured, and not calibrated."""
+        fidelities = self.fidelities(X)
+        return fidelities / fidelities.sum(axis=1, keepdims=True)
 
     def predict(self, X: Any) -> np.ndarray:
         fidelities = self.fidelities(X)
