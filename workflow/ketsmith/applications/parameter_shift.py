@@ -2,13 +2,31 @@
 
 import numpy as np
 from numpy.typing import ArrayLike
-from qiskit import QuantumCircuit
-from qiskit.quantum_info import SparsePauliOp
+from qiskit import QiskitError, QuantumCircuit
+from qiskit.quantum_info import Operator, SparsePauliOp
 
 from ketsmith.errors import KetsmithError
 from ketsmith.quantum.parametric import Program
+from ketsmith.quantum.unrolling import pauli_sum
 
 AMPLITUDES_AT_ONCE = 2**20
+
+
+def checked_observable(observable: object) -> SparsePauliOp:
+    """A Hermitian sum of Pauli strings, from any of Qiskit's ways to write one."""
+    try:
+        if isinstance(observable, Operator | np.ndarray):
+            observable = SparsePauliOp.from_operator(observable, atol=0, rtol=0)
+        weights = np.asarray(pauli_sum(observable).coeffs, dtype=complex)
+    except (QiskitError, TypeError, ValueError) as error:
+        raise KetsmithError(
+            f"the observable must be a SparsePauliOp whose coefficients are numbers: {error}"
+        ) from None
+    if not np.isfinite(weights).all():
+        raise KetsmithError("the observable has a coefficient that is not finite.")
+    if np.abs(weights.imag).max() > 1e-8 * np.abs(weights).max():
+        raise KetsmithError("the observable is not Hermitian: its coefficients must be real.")
+    return SparsePauliOp(pauli_sum(observable).paulis, weights.real)
 
 
 class Expectation:
@@ -25,14 +43,12 @@ class Expectation:
         shots: int | None = None,
         seed: int = 0,
     ) -> None:
-        observable = SparsePauliOp(observable).simplify(atol=0)
+        observable = checked_observable(observable)
         if observable.num_qubits != circuit.num_qubits:
             raise KetsmithError(
                 f"the observable has {observable.num_qubits} qubits and the circuit "
                 f"{circuit.num_qubits}."
             )
-        if not np.allclose(observable.coeffs.imag, 0):
-            raise KetsmithError("the observable is not Hermitian: its coefficients must be real.")
         if shots is not None and shots < 1:
             raise KetsmithError(f"shots must be at least 1, or None for exact values, not {shots}.")
         self.program, self.shots, self.rng = Program(circuit), shots, np.random.default_rng(seed)
@@ -81,4 +97,4 @@ class Expectation:
         angles = self.program.angles(values)
         shifts = np.pi / 2 * np.eye(len(angles))
         plus, minus = np.split(self._measure(np.concatenate([angles + shifts, angles - shifts])), 2)
-        return self.program.chain_rule(values, (plus - minus) / 2)
+        return (plus - minus) / 2 @ self.program.jacobian(values)

@@ -1,36 +1,62 @@
 """One circuit, simulated for a batch of different angles."""
 
-from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from qiskit import QuantumCircuit, transpile
+from qiskit import QuantumCircuit
 from qiskit.circuit import ParameterExpression
-from qiskit.quantum_info import Pauli
 
 from ketsmith.errors import KetsmithError
+from ketsmith.quantum.unrolling import Angle, Fixed, Rotation, unrolled
 
-ROTATIONS = {"rx": "X", "ry": "Y", "rz": "Z", "rxx": "XX", "ryy": "YY", "rzz": "ZZ"}
-_BASIS = [*ROTATIONS, "cx", "cz", "h", "x", "u"]
 MAX_QUBITS = 16
 
 
-class Step(NamedTuple):
-    """new = own·state + other·state[partner]. A rotation's `other` is its Pauli operator."""
+class Flip(NamedTuple):
+    """new = own·state + other·state[partner]. A rotation has no `own`; `other` is its Pauli."""
 
     own: np.ndarray | None
     other: np.ndarray
     partner: np.ndarray
 
 
-def _step(matrix: np.ndarray, wires: Sequence[int], qubits: int, rotation: bool) -> Step:
+def _pauli_flip(rotation: Rotation, qubits: int) -> Flip:
     index = np.arange(2**qubits)
-    local = sum((index >> wire & 1) << place for place, wire in enumerate(wires)) + 0 * index
-    rows, columns = np.nonzero(matrix if rotation else matrix - np.diag(np.diag(matrix)))
-    flip = int(rows[0] ^ columns[0]) if len(rows) else 0
+    other, flip = np.ones(2**qubits, dtype=complex), 0
+    for letter, wire in zip(rotation.letters, rotation.wires, strict=True):
+        sign = 1 - 2 * (index >> wire & 1)
+        other *= {"X": 1, "Y": -1j * sign, "Z": sign}[letter]
+        if letter != "Z":
+            flip |= 1 << wire
+    return Flip(None, other, index ^ flip)
+
+
+def _step(piece: Fixed | Rotation, qubits: int) -> Flip | Fixed:
+    """Most gates mix each amplitude with one other, which is quicker than a matrix product."""
+    if isinstance(piece, Rotation):
+        _, pauli, partner = turn = _pauli_flip(piece, qubits)
+        if isinstance(piece.angle, ParameterExpression) and piece.angle.parameters:
+            return turn
+        half = float(piece.angle) / 2
+        return Flip(np.full(2**qubits, np.cos(half)), -1j * np.sin(half) * pauli, partner)
+    matrix, wires = piece
+    flips = set(np.bitwise_xor(*np.nonzero(matrix)).tolist()) - {0}
+    if len(flips) > 1:
+        return piece
+    flip, index = max(flips, default=0), np.arange(2**qubits)
+    local = np.sum([(index >> wire & 1) << place for place, wire in enumerate(wires)], axis=0)
     partner = index ^ sum((flip >> place & 1) << wire for place, wire in enumerate(wires))
-    other = matrix[local, local ^ flip] * (rotation or flip != 0)
-    return Step(None if rotation else matrix[local, local], other, partner)
+    other = matrix[local, local ^ flip] if flip else np.zeros(2**qubits)
+    return Flip(matrix[local, local], other, partner)
+
+
+def _multiplied(matrix: np.ndarray, wires: list[int], states: np.ndarray) -> np.ndarray:
+    qubits = len(states).bit_length() - 1
+    axes, front = [qubits - 1 - wire for wire in reversed(wires)], range(len(wires))
+    moved = np.moveaxis(states.reshape(*[2] * qubits, -1), axes, front)
+    product = (matrix @ moved.reshape(len(matrix), -1)).reshape(moved.shape)
+    return np.moveaxis(product, front, axes).reshape(states.shape)
 
 
 class Program:
@@ -45,50 +71,62 @@ class Program:
                 f"the circuit has {circuit.num_qubits} qubits, and the limit is {MAX_QUBITS}."
             )
         self.qubits, self.parameters = circuit.num_qubits, list(circuit.parameters)
-        self.steps: list[Step] = []
-        self.expressions: list[ParameterExpression] = []
-        if not set(circuit.count_ops()) <= set(_BASIS[: -1 if self.parameters else None]):
-            circuit = transpile(circuit, basis_gates=_BASIS[:-1], optimization_level=0)
-        for gate in (gate for gate in circuit.data if gate.name != "barrier"):
-            if gate.name not in _BASIS:
-                raise KetsmithError(f"the circuit holds '{gate.name}', which is no unitary gate.")
-            wires = [circuit.find_bit(qubit).index for qubit in gate.qubits]
-            rotation = gate.is_parameterized()
-            matrix = Pauli(ROTATIONS[gate.name]).to_matrix() if rotation else gate.matrix
-            self.steps.append(_step(matrix, wires, self.qubits, rotation))
-            self.expressions += gate.params * rotation
+        pieces = unrolled(circuit)
+        self.steps = [_step(piece, self.qubits) for piece in pieces]
+        self.expressions: list[ParameterExpression] = [
+            piece.angle
+            for piece, step in zip(pieces, self.steps, strict=True)
+            if isinstance(piece, Rotation) and isinstance(step, Flip) and step.own is None
+        ]
+
+    def _evaluated(self, expressions: list[Angle], values: np.ndarray) -> np.ndarray:
+        bound = dict(zip(self.parameters, map(float, values), strict=True))
+        numbers = [
+            e.bind_all(bound) if isinstance(e, ParameterExpression) else e for e in expressions
+        ]
+        array = np.array(numbers, dtype=complex)
+        if len(wrong := np.flatnonzero((array.imag != 0) | ~np.isfinite(array))):
+            raise KetsmithError(
+                f"'{expressions[wrong[0]]}' is no real number at the parameters {values}; an "
+                "angle and its derivative must be real for every value."
+            )
+        return array.real
 
     def angles(self, values: np.ndarray) -> np.ndarray:
-        bound = dict(zip(self.parameters, map(float, values), strict=True))
-        return np.array(
-            [expression.bind_all(bound) for expression in self.expressions], dtype=float
-        )
+        return self._evaluated(self.expressions, values)
 
-    def chain_rule(self, values: np.ndarray, by_angle: np.ndarray) -> np.ndarray:
-        """From derivatives by each rotation's angle to derivatives by each parameter."""
-        bound = dict(zip(self.parameters, map(float, values), strict=True))
-        total = dict.fromkeys(self.parameters, 0.0)
-        for expression, outer in zip(self.expressions, by_angle, strict=True):
-            for parameter in expression.parameters:
-                inner = expression.gradient(parameter)
-                total[parameter] += outer * (
-                    inner.bind_all(bound) if isinstance(inner, ParameterExpression) else inner
-                )
-        return np.real(list(total.values()))
+    @cached_property
+    def _derivatives(self) -> dict[tuple[int, int], Angle]:
+        columns = {parameter: column for column, parameter in enumerate(self.parameters)}
+        return {
+            (row, columns[parameter]): expression.gradient(parameter)
+            for row, expression in enumerate(self.expressions)
+            for parameter in expression.parameters
+        }
 
-    def run(self, angles: np.ndarray, states: np.ndarray | None = None) -> np.ndarray:
-        """The states [amplitude, batch] for angles [batch, rotation], from |0...0> by default."""
-        if states is None:
-            states = np.zeros((2**self.qubits, len(angles)), dtype=complex)
-            states[0] = 1
+    def jacobian(self, values: np.ndarray) -> np.ndarray:
+        """The derivatives of the angles by the parameters, as [rotation, parameter]."""
+        jacobian = np.zeros((len(self.expressions), len(self.parameters)))
+        slopes = self._evaluated(list(self._derivatives.values()), values)
+        for place, slope in zip(self._derivatives, slopes, strict=True):
+            jacobian[place] = slope
+        return jacobian
+
+    def run(self, angles: np.ndarray) -> np.ndarray:
+        """The states [amplitude, batch] that angles [batch, rotation] make of |0...0>."""
+        states = np.zeros((2**self.qubits, len(angles)), dtype=complex)
+        states[0] = 1
         turns = zip(np.cos(angles.T / 2), -1j * np.sin(angles.T / 2), strict=True)
-        for own, other, partner in self.steps:
-            crossed = other[:, None] * states[partner]
-            if own is None:
+        for step in self.steps:
+            if isinstance(step, Fixed):
+                states = _multiplied(step.matrix, step.wires, states)
+                continue
+            crossed = step.other[:, None] * states[step.partner]
+            if step.own is None:
                 cosine, sine = next(turns)
                 states = cosine * states + sine * crossed
             else:
-                states = own[:, None] * states + crossed
+                states = step.own[:, None] * states + crossed
         return states
 
     def backpropagate(
@@ -97,12 +135,15 @@ class Program:
         """d<ψ|O|ψ>/d(angles) as [batch, rotation], from the final ψ and Oψ, as no device can."""
         both, slopes = np.stack([states, observed]), []
         turns = zip(np.cos(angles.T[::-1] / 2), 1j * np.sin(angles.T[::-1] / 2), strict=True)
-        for own, other, partner in reversed(self.steps):
-            crossed = (other.conj()[:, None] * both)[:, partner]
-            if own is None:
+        for step in reversed(self.steps):
+            if isinstance(step, Fixed):
+                both = np.stack([_multiplied(step.matrix.conj().T, step.wires, s) for s in both])
+                continue
+            crossed = (step.other.conj()[:, None] * both)[:, step.partner]
+            if step.own is None:
                 slopes.append(np.sum(both[1].conj() * crossed[0], axis=0).imag)
                 cosine, sine = next(turns)
                 both = cosine * both + sine * crossed
             else:
-                both = own.conj()[:, None] * both + crossed
+                both = step.own.conj()[:, None] * both + crossed
         return np.array(slopes[::-1]).T
