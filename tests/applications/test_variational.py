@@ -70,14 +70,14 @@ def test_shot_noise_has_the_binomial_spread(shots):
 def test_bad_input_is_named():
     circuit = QuantumCircuit(1, 1)
     with pytest.raises(KetsmithError, match="not Hermitian"):
-        Expectation(circuit, SparsePauliOp("Z", 1j))
+        Expectation(circuit, SparsePauliOp("Z", 1e-20j))
     circuit.measure(0, 0)
     with pytest.raises(KetsmithError, match="'measure'"):
         Expectation(circuit, SparsePauliOp("Z"))
 
 
 @pytest.mark.parametrize(
-    ("optimizer", "steps"), [("gradient-descent", 300), ("nelder-mead", 20_000)]
+    ("optimizer", "steps"), [("bfgs", 300), ("gradient-descent", 300), ("nelder-mead", 20_000)]
 )
 def test_vqe_finds_the_chains_ground_energy_and_aer_agrees(optimizer, steps):
     assert np.linalg.eigvalsh(heisenberg().to_matrix())[0] == pytest.approx(GROUND, abs=1e-8)
@@ -106,6 +106,7 @@ def test_the_starting_states_have_their_known_energies():
     assert energy(mean_field(heisenberg()), heisenberg()) == pytest.approx(-3)
     fields = SparsePauliOp(["YI", "IX", "IZ"], [2, 3, -4])
     assert energy(mean_field(fields), fields) == pytest.approx(-7)
+    assert energy(mean_field(1e-20 * fields + SparsePauliOp("II")), fields) == pytest.approx(-7)
 
 
 def test_deep_circuits_have_the_gradient_variance_of_a_two_design():

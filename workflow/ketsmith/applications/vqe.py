@@ -1,20 +1,25 @@
 """The variational quantum eigensolver (Peruzzo et al., 2014)."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
 from qiskit import QuantumCircuit
 from qiskit.circuit import ParameterVector
 from qiskit.quantum_info import SparsePauliOp
-from scipy.optimize import OptimizeResult, minimize
 
-from ketsmith.applications.parameter_shift import Expectation
+from ketsmith.applications.landscape import Landscape
+from ketsmith.applications.optimizers import (
+    OPTIMIZERS,
+    SMALL_ANGLES,
+    Optimizer,
+    Search,
+    gradient_descent,
+    with_restarts,
+)
+from ketsmith.applications.parameter_shift import checked_observable
 from ketsmith.errors import KetsmithError
-
-OPTIMIZERS = ("gradient-descent", "nelder-mead")
-MOMENTUM = 0.9
-SIMPLEX_SIZE = 0.5  # radians
 
 
 def heisenberg(sites: int = 4, couplings: ArrayLike = 1, fields: ArrayLike = 0) -> SparsePauliOp:
@@ -47,8 +52,8 @@ def layered_ansatz(qubits: int, layers: int) -> QuantumCircuit:
 
 @dataclass(frozen=True)
 class Minimum:
-    circuit: QuantumCircuit  # with the angles of the last step
-    energies: list[float]  # after each step
+    circuit: QuantumCircuit  # with the best angles that were found
+    energies: list[float]  # the best after each step
     evaluations: list[int]  # circuits run up to each step
 
     @property
@@ -56,56 +61,68 @@ class Minimum:
         return self.energies[-1]
 
 
-def vqe(
-    hamiltonian: SparsePauliOp,
-    ansatz: QuantumCircuit | None = None,
-    start: QuantumCircuit | None = None,
-    optimizer: str = "gradient-descent",
-    steps: int = 500,
-    rate: float = 0.5,
-    spread: float | None = None,
-    stop_below: float = -np.inf,
-    shots: int | None = None,
-    seed: int = 0,
-) -> Minimum:
-    """Minimise the energy of `start` followed by `ansatz` (by default three layers).
-
-    The first angles are uniform within ±`spread`: by default π, or 0.1 after a `start`. Gradient
-    descent has momentum, and its `rate` is divided by the sum of the Hamiltonian's |coefficients|.
-    """
+def _chosen(optimizer: str | None, rate: float | None, shots: int | None) -> Optimizer:
+    if optimizer is None:  # noise would mislead the line search of BFGS
+        optimizer = "bfgs" if shots is None and rate is None else "gradient-descent"
     if optimizer not in OPTIMIZERS:
         raise KetsmithError(
             f"the optimizer must be one of {', '.join(OPTIMIZERS)}, not {optimizer}."
         )
-    circuit = layered_ansatz(hamiltonian.num_qubits, 3) if ansatz is None else ansatz
-    circuit = circuit if start is None else start.compose(circuit)
-    energy = Expectation(circuit, hamiltonian, shots, seed)
-    spread = (np.pi if start is None else 0.1) if spread is None else spread
-    values = np.random.default_rng(seed).uniform(-spread, spread, circuit.num_parameters)
-    energies, evaluations = [energy(values)], [1]
+    if optimizer == "bfgs" and shots is not None:
+        raise KetsmithError("bfgs needs exact energies; with shots, use gradient-descent.")
+    if optimizer != "gradient-descent" or rate is None:
+        return OPTIMIZERS[optimizer]
+    if not 0 < rate < np.inf:
+        raise KetsmithError(f"the rate must be a number above 0, not {rate}.")
+    return partial(gradient_descent, rate=rate)
 
-    def record(value: float) -> bool:
-        energies.append(value)
-        evaluations.append(energy.evaluations)
-        return value < stop_below
 
-    if optimizer == "gradient-descent":
-        varying = hamiltonian.coeffs[(hamiltonian.paulis.x | hamiltonian.paulis.z).any(axis=1)]
-        velocity, scale = np.zeros_like(values), np.abs(varying).sum() or 1
-        for _ in range(steps):
-            velocity = MOMENTUM * velocity - rate / scale * energy.gradient(values)
-            values = values + velocity
-            if record(energy(values)):
-                break
-    else:
+def _joined(start: QuantumCircuit | None, ansatz: QuantumCircuit) -> QuantumCircuit:
+    if start is None:
+        return ansatz
+    if not isinstance(start, QuantumCircuit):
+        raise KetsmithError("the start must be a circuit; `prepare(state)` makes one of a state.")
+    if start.num_qubits < ansatz.num_qubits:
+        raise KetsmithError(
+            f"the start has {start.num_qubits} qubits and the ansatz {ansatz.num_qubits}."
+        )
+    return start.compose(ansatz)
 
-        def after_step(intermediate_result: OptimizeResult) -> None:
-            if record(float(intermediate_result.fun)):
-                raise StopIteration
 
-        simplex = values + SIMPLEX_SIZE * np.eye(len(values) + 1, len(values), -1)
-        options = {"maxiter": steps, "adaptive": True, "initial_simplex": simplex, "fatol": 1e-9}
-        values = minimize(
-            energy, values, method="Nelder-Mead", callback=after_step, options=options
-        ).x
-    return Minimum(circuit.assign_parameters(values), energies, evaluations)
+def vqe(
+    hamiltonian: SparsePauliOp,
+    ansatz: QuantumCircuit | None = None,
+    start: QuantumCircuit | None = None,
+    optimizer: str | None = None,
+    steps: int = 500,
+    rate: float | None = None,
+    spread: float | None = None,
+    stop_below: float = -np.inf,
+    shots: int | None = None,
+    seed: int = 0,
+    restarts: bool = True,
+) -> Minimum:
+    """Minimise the energy of `start` followed by `ansatz` (by default three layers).
+
+    The optimizer is BFGS, or gradient descent if there are `shots` or a first `rate`. The first
+    angles are uniform within ±`spread` radians: by default π, or 0.1 after a `start`. With
+    `restarts`, a descent that ends or stalls is followed by another, within the same `steps`.
+    """
+    descend, hamiltonian = _chosen(optimizer, rate, shots), checked_observable(hamiltonian)
+    circuit = _joined(
+        start, layered_ansatz(hamiltonian.num_qubits, 3) if ansatz is None else ansatz
+    )
+    landscape, rng = Landscape(circuit, hamiltonian, shots, seed), np.random.default_rng(seed)
+    if spread is None:
+        spread = np.pi if start is None else SMALL_ANGLES
+    first = rng.uniform(-spread, spread, circuit.num_parameters)
+    search = Search(landscape, first, steps, stop_below)
+    if landscape.f.program.expressions and not search.over:
+        if restarts:
+            with_restarts(descend, search, spread, rng)
+        else:
+            descend(search, first)
+        if shots:
+            search.measure_again()
+    best = circuit.assign_parameters(landscape.parameters(search.point))
+    return Minimum(best, search.energies, search.evaluations)

@@ -6,6 +6,7 @@ import numpy as np
 from qiskit.quantum_info import SparsePauliOp
 from scipy.optimize import minimize
 
+from ketsmith.applications.parameter_shift import checked_observable
 from ketsmith.errors import KetsmithError
 
 RESTARTS = 10
@@ -20,14 +21,17 @@ def singlets(qubits: int) -> np.ndarray:
 
 def mean_field(hamiltonian: SparsePauliOp, seed: int = 0) -> np.ndarray:
     """The product state of lowest energy, found from the qubits' Bloch vectors alone."""
+    hamiltonian = checked_observable(hamiltonian)
     qubits, rng = hamiltonian.num_qubits, np.random.default_rng(seed)
     letters = hamiltonian.paulis.x + 2 * hamiltonian.paulis.z  # I, X, Z, Y
+    weights = np.where(letters.any(axis=1), hamiltonian.coeffs.real, 0)
+    weights /= np.abs(weights).max() or 1  # SciPy's tolerances are absolute
 
     def energy(angles: np.ndarray) -> float:
         polar, around = angles.reshape(2, qubits)
         x, y = np.sin(polar) * np.cos(around), np.sin(polar) * np.sin(around)
         means = np.array([np.ones(qubits), x, np.cos(polar), y])
-        return hamiltonian.coeffs.real @ means[letters, np.arange(qubits)].prod(axis=1)
+        return weights @ means[letters, np.arange(qubits)].prod(axis=1)
 
     fits = [minimize(energy, rng.uniform(0, 2 * np.pi, 2 * qubits)) for _ in range(RESTARTS)]
     polar, around = min(fits, key=lambda fit: fit.fun).x.reshape(2, qubits)

@@ -21,6 +21,7 @@ def run(job: Job) -> None:
                 optimizer=optimizer,
                 steps=factor * job.settings["vqe_steps"],
                 seed=seed,
+                restarts=False,  # the lecture compares one descent of each
             )
             record.add(
                 optimizer,

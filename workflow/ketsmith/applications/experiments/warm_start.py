@@ -32,10 +32,12 @@ def run(job: Job) -> None:
                     hamiltonian,
                     ansatz,
                     start,
+                    optimizer="gradient-descent",
                     steps=steps,
                     spread=spread,
                     stop_below=goal,
                     seed=seed,
+                    restarts=False,  # a restart would leave the start that is being tested
                 )
                 compiled = transpile(found.circuit, basis_gates=["u", "cx"], optimization_level=2)
                 record.add(
