@@ -43,6 +43,12 @@ def test_own_targets_and_an_outside_generator_join_the_comparison(tmp_path):
 
     (tmp_path / "states.txt").write_text("|01>\n|10>\n")
     assert "score/outside-theirs-on-random-2q" in project.stale(*tables)
+    # As in results that were scored before any record was kept.
+    records = list(tmp_path.rglob("*.answered"))
+    assert len(records) == 2
+    for record in records:
+        record.unlink()
+    assert "was written for other states" in project.snakemake(*tables, succeed=False)
 
 
 def test_prepare_asks_a_trained_model_and_refines_its_circuit(finished_smoke):

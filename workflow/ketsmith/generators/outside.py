@@ -1,10 +1,15 @@
-"""Stage: take in the samples file of an outside generator, if it is complete."""
+"""Stage: take in the samples file of an outside generator, if it is complete and current."""
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from ketsmith.errors import KetsmithError
+from ketsmith.generators.outside_targets import (
+    STATE_COLUMNS,
+    require_recorded_targets,
+    require_stated_targets,
+)
 from ketsmith.generators.samples import SCHEMA
 from ketsmith.jobs.job import Job
 from ketsmith.parquet import read_table, write_table
@@ -21,6 +26,7 @@ def run(job: Job) -> None:
             table = table.append_column("cut_off", pa.repeat(False, len(table)))
         if missing := [name for name in SCHEMA.names if name not in table.column_names]:
             raise KetsmithError(f"{path} lacks the column(s) {', '.join(missing)}.")
+        states = {name: table[name] for name in STATE_COLUMNS if name in table.column_names}
         table = table.select(SCHEMA.names).cast(SCHEMA)
     except pa.ArrowException as error:
         raise KetsmithError(f"{path} is no samples file: {error}") from None
@@ -32,7 +38,10 @@ def run(job: Job) -> None:
     if not set(languages.unique().to_pylist()) <= {"qasm", "python"}:
         raise KetsmithError(f"{path} has a language other than qasm and python.")
     table = table.set_column(SCHEMA.names.index("language"), "language", languages)
+    for name, column in states.items():
+        table = table.append_column(name, column)
 
+    whole = table
     for column, amount in INDEX.items():
         table = table.filter((pc.field(column) >= 0) & (pc.field(column) < job.settings[amount]))
     counts = np.zeros([job.settings[amount] for amount in INDEX.values()], dtype=int)
@@ -45,4 +54,8 @@ def run(job: Job) -> None:
             f"{path} has {counts[tuple(wrong[0])]} rows for {place}, and needs exactly one; mend "
             "the file, or set its targets, samples and repeats under 'outside' in the config."
         )
-    write_table(job.output("samples"), table)
+    if len(states) == len(STATE_COLUMNS):
+        require_stated_targets(job, table)
+    else:
+        require_recorded_targets(job, whole, table)
+    write_table(job.output("samples"), table.select(SCHEMA.names))
