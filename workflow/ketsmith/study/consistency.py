@@ -5,6 +5,7 @@ import re
 from ketsmith.errors import KetsmithError
 from ketsmith.quantum.gates import ARITY, ROTATIONS
 from ketsmith.study.cells import BUILT_IN_SETS, all_cells, set_size, size_of, training_of
+from ketsmith.study.collisions import check_names
 from ketsmith.study.schema import BASELINES, Cell, Circuits, Study
 from ketsmith.study.values import for_qubits, size_text
 
@@ -121,7 +122,8 @@ def _check_cell(study: Study, place: str, cell: Cell) -> None:
 
 def check_consistency(study: Study) -> None:
     _require(
-        study.study != "checkpoints", "a study cannot be named 'checkpoints'; rename its file."
+        study.study.lower() != "checkpoints",
+        f"a study cannot be named '{study.study}'; rename its file.",
     )
     for name, circuits in study.circuits.items():
         _check_circuits(name, circuits)
@@ -145,6 +147,7 @@ def check_consistency(study: Study) -> None:
     for experiment, cells in experiments.items():
         for cell in cells:
             _check_cell(study, f"experiments.{experiment}", cell)
+    check_names(study, [cell for cells in experiments.values() for cell in cells])
     for key in ("qubits", "proposal_qubits"):
         _require(
             set(getattr(study.synthesis, key)) <= set(study.circuits[study.run.circuits].qubits),

@@ -1,0 +1,100 @@
+"""Different things that would get one name, and so one file.
+
+Names join the user's own words with hyphens, so base `m` on circuits `x-random` reads like base
+`m-x` on `random`. Letter case tells nothing apart, since macOS and Windows ignore it in paths.
+"""
+
+from collections.abc import Iterator
+from itertools import product
+from typing import Any, NamedTuple
+
+from ketsmith.errors import KetsmithError
+from ketsmith.study.cells import BUILT_IN_SETS, encoding_settings, learns_from_oracle, size_of
+from ketsmith.study.names import (
+    dataset_name,
+    encoding_name,
+    labels,
+    model_name,
+    run_name,
+    training_data_name,
+)
+from ketsmith.study.schema import Cell, Study
+
+# The labels that follow from the others, and would only lengthen a message.
+DERIVED_LABELS = ("method", "model", "published_as", "dataset")
+
+
+class Claim(NamedTuple):
+    kind: str
+    name: str
+    settings: dict[str, Any]  # what tells it from the others of its kind
+
+
+def _dataset(circuits: str, qubits: int, size: int | str) -> Claim:
+    settings = {"circuits": circuits, "qubits": qubits, "size": size, "recipe": "thesis"}
+    return Claim("datasets", dataset_name(circuits, qubits, size), settings)
+
+
+def _data_claims(cell: Cell) -> Iterator[Claim]:
+    plain = _dataset(cell.circuits, cell.qubits, size_of(cell))
+    data = plain.settings | ({"recipe": "oracle"} if learns_from_oracle(cell) else {})
+    if cell.generator == "llm":
+        settings = {"base": cell.base} | data | encoding_settings(cell)
+        yield Claim("encodings", encoding_name(cell), settings)
+    yield Claim("datasets", training_data_name(cell), data)
+    yield plain
+
+
+def _cell_claims(study: Study, cell: Cell) -> Iterator[Claim]:
+    run = {key: value for key, value in labels(study, cell).items() if key not in DERIVED_LABELS}
+    yield Claim("runs", run_name(cell), run)
+    if cell.generator == "llm":
+        yield Claim("models", model_name(cell), run | {"decoding": None})
+        yield Claim("base models", str(cell.base), {"base": cell.base})
+    if cell.generator == "stepwise":
+        yield Claim("models", model_name(cell), run | {"language": None})
+    if cell.generator in ("llm", "nearest"):
+        yield from _data_claims(cell)
+
+
+def _report_claims(study: Study) -> Iterator[Claim]:
+    """The report also reads the data of `run`, at each qubit count and in each language."""
+    yield Claim("base models", str(study.run.base), {"base": study.run.base})
+    run = dict(study.run) | {"generator": "llm", "targets": 1, "samples": 1, "repeats": 1}
+    for qubits, language, size in product(
+        study.circuits[study.run.circuits].qubits, ("qasm", "python"), (study.run.size, "all")
+    ):
+        changes = {"qubits": qubits, "language": language, "size": size}
+        yield from _data_claims(Cell.model_validate(run | changes))
+
+
+def _claims(study: Study, cells: list[Cell]) -> Iterator[Claim]:
+    for name in (*BUILT_IN_SETS, *study.target_sets):
+        yield Claim("target sets", name, {"target_set": name})
+    for name, circuits in study.circuits.items():
+        for qubits, size in product(circuits.qubits, [*circuits.sizes, "all"]):
+            yield _dataset(name, qubits, size)
+    for cell in cells:
+        yield from _cell_claims(study, cell)
+    yield from _report_claims(study)
+
+
+def _differences(claim: Claim, other: Claim) -> str:
+    return " and ".join(
+        f"{key} '{value}'"
+        for key, value in claim.settings.items()
+        if value is not None and value != other.settings[key]
+    )
+
+
+def check_names(study: Study, cells: list[Cell]) -> None:
+    owners: dict[tuple[str, str], Claim] = {}
+    for claim in _claims(study, cells):
+        owner = owners.setdefault((claim.kind, claim.name.lower()), claim)
+        if owner.settings != claim.settings:
+            but = "" if owner.name == claim.name else " but for letter case"
+            raise KetsmithError(
+                f"two {claim.kind} would both be named '{owner.name}'{but}: one with "
+                f"{_differences(owner, claim)}, and one with {_differences(claim, owner)}; "
+                "rename one of them in the config."
+            )
