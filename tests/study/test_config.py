@@ -119,3 +119,39 @@ def test_the_conda_environments_pin_what_the_pip_list_pins():
         environment = yaml.safe_load(path.read_text())
         assert environment["channels"] == ["conda-forge"]
         assert set(environment["dependencies"][-1]["pip"]) <= pinned
+
+
+def edited_thesis(folder, added, name="thesis.yaml"):
+    (folder / name).write_text((CONFIG / "thesis.yaml").read_text() + added, encoding="utf-8")
+    return load_study({"study": "thesis"}, folder)
+
+
+@pytest.mark.parametrize("typed", ["0123", "1.10", "1_000", "no", "2024-01-31", "0x1F", "12:30"])
+def test_a_name_stays_as_it_was_typed(tmp_path, typed):
+    assert edited_thesis(tmp_path, f"site: {{account: {typed}}}").site.account == typed
+
+
+@pytest.mark.parametrize(
+    "typed", ["0100", "1_00", "1.0e+2", "+100", "100.", "\N{NO-BREAK SPACE}100"]
+)
+def test_a_number_is_read_in_decimal(tmp_path, typed):
+    study = edited_thesis(tmp_path, f"bins: {typed}\nsite: {{time_limit_hours: {typed}}}")
+    assert (study.bins, study.site.time_limit_hours) == (100, 100)
+
+
+@pytest.mark.parametrize(
+    ("added", "message"),
+    [
+        ("site: {time_limit_hours: 4:00:00}", "'site.time_limit_hours' cannot be '4:00:00'"),
+        ("site:\n\taccount: a", "indent with spaces"),
+        ("```", "remove the ``` lines"),
+    ],
+)
+def test_a_slip_in_the_file_is_named(tmp_path, added, message):
+    with pytest.raises(KetsmithError, match=re.escape(message)):
+        edited_thesis(tmp_path, added)
+
+
+@pytest.mark.parametrize("name", ["thesis.yml", "thesis.YAML"])
+def test_empty_sections_and_other_extensions_read_the_same(tmp_path, name):
+    assert edited_thesis(tmp_path, "site:\n  # account: a\noutside:\n", name) == thesis()

@@ -16,9 +16,25 @@ from ketsmith.study.values import Section
 
 CONFIG_FOLDER = Path("config")
 DEFAULT_STUDY = "laptop"
+STUDY_FILES = ("*.[yY][mM][lL]", "*.[yY][aA][mM][lL]")  # of two with one name, the later is read
+# YAML's own words for these name the character, but not the cure.
+STRAY_CHARACTERS = {"'\\t'": "indent with spaces, not tabs", "'`'": "remove the ``` lines"}
 
 
 class _Loader(yaml.SafeLoader):
+    def __init__(self, content: bytes) -> None:
+        super().__init__(content)
+        self.buffer = self.buffer.replace("\N{NO-BREAK SPACE}", " ")  # as copied from a web page
+
+    def as_typed(self, node: yaml.ScalarNode) -> Any:
+        """YAML 1.1 reads 0123 as 83, 1:30 as 90, 1.10 as 1.1 and `no` as false. Where its value
+        does not spell what was typed, the text is kept, and the setting's own type reads it."""
+        try:
+            value = yaml.SafeLoader.yaml_constructors[node.tag](self, node)
+        except (ValueError, KeyError):
+            return node.value
+        return value if str(value).lower() == node.value.lower() else node.value
+
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         seen = set()
         for key, _ in node.value:
@@ -29,12 +45,19 @@ class _Loader(yaml.SafeLoader):
         return super().construct_mapping(node, deep)
 
 
+for _kind in ("int", "float", "bool"):
+    _Loader.add_constructor(f"tag:yaml.org,2002:{_kind}", _Loader.as_typed)
+_Loader.add_constructor("tag:yaml.org,2002:timestamp", lambda _, node: node.value)
+
+
 def read_yaml(path: Path) -> dict[str, Any]:
     try:
         content = yaml.load(path.read_bytes(), _Loader) or {}
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise KetsmithError(f"{path}, line {line}: {error.problem}.") from None
+        cures = [cure for stray, cure in STRAY_CHARACTERS.items() if stray in str(error.problem)]
+        problem = "; ".join([str(error.problem), *cures])
+        raise KetsmithError(f"{path}, line {line}: {problem}.") from None
     except yaml.YAMLError:
         raise KetsmithError(f"{path} is not UTF-8 text; save it as UTF-8.") from None
     except RecursionError:
@@ -104,13 +127,20 @@ def _explain(error: Mapping[str, Any]) -> str:
 
 def load_study(overrides: Mapping[str, Any], folder: Path = CONFIG_FOLDER) -> Study:
     name = str(overrides.get("study", DEFAULT_STUDY))
-    available = {path.stem: path for path in sorted(folder.glob("*.yaml"))}
+    files = [path for pattern in STUDY_FILES for path in sorted(folder.glob(pattern))]
+    available = {path.stem: path for path in files}
     if not available:
         raise KetsmithError(f"there are no studies in {folder}/; run `ketsmith init .` first.")
     if name not in available:
         raise KetsmithError(f"there is no {folder}/{name}.yaml; {suggestion(name, available)}")
+    sections = {key for key, field in Study.model_fields.items() if field.default == {}}
+    # A section whose lines are all commented out reads as null.
+    written: dict[str, Any] = {
+        key: {} if value is None and key in sections else value
+        for key, value in read_yaml(available[name]).items()
+    }
     try:
-        study = Study(**merged(read_yaml(available[name]), {**overrides, "study": name}))
+        study = Study(**merged(written, {**overrides, "study": name}))
     except ValidationError as invalid:
         errors = sorted(invalid.errors(), key=lambda error: error["type"] != "extra_forbidden")
         raise KetsmithError(_explain(errors[0])) from None

@@ -35,7 +35,7 @@ def _number(value: Any) -> Any:
 
 
 def _count(value: Any) -> Any:
-    match = re.fullmatch(r"(\d+(?:\.\d+)?(?:e\d)?) ?([km]?)", _lower(str(value)))
+    match = re.fullmatch(r"(\+?\d+(?:_\d+)*(?:\.\d*)?(?:e\+?0?\d)?) ?([km]?)", _lower(str(value)))
     if not match:
         return _number(value)
     return round(float(match[1]) * {"": 1, "k": 1e3, "m": 1e6}[match[2]], 6)
