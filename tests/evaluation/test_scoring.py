@@ -71,6 +71,9 @@ INVALID = [
     ("python", "print('hello')", "no circuit"),
     ("python", PYTHON + "qc.h(0", "syntax"),
     ("python", PYTHON + "qc.h(2)", "syntax"),
+    ("python", PYTHON + "qc.rx(1, 0, 1)", "syntax"),
+    ("python", PYTHON + "qc.append(HGate(1), [0])", "syntax"),
+    ("python", "qc = QuantumCircuit(1)\nqc.cx(0, 1)", "too narrow"),
     ("python", PYTHON + "qc.h('\0')", "syntax"),
     ("python", PYTHON + "qc.rx(9**9**9, 0)", "syntax"),
     ("python", PYTHON + "qc.rx(1e999, 0)", "not allowed"),
@@ -78,13 +81,11 @@ INVALID = [
     ("python", PYTHON + "qc.measure_all()", "not unitary"),
     ("python", PYTHON + "qc.initialize([1, 0, 0, 0])", "not unitary"),
     ("python", PYTHON + "qc.prepare_state([1, 0, 0, 0])", "not allowed"),
-    ("python", PYTHON + "qc.cx(0, 1, None, 0)", "not allowed"),
-    ("python", PYTHON + "qc.cz(0, 1, ctrl_state=0)", "not allowed"),
     ("python", PYTHON + "qc = transpile(qc)\nqc.x(1)", "not allowed"),
     ("python", PYTHON + "import os", "not allowed"),
     ("python", PYTHON + "qc.__class__", "not allowed"),
-    ("python", PYTHON + "while True:\n    pass", "not allowed"),
-    ("python", PYTHON + "x = 'a' * 10**9", "not allowed"),
+    ("python", PYTHON + "while True:\n    pass", "too long"),
+    ("python", PYTHON + "x = 'a' * 10**9", "too long"),
     ("python", "qc = QuantumCircuit(10**9)", "too wide"),
     ("python", PYTHON + "for i in range(10**9):\n    qc.h(0)", "too long"),
     ("python", PYTHON + "for i in range(999):\n  for j in range(999):\n    pass", "too long"),
@@ -114,10 +115,10 @@ def test_no_sample_touches_a_file(tmp_path, monkeypatch):
         (QASM + 'include "more.inc"; bell q[0],q[1];', "qasm"),
         (QASM + f'include // "qelib1.inc"\n"{tmp_path}/more.inc"; bell q[0],q[1];', "qasm"),
         (PYTHON + "open('made', 'w')", "python"),
-        (PYTHON + "import numpy\nnumpy.save('made', 1)", "python"),
     ]
-    assert [verdict.reason for verdict in judge(samples, 2)] == ["not allowed"] * 4
-    assert judge([(PYTHON + "qc.draw(filename='made')", "python")], 2)[0].reason is None
+    assert [verdict.reason for verdict in judge(samples, 2)] == ["not allowed"] * 3
+    for call in ("qc.draw(filename='made')", "np.save('made', 1)", "plt.savefig('made')"):
+        assert judge([(PYTHON + call, "python")], 2)[0].reason is None
     assert [path.name for path in tmp_path.iterdir()] == ["more.inc"]
 
 

@@ -1,6 +1,7 @@
 """Why a sample is no valid circuit, and the limits beyond which it is none."""
 
 MAX_CHARACTERS = 100_000
+MAX_BLOCKS = 200
 MAX_GATES = 5_000
 MAX_NESTING = 50
 
@@ -17,3 +18,7 @@ def require_width(found: int, wanted: int) -> None:
     if found != wanted:
         reason = "too wide" if found > wanted else "too narrow"
         raise InvalidCircuit(reason, f"{found} qubits for a target of {wanted}")
+
+
+def not_allowed(what: str) -> InvalidCircuit:
+    return InvalidCircuit("not allowed", what)

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 from itertools import accumulate
 
 from qiskit import QuantumCircuit, qasm2
@@ -19,6 +20,30 @@ _NOT_UNITARY = re.compile(r"\b(measure|reset|if)\b")
 _EXTRA_GATES = [gate for gate in qasm2.LEGACY_CUSTOM_INSTRUCTIONS if gate.builtin]
 _EXTRA_GATES = [gate for gate in _EXTRA_GATES if gate.name not in ("u0", "delay")]
 _WORD = re.compile(r"[a-z]\w*")
+_QUANTUM_REGISTER = re.compile(r"\bqreg\s+(\w+)")
+_ONLY_MEASURES = re.compile(r"(?:\s*+(?:creg|measure|barrier)\b[^;]*+;)*+\s*+")
+
+
+def last_program(blocks: Sequence[str]) -> str:
+    """The blocks from the last one that starts afresh, with a header or a register of before."""
+    if len(blocks) == 1:
+        return blocks[0]
+    programs: list[list[str]] = [[]]
+    for block in (_COMMENT.sub("", block) for block in blocks):
+        before = "\n".join(programs[-1])
+        registers = set(_QUANTUM_REGISTER.findall(block))
+        if "OPENQASM" in block or ("include" in block and before.count("OPENQASM") != 1):
+            programs.append([block])
+        elif registers.intersection(_QUANTUM_REGISTER.findall(before)):
+            programs.append(["" if "include" in block else before.partition("qreg")[0], block])
+        else:
+            programs[-1].append(block)
+    declaring = [program for program in programs if any("qreg" in block for block in program)]
+    program = (declaring or programs)[-1]
+    # Measurements in a block of their own are a way to try the circuit out.
+    while len(program) > 1 and _ONLY_MEASURES.fullmatch(program[-1]):
+        program.pop()
+    return "\n".join(program)
 
 
 def _check_before_parsing(code: str, qubits: int) -> None:
@@ -75,14 +100,15 @@ def read_qasm(code: str, qubits: int) -> QuantumCircuit:
     extra = [gate for gate in _EXTRA_GATES if gate.name in used]
     try:
         circuit = qasm2.loads(code, include_path=(), custom_instructions=extra)
-        if not all(step.is_standard_gate() for step in circuit.data):
-            circuit = _expand(circuit)
+        steps = list(circuit.data)  # Qiskit makes them anew on every pass
+        if not all(step.is_standard_gate() for step in steps):
+            steps = list((circuit := _expand(circuit)).data)
     except (qasm2.QASM2ParseError, ArithmeticError, ValueError, TypeError) as error:
         raise InvalidCircuit("syntax", str(error).strip("'\"")) from None
     except RecursionError:
         raise InvalidCircuit("too long", "an expression is nested too deeply") from None
-    if len(circuit.data) > MAX_GATES:
+    if len(steps) > MAX_GATES:
         raise InvalidCircuit("too long", f"more than {MAX_GATES} gates")
-    if not all(math.isfinite(angle) for step in circuit.data for angle in step.params):
+    if not all(math.isfinite(angle) for step in steps for angle in step.params):
         raise InvalidCircuit("not unitary", "an angle is not finite")
     return circuit
