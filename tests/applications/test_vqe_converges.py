@@ -60,6 +60,13 @@ def test_the_units_of_angles_and_energies_do_not_matter(optimizer, angle):
     assert found.energies == sorted(found.energies, reverse=True)
 
 
+def test_one_parameter_may_turn_rotations_at_different_speeds():
+    ansatz = QuantumCircuit(2)
+    ansatz.ry(A, 0)
+    ansatz.rz(1000 * A, 1)
+    assert vqe(SparsePauliOp(["ZI", "IZ"]), ansatz).energy == pytest.approx(0, abs=1e-6)
+
+
 @pytest.mark.parametrize("rate", [1e-3, 1e3])
 def test_gradient_descent_mends_its_rate(rate):
     found = vqe(Z, layered_ansatz(1, 20), rate=rate, restarts=False)

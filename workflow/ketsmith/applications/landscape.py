@@ -28,6 +28,10 @@ class Landscape:
         speeds = np.abs(self.f.program.jacobian(np.linspace(0.5, 0.7, circuit.num_parameters)))
         fastest = speeds.max(axis=0, initial=0)
         self.radians = np.where(fastest > 0, fastest, 1)
+        # How far a parameter must go to turn its slowest rotation by a radian.
+        self.reach = self.radians / np.where(speeds > 0, speeds, self.radians).min(
+            axis=0, initial=np.inf
+        )
         # A parameter that turns k rotations can curve the landscape k² times as much.
         self.stiffness = np.maximum(speeds.sum(axis=0) / self.radians, 1) ** 2
 

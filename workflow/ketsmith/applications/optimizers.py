@@ -13,7 +13,7 @@ RATE_GROWTH = 1.02  # after each step downhill
 SIMPLEX_SIZE, SMALL_ANGLES = 0.5, 0.1  # radians
 FLAT = 1e-7  # a gradient below this is a minimum's, or a saddle's
 STALL_STEPS, STALL_GAIN = 25, 1e-6  # a descent that gains less in so many steps has stalled
-FRUITLESS_STARTS = 20  # in a row, after which the best minimum is taken as the lowest
+FRUITLESS_STARTS = 50  # in a row, after which the best minimum is taken as the lowest
 EXPLORING_SHARE = 0.8  # of the steps; the rest go to the best point
 
 
@@ -128,5 +128,7 @@ def with_restarts(
         fruitless = 0 if search.height < before - STALL_GAIN else fruitless + 1
         spread = min(max(4 * spread, SMALL_ANGLES), np.pi)
         point = rng.uniform(-spread, spread, len(point))
+        if spread == np.pi and rng.random() < 0.5:  # the circle of the slowest rotations
+            point *= search.landscape.reach
     search.exploring, search.descent = False, []
     descend(search, search.point)
