@@ -134,3 +134,8 @@ def test_llama_3s_vocabulary_takes_the_oracle_recipe(llama_3, tmp_path):
     losses = stages.train()["train_loss"]
     assert losses[-1] < losses[0]
     assert any(token in "".join(stages.sample()) for token in stages.encoding["new_tokens"])
+
+
+@pytest.mark.parametrize("length", [3, 8, 11])
+def test_a_model_is_taken_however_short_its_samples(length):
+    assert open_up(random_model(), length).first_new_id == 300

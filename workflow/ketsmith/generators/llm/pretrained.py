@@ -63,7 +63,7 @@ def _own_logits(model: Any, ids: np.ndarray) -> Tensor:
 def _packed_logits(network: Network, ids: np.ndarray) -> Tensor:
     packed = Packed([np.append(ids[:2], [0] * 8), ids], network.device)
     hidden = network.hidden(packed.ids, packed.positions, packed.attend)
-    return hidden[packed.nodes[1, -POSITIONS_COMPARED:]] @ network.head().T
+    return hidden[packed.nodes[1, : len(ids)][-POSITIONS_COMPARED:]] @ network.head().T
 
 
 def _distance(logits: Tensor, others: Tensor) -> float:
