@@ -18,6 +18,7 @@ CASES = {
 }
 ON_REQUEST = {
     "data-scale": ("circuits", "data_scale"),
+    "full-width": ("full_width", "full_width"),
 }
 OUTPUT = Path("results/bench.csv")
 
