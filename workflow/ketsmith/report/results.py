@@ -1,7 +1,7 @@
 """What a figure or table reads: its cells, each with its scores if they exist yet."""
 
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,8 @@ from ketsmith.evaluation.statistics import Estimate, first, per_draw, read_score
 from ketsmith.files import read_json
 from ketsmith.jobs.job import Job
 
-_scores = cache(read_scores)
+# A run of the thesis has up to half a million scores, and a table may read 40 runs.
+_scores = lru_cache(maxsize=1)(read_scores)
 LANGUAGES = {"qasm": "OpenQASM", "python": "Python"}
 
 
@@ -29,7 +30,7 @@ class Result:
     def __getitem__(self, label: str) -> Any:
         return self.labels[label]
 
-    @cached_property
+    @property
     def scores(self) -> pd.DataFrame:
         amounts = (self[key] for key in ("target_set", "targets", "samples", "repeats"))
         scores = first(_scores(self.path), *amounts)
@@ -41,7 +42,7 @@ class Result:
 
     @property
     def target_count(self) -> int:
-        return self.scores["target_id"].nunique()
+        return self.draws.index.get_level_values("target_id").nunique()
 
     @property
     def targets_file(self) -> Path:
