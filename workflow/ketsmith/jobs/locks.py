@@ -9,6 +9,15 @@ from pathlib import Path
 
 from ketsmith.errors import KetsmithError
 
+LOCKS_ADVICE = (
+    "keep the project and compute.checkpoints on another file system, or ask for this one to be "
+    "mounted with locks (Lustre: the option flock; NFS: neither nolock nor local_lock)."
+)
+
+
+class Held(KetsmithError):
+    """Another process has the lock."""
+
 
 @contextmanager
 def exclusive(lock: Path) -> Iterator[None]:
@@ -18,9 +27,14 @@ def exclusive(lock: Path) -> Iterator[None]:
         try:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
-            raise KetsmithError(
+            raise Held(
                 f"{lock.read_text() or 'another job'} is still doing this work; "
                 "let it finish, or cancel it, and run again."
+            ) from None
+        except OSError as error:
+            raise KetsmithError(
+                f"the file system of {lock.parent} has no working flock ({error.strerror}), so two "
+                f"jobs could write the same files; {LOCKS_ADVICE}"
             ) from None
         slurm_job = os.environ.get("SLURM_JOB_ID")
         holder = f"Slurm job {slurm_job}" if slurm_job else f"process {os.getpid()}"
