@@ -9,6 +9,7 @@ rule sample_gradients:
     wildcard_constraints:
         name=study.names("plateau"),
     priority: study.priority("plateau")
+    retries: 3
     conda:
         "../../envs/cpu.yaml"
     resources:

@@ -21,7 +21,12 @@ class StopRequest:
         signal.signal(signal.SIGTERM, lambda *_: setattr(self, "signalled", True))
 
     def __bool__(self) -> bool:
-        return self.signalled or (self.deadline is not None and time.time() > self.deadline)
+        return self.due_within(0)
+
+    def due_within(self, seconds: float) -> bool:
+        """Whether to stop now rather than start work that takes this long."""
+        late = self.deadline is not None and time.time() + seconds > self.deadline
+        return self.signalled or late
 
     def error(self) -> Interrupted:
         if self.signalled:

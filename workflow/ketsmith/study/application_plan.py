@@ -16,7 +16,7 @@ SETTINGS = {
     "hhl-svm": (*_SPLITS, "clock_qubits"),
     "classical": _SPLITS,
 }
-# A shard simulates at most this many amplitudes' worth of circuits: about an hour on one core.
+# A shard simulates at most this many amplitudes' worth of circuits: up to 6 hours on one core.
 AMPLITUDES_PER_SHARD = 2**28
 
 
@@ -26,9 +26,9 @@ def _plateau_shards(planner: Planner) -> list[str]:
         starts = range(0, settings.plateau_circuits, max(1, AMPLITUDES_PER_SHARD >> qubits))
         for circuits in pairwise([*starts, settings.plateau_circuits]):
             name = f"{qubits}q-{circuits[0]}-to-{circuits[1]}"
-            shards.append(
-                planner.add("plateau", name, {"qubits": qubits, "circuits": circuits})["record"]
-            )
+            shard = {"qubits": qubits, "circuits": circuits}
+            machine = {"resumable": True, "checkpoints": planner.study.compute.checkpoints}
+            shards.append(planner.add("plateau", name, shard, **machine)["record"])
     return shards
 
 
