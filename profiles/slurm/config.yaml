@@ -7,7 +7,7 @@ latency-wait: 60
 # One failed job must not stop the others' month of work.
 keep-going: true
 retries: 2
-# sacct hangs where there is no accounting, and after an scancel.
+# ketsmith always asks squeue, which needs no accounting. Saying so spares a warning.
 slurm-status-command: squeue
 # Lets a job go back into the queue when it is preempted or nears its time limit.
 slurm-requeue: true

@@ -86,7 +86,7 @@ class Project:
     def stale(self, *arguments):
         """The ids of the jobs that a dry run lists."""
         output = self.snakemake(*arguments, "--dry-run")
-        return set(re.findall(r"log: results/[^/]+/logs/(.+)\.log", output))
+        return set(re.findall(r"log: results/[^/]+/logs/(.+)\.(?:log|attempt)", output))
 
     def freeze(self):
         """Fix the plan that `launch` runs jobs from, as submitting them would."""

@@ -7,11 +7,17 @@ import shutil
 import socket
 import stat
 import subprocess
+import tempfile
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 
+import pytest
+import yaml
 from support.project import wait_for
 
 GPUS = 8
+PROFILE = ("--profile", "profiles/slurm", "--slurm-init-seconds-before-status-checks", 1)
+SITE = {"cpu_partition": "small", "gpu_partition": "accelerated", "gpu_type": "a100-80gb"}
 
 
 def why_unavailable():
@@ -34,11 +40,8 @@ def free_port():
 
 class Cluster:
     def __init__(self, folder):
-        self.env = {
-            "SLURM_CONF": str(folder / "slurm.conf"),
-            "PATH": f"{folder / 'bin'}:{os.environ['PATH']}",
-            "USER": getpass.getuser(),
-        }
+        self.folder = folder
+        self.env = {"SLURM_CONF": str(folder / "slurm.conf"), "USER": getpass.getuser()}
 
     def call(self, *command):
         return subprocess.run(
@@ -51,8 +54,18 @@ class Cluster:
         jobs = [dict(word.split("=", 1) for word in line.split() if "=" in word) for line in lines]
         return sorted(filter(None, jobs), key=lambda job: int(job["JobId"]))
 
+    def adopt(self, project, **site):
+        project.env |= self.env
+        (project.folder / "profiles/slurm/site.yaml").write_text(yaml.safe_dump(SITE | site))
+        return project
 
-def write_files(folder):
+    def preempt(self):
+        """An urgent job takes every GPU for a moment, and Slurm cancels those that had one."""
+        urgent = ("--partition=urgent", f"--gpus={GPUS}", "--mem=1", "--output=/dev/null")
+        assert self.call("sbatch", *urgent, "--wrap=true")
+
+
+def write_files(folder, changes):
     host = socket.gethostname().partition(".")[0]
     settings = {
         "ClusterName": "test",
@@ -75,32 +88,41 @@ def write_files(folder):
         "SchedulerParameters": "batch_sched_delay=0,sched_interval=2",
         "MinJobAge": 7200,
         "KillWait": 10,
+        "PreemptType": "preempt/partition_prio",
+        "PreemptMode": "CANCEL",
         "GresTypes": "gpu",
-        "NodeName": f"{host} NodeAddr=127.0.0.1 CPUs=16 RealMemory=256000 Gres=gpu:a100:{GPUS}",
+        **changes,
+        "NodeName": f"{host} NodeAddr=127.0.0.1 CPUs=16 RealMemory=256000 Features=fast,big "
+        f"Gres=gpu:a100-80gb:{GPUS}",
     }
-    partitions = ("general Default=YES", "small", "accelerated MaxTime=240")
+    partitions = (
+        "general Default=YES",
+        "small PreemptMode=OFF",
+        "accelerated MaxTime=240",
+        "urgent PriorityTier=2",
+    )
     lines = [f"{key}={value}" for key, value in settings.items()]
     lines += [f"PartitionName={partition} Nodes={host}" for partition in partitions]
     (folder / "slurm.conf").write_text("\n".join(lines) + "\n")
-    (folder / "gres.conf").write_text(f"Name=gpu Type=a100 File={folder}/gpu[0-{GPUS - 1}]\n")
+    (folder / "gres.conf").write_text(f"Name=gpu Type=a100-80gb File={folder}/gpu[0-{GPUS - 1}]\n")
     for index in range(GPUS):
         os.mknod(folder / f"gpu{index}", stat.S_IFCHR | 0o666, os.stat(os.devnull).st_rdev)  # noqa: PTH116
-    for name in ("state", "spool", "bin"):
+    for name in ("state", "spool"):
         (folder / name).mkdir()
     (folder / "munge.key").write_bytes(secrets.token_bytes(128))
     (folder / "munge.key").chmod(0o600)
-    # Snakemake's job step drops SLURM_CONF before it calls srun.
-    srun = f'#!/bin/sh\nSLURM_CONF={folder}/slurm.conf exec {shutil.which("srun")} "$@"\n'
-    (folder / "bin/srun").write_text(srun)
-    (folder / "bin/srun").chmod(0o755)
 
 
 @contextmanager
-def running_cluster(folder):
-    write_files(folder)
-    cluster = Cluster(folder)
-    munge = [f"--{name}-file={folder}/munge.{name}" for name in ("key", "pid", "seed")]
+def running_cluster(**changes):
+    """`changes` are lines of slurm.conf."""
+    if reason := why_unavailable():
+        (pytest.fail if os.environ.get("KETSMITH_REQUIRE_SLURM") else pytest.skip)(reason)
     with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        write_files(folder, changes)
+        cluster = Cluster(folder)
+        munge = [f"--{name}-file={folder}/munge.{name}" for name in ("key", "pid", "seed")]
         log = stack.enter_context((folder / "daemons.log").open("w"))
 
         def start(*command):

@@ -27,5 +27,7 @@ def dry_run(arguments: list[str]) -> tuple[Plan, list[Job]]:
             lines = [line.strip() for line in finished.stdout.splitlines() if line.strip()]
             raise KetsmithError(lines[-1])
         plan = Plan.load(Path(copy.read_text(encoding="utf-8")))
-    logs = re.findall(r"^ +log: results/[^/]+/logs/(.+)\.log$", finished.stdout, re.MULTILINE)
+    logs = re.findall(
+        r"^ +log: results/[^/]+/logs/(.+)\.(?:log|attempt)$", finished.stdout, re.MULTILINE
+    )
     return plan, [plan.jobs[job_id] for job_id in logs]

@@ -3,6 +3,7 @@
 import errno
 import logging
 import os
+import resource
 import sys
 import time
 from dataclasses import replace
@@ -21,13 +22,20 @@ from ketsmith.jobs.receipts import read_receipt, receipt_path, stamp, write_rece
 from ketsmith.progress import log
 
 LIBRARIES = ("numpy", "scipy", "pyarrow", "qiskit", "qiskit_aer", "torch", "transformers", "peft")
+DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
-def start_logging(job_id: str, leader: bool) -> None:
-    """Lines go to the rule's log, which is standard error, and to the terminal."""
+def start_logging(plan: Plan, job: Job, leader: bool) -> None:
+    """Lines go to the rule's log, which is standard error, and to the terminal. A job that
+    resumes also adds them to a log of all its attempts."""
     log.propagate = False
     log.setLevel(logging.INFO if leader else logging.ERROR)
-    for stream, pattern in (sys.stderr, "%(asctime)s"), (sys.stdout, f"[{job_id}]"):
+    streams = [(sys.stderr, "%(asctime)s"), (sys.stdout, f"[{job.id}]")]
+    if job.machine.get("resumable"):
+        kept = plan.folder / "logs" / f"{job.id}.log"
+        kept.parent.mkdir(parents=True, exist_ok=True)
+        streams.append((kept.open("a", encoding="utf-8"), "%(asctime)s"))
+    for stream, pattern in streams:
         handler = logging.StreamHandler(stream)
         handler.setFormatter(logging.Formatter(f"{pattern} %(message)s", "%F %T"))
         log.addHandler(handler)
@@ -56,6 +64,11 @@ def require_as_planned(plan: Plan, job: Job) -> None:
             )
 
 
+def peak_mb() -> int:
+    bytes_per_unit = 1 if sys.platform == "darwin" else 1024
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * bytes_per_unit // 10**6
+
+
 def run(plan: Plan, job: Job, leader: bool) -> None:
     if job.machine.get("resumable"):
         job = replace(job, machine={**job.machine, "deadline": slurm.deadline()})
@@ -69,7 +82,12 @@ def run(plan: Plan, job: Job, leader: bool) -> None:
         import_module(job.module).run(job)
         seconds = round(time.monotonic() - started, 1)
         versions = {name: version(name) for name in LIBRARIES if name in sys.modules}
-        write_receipt(plan, job, key=job.key, inputs=inputs, seconds=seconds, versions=versions)
+        cost = {
+            "seconds": seconds,
+            "cpu_seconds": round(time.process_time(), 1),
+            "peak_mb": peak_mb(),
+        }
+        write_receipt(plan, job, key=job.key, inputs=inputs, **cost, versions=versions)
     print(f"finished in {seconds} s", file=sys.stderr)
 
 
@@ -82,7 +100,7 @@ def main(job_id: str) -> int:
         worker = ["--no-python", sys.executable, "-P", *sys.argv]
         os.execv(sys.executable, [sys.executable, *torchrun, *worker])
     leader = os.environ.get("RANK", "0") == "0"
-    start_logging(job.id, leader)
+    start_logging(plan, job, leader)
     try:
         run(plan, job, leader)
     except (KetsmithError, Interrupted) as error:
@@ -90,9 +108,10 @@ def main(job_id: str) -> int:
         if isinstance(error, OutOfTime):
             slurm.requeue(leader)
         return 1
-    except OSError as error:
-        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-            raise
-        log.error(f"{error.strerror}; free some space and run again. Saved work is intact.")
+    except Exception as error:
+        if isinstance(error, OSError) and error.errno in DISK_FULL:
+            log.error(f"{error.strerror}; free some space and run again. Saved work is intact.")
+        else:
+            log.exception("the job failed.")
         return 1
     return 0

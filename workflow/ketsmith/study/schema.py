@@ -319,7 +319,15 @@ class Site(Section):
     gpu_partition: str | None = None
     """For jobs with a GPU."""
     gpu_type: str | None = None
-    """As Slurm names it, such as `a100`; by default any."""
+    """As Slurm names it, such as `a100` or `a100-80gb`; by default any."""
+    cpu_qos: str | None = None
+    """The quality of service (`--qos`) of jobs without a GPU."""
+    gpu_qos: str | None = None
+    """That of jobs with a GPU."""
+    cpu_constraint: str | None = None
+    """The features (`--constraint`) that a node must have for a job without a GPU."""
+    gpu_constraint: str | None = None
+    """Those for a job with a GPU, such as `a100|h100`."""
     time_limit_hours: Positive = 4
     """No job asks for more. Longer work requeues itself until it is done."""
 

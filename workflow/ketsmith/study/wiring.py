@@ -2,6 +2,8 @@
 
 import math
 import os
+import re
+import shlex
 import sys
 import time
 from collections.abc import Callable, Iterable, Mapping
@@ -17,6 +19,7 @@ from ketsmith.jobs.code_hash import PACKAGE
 from ketsmith.jobs.job import Job
 from ketsmith.jobs.plan import PLAN_COPY_VARIABLE, PLAN_VARIABLE, Plan
 from ketsmith.jobs.receipts import current_jobs
+from ketsmith.jobs.slurm_executor import use_for_slurm
 from ketsmith.study.load import load_study, read_yaml
 from ketsmith.study.report_plan import plan_study
 from ketsmith.study.stages import STAGES
@@ -46,6 +49,7 @@ class Wiring:
             self.plan = _plan(config)
         except KetsmithError as error:
             sys.exit(f"Config error: {error}")
+        use_for_slurm()
         conda = any(way.name == "CONDA" for way in workflow.deployment_settings.deployment_method)
         os.environ |= {
             PLAN_VARIABLE: str(self.plan.freeze()),
@@ -81,7 +85,9 @@ class Wiring:
         return [path for job in readers for path in job.outputs.values()]
 
     def log(self, stage: str) -> str:
-        return f"{self.plan.folder}/logs/{stage}/{{name}}.log"
+        """Snakemake wipes this before each attempt, so a job that resumes keeps its own .log."""
+        resumes = any(job.machine.get("resumable") for job in self.plan.of_stage(stage))
+        return f"{self.plan.folder}/logs/{stage}/{{name}}.{'attempt' if resumes else 'log'}"
 
     @cached_property
     def current(self) -> set[str]:
@@ -131,6 +137,8 @@ class Wiring:
             "runtime": math.ceil(60 * min(hours, site["time_limit_hours"])),
             "slurm_account": site["account"],
             "slurm_partition": site["cpu_partition"],
+            "qos": site["cpu_qos"],
+            "constraint": site["cpu_constraint"],
         }
 
     def gpu(self, stage: str, mem_mb: int, hours: float) -> dict[str, Any]:
@@ -143,11 +151,16 @@ class Wiring:
         resources = self.cpu(mem_mb, hours) | {"mem_mb": lambda w: mem_mb * processes(w)}
         if not jobs or jobs[0].machine["device"] == "cpu":
             return resources
+        site, card = self.plan.site, self.plan.site["gpu_type"]
+        cards = {"gpu": processes, "gpu_model": card}
+        if card and not re.fullmatch(r"[\w.]+", card):  # all that the plugin takes as a model
+            cards = {"slurm_extra": lambda w: f"--gpus-per-node={shlex.quote(card)}:{processes(w)}"}
         return resources | {
-            "gpu": processes,
+            **cards,
             "nodes": 1,
-            "gpu_model": self.plan.site["gpu_type"],
-            "slurm_partition": self.plan.site["gpu_partition"],
+            "slurm_partition": site["gpu_partition"],
+            "qos": site["gpu_qos"],
+            "constraint": site["gpu_constraint"],
         }
 
     def preflight(self, jobs: Iterable[Any]) -> None:

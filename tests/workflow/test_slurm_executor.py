@@ -1,0 +1,88 @@
+"""No way in which a Slurm job can end is awaited for ever. The rules here do next to nothing."""
+
+import signal
+import sys
+
+import pytest
+from support.project import Project, wait_for
+from support.slurm import running_cluster
+
+SNAKEFILE = """
+from ketsmith.jobs.slurm_executor import use_for_slurm
+
+use_for_slurm()
+
+rule preempted:
+    output: "preempted"
+    resources: gpu=1, slurm_partition="accelerated", qos="long"
+    shell: "if [ -e started ]; then touch {output}; else touch started; sleep 300; fi"
+
+rule paused:
+    output: "paused"
+    shell: "if [ -e saved ]; then touch {output}; else touch saved; PYTHON -c {config[pause]:q}; fi"
+
+rule too_long:
+    output: "too_long"
+    resources: runtime=300, slurm_partition="accelerated"
+    shell: "touch {output}"
+
+rule slow:
+    output: "slow_{exit}"
+    resources: mem_mb=100
+    shell: "touch {output}; until [ -e go ]; do sleep 0.2; done; exit {wildcards.exit}"
+""".replace("PYTHON", sys.executable)
+PAUSE = "from ketsmith.jobs.slurm import requeue; requeue(True); exit(1)"
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    with running_cluster(MinJobAge=10) as running:
+        yield running
+
+
+@pytest.fixture
+def start(cluster, tmp_path):
+    project = Project(tmp_path, "none")
+    project.env |= cluster.env | {"PYTHONPATH": ":".join(sys.path)}
+    (tmp_path / "Snakefile").write_text(SNAKEFILE + f"\nconfig['pause'] = {PAUSE!r}\n")
+    options = ("--executor=slurm", "--jobs=9", "--keep-going", "--retries=0", "--slurm-no-requeue")
+    polling = "--slurm-init-seconds-before-status-checks=1"
+    started = []
+
+    def start(*targets):
+        started.append(project.start("snakemake", *targets, *options, polling, "--verbose"))
+        return started[-1]
+
+    yield start
+    for process in started:
+        process.kill()
+
+
+def test_preemption_and_a_refused_requeue_cost_no_retry(cluster, start, tmp_path):
+    snakemake = start("preempted", "paused")
+    wait_for((tmp_path / "started").exists)
+    cluster.preempt()
+    output = snakemake.communicate(timeout=200)[0]
+    assert snakemake.returncode == 0, output
+    assert "is PREEMPTED, and is submitted again" in output
+    assert "is out of time, and is submitted again" in output
+    assert "--qos=long" in output
+
+
+def test_a_job_that_can_never_start_fails_at_once(cluster, start):
+    output = start("too_long").communicate(timeout=100)[0]
+    assert "can never start (PartitionTimeLimit)" in output
+    assert not cluster.call("squeue", "--noheader")
+
+
+def test_a_job_that_slurm_has_forgotten_counts_as_it_ended(cluster, start, tmp_path):
+    snakemake = start("slow_0", "slow_1")
+    wait_for(lambda: len(list(tmp_path.glob("slow_*"))) == 2)
+    snakemake.send_signal(signal.SIGSTOP)
+    (tmp_path / "go").touch()
+    wait_for(lambda: not cluster.call("squeue", "--noheader", "--states=all"))
+    snakemake.send_signal(signal.SIGCONT)
+    output = snakemake.communicate(timeout=100)[0]
+    assert output.count("is no longer listed.") == 1
+    assert "1 of 2 steps" in output
+    assert [path.name for path in tmp_path.glob("slow_*")] == ["slow_0"]
