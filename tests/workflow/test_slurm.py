@@ -1,35 +1,25 @@
 """The Slurm profile, against a real Slurm."""
 
-import os
+import re
 import signal
-import tempfile
-from pathlib import Path
 
 import pytest
-from support import slurm
 from support.project import Project, wait_for
+from support.slurm import PROFILE, running_cluster
 
-PROFILE = ("--profile", "profiles/slurm", "--slurm-init-seconds-before-status-checks", 1)
-SITE = "cpu_partition: small\ngpu_partition: accelerated\ngpu_type: a100\ntime_limit_hours: {}\n"
 RUN = "thesis-tiny-random-2q-40-qasm-r2-seed0"
 
 
 @pytest.fixture
 def cluster():
-    if reason := slurm.why_unavailable():
-        (pytest.fail if os.environ.get("KETSMITH_REQUIRE_SLURM") else pytest.skip)(reason)
-    with tempfile.TemporaryDirectory() as folder, slurm.running_cluster(Path(folder)) as running:
+    with running_cluster() as running:
         yield running
 
 
-def on_cluster(project, cluster, hours):
-    project.env |= cluster.env
-    (project.folder / "profiles/slurm/site.yaml").write_text(SITE.format(hours))
-    return project
-
-
 def test_each_job_is_granted_what_its_rule_needs(cluster, tmp_path):
-    project = on_cluster(Project.create(tmp_path), cluster, hours=3)
+    project = cluster.adopt(
+        Project.create(tmp_path), time_limit_hours=3, gpu_constraint="fast|big", gpu_qos="long"
+    )
     config = project.folder / "config/smoke.yaml"
     config.write_text(config.read_text().partition("\nexperiments:")[0])
     project.configure(
@@ -45,7 +35,7 @@ def test_each_job_is_granted_what_its_rule_needs(cluster, tmp_path):
         job["Comment"].removeprefix("rule_").partition("_wildcards")[0]: (
             job["JobState"],
             job["Partition"],
-            job.get("TresPerJob", "").removeprefix("gres:").removeprefix("gres/"),
+            job.get("TresPerNode", "").removeprefix("gres:").removeprefix("gres/"),
             job["MinMemoryNode"],
             job["TimeLimit"],
         )
@@ -54,9 +44,13 @@ def test_each_job_is_granted_what_its_rule_needs(cluster, tmp_path):
     assert granted == {
         "draw_pool": ("COMPLETED", "small", "", "4000M", "02:00:00"),
         "encode_dataset": ("COMPLETED", "small", "", "4000M", "01:00:00"),
-        "train_model": ("COMPLETED", "accelerated", "gpu:a100:2", "62.50G", "03:00:00"),
-        "sample_model": ("COMPLETED", "accelerated", "gpu:a100:1", "32000M", "03:00:00"),
+        "train_model": ("COMPLETED", "accelerated", "gpu:a100-80gb:2", "62.50G", "03:00:00"),
+        "sample_model": ("COMPLETED", "accelerated", "gpu:a100-80gb:1", "32000M", "03:00:00"),
         "score_samples": ("COMPLETED", "small", "", "4000M", "02:00:00"),
+    }
+    assert {(job["Partition"], job["Features"]) for job in cluster.jobs()} == {
+        ("small", "(null)"),
+        ("accelerated", "fast|big"),
     }
     manifest = project.manifest("thesis-pythia-14m-random-4q-40-qasm-r4-seed0")
     assert manifest["training"]["processes"] == 2
@@ -64,7 +58,7 @@ def test_each_job_is_granted_what_its_rule_needs(cluster, tmp_path):
 
 def test_training_outlasts_its_time_limit_an_scancel_and_a_config_edit(cluster, tiny, unbroken):
     tiny.configure(compute={"device": "auto"})
-    project = on_cluster(tiny, cluster, hours=1 / 60)
+    project = cluster.adopt(tiny, time_limit_hours=1 / 60)
     log = project.folder / "snakemake.log"
     with log.open("w") as output:
         snakemake = project.start(
@@ -94,3 +88,24 @@ def test_training_outlasts_its_time_limit_an_scancel_and_a_config_edit(cluster, 
     training, expected = project.manifest(RUN)["training"], unbroken.manifest(RUN)["training"]
     assert training["resumes"] == 2
     assert training["final_weights_digest"] == expected["final_weights_digest"]
+    kept = (project.results / f"logs/train/{RUN}.log").read_text()
+    assert len(re.findall(r"training on .* from step", kept)) == 3
+
+
+def test_the_check_passes_on_a_sound_cluster_but_for_too_long_a_time_limit(cluster, tiny):
+    tiny.configure(compute={"device": "auto", "gpus": 2})
+    cluster.adopt(tiny, time_limit_hours=5)
+    arguments = (*PROFILE, "--config", "study=tiny")
+    output = tiny.call("ketsmith", "check", *arguments, succeed=False)
+    assert re.findall(r"^  FAILED +(.*)", output, re.MULTILINE) == [
+        "time limit  'accelerated' allows 4 hours, and jobs ask for 5; lower time_limit_hours in"
+    ], output
+    assert re.findall(r"^  ok +(\w+)", output, re.MULTILINE) == [
+        *("locks", "time", "requeueing", "circuits"),
+        *("locks", "driver", "tokenizer", "training", "requeueing", "speed", "sampling"),
+    ]
+    assert [(job["Partition"], job["Restarts"]) for job in cluster.jobs()] == [
+        ("small", "1"),
+        ("accelerated", "1"),
+    ]
+    assert "train, tiny (thesis recipe): `ketsmith check` on CPU" in tiny.ketsmith("plan")

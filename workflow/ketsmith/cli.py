@@ -92,6 +92,16 @@ def init(directory: Path) -> None:
 
 
 @app.command(context_settings=PASSING_ON)
+def check(context: typer.Context) -> None:
+    """Try the cluster and each base model with short jobs. Takes Snakemake's arguments."""
+    from ketsmith.commands import check as command
+
+    report, passed = command.check(context.args)
+    typer.echo(report)
+    raise typer.Exit(0 if passed else 1)
+
+
+@app.command(context_settings=PASSING_ON)
 def plan(context: typer.Context) -> None:
     """Price what Snakemake would run. Takes Snakemake's arguments, such as --profile."""
     from ketsmith.commands.cost import describe_cost

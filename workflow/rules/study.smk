@@ -15,6 +15,7 @@ include: "models.smk"
 include: "scores.smk"
 include: "applications.smk"
 include: "report.smk"
+include: "check.smk"
 
 
 onstart:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from pathlib import Path
 from statistics import median
+from typing import NamedTuple
 
 from tabulate import tabulate
 
@@ -22,6 +23,12 @@ MODEL_LOAD_HOURS = 0.05
 BASE_MODEL_MB, ADAPTER_MB_PER_RANK, RECORD_MB, SAMPLE_MB = 16_000, 5 * 10.5, 3e-4, 1.5e-4
 
 
+class Speed(NamedTuple):
+    hours_per_unit: float  # GPU-hours for one record passed in training, or one circuit sampled
+    qubits: int
+    source: str
+
+
 def units(job: Job) -> float:
     """Records passed in training, or circuits sampled."""
     if job.stage == "train":
@@ -30,14 +37,20 @@ def units(job: Job) -> float:
     return targets * job.settings["samples"] * job.settings["repeats"]
 
 
-def published_hours_per_unit(job: Job) -> float:
-    qubits = min(max(job.machine["qubits"], 2), 4)
-    beyond = max(1, job.machine["qubits"] / qubits) ** 2
-    if job.stage == "train":
-        hours = 24 * published_value("table 3.6", qubits=qubits) * THESIS_GPUS[qubits]
-        return beyond * hours / (THESIS_RECORDS[qubits] * THESIS_EPOCHS)
-    longer = published_value("figure 3.2", qubits=qubits) / published_value("figure 3.2", qubits=2)
-    return beyond * longer * published_value("section 3.2") / 3600 / THESIS_SAMPLES
+def sample_length(qubits: int) -> float:
+    """The thesis's mean tokens in a sample, taken to grow quadratically beyond its 4 qubits."""
+    published = min(max(qubits, 2), 4)
+    return published_value("figure 3.2", qubits=published) * max(1, qubits / published) ** 2
+
+
+def published_speeds(stage: str) -> list[Speed]:
+    source = f"the thesis's published time for {MODEL} on A100s"
+    if stage == "sample":
+        return [Speed(published_value("section 3.2") / 3600 / THESIS_SAMPLES, 2, source)]
+    return [
+        Speed(24 * published_value("table 3.6", qubits=n) * THESIS_GPUS[n] / passed, n, source)
+        for n, passed in ((n, records * THESIS_EPOCHS) for n, records in THESIS_RECORDS.items())
+    ]
 
 
 def _workload(job: Job) -> str:
@@ -54,14 +67,28 @@ def measured_hours(job: Job) -> float | None:
     return sum(read_table(output, ["seconds"])["seconds"].to_pylist()) / 3600
 
 
-def speed_factors(plan: Plan) -> dict[tuple[str, str], float]:
-    """For each stage and base model, measured time as a share of the thesis's."""
-    shares, current = defaultdict(list), current_jobs(plan)
+def measured_speeds(plan: Plan) -> dict[tuple[str, str], list[Speed]]:
+    """For each stage and workload, the speeds of finished jobs, or else those of the check."""
+    checked, finished, current = defaultdict(list), defaultdict(list), current_jobs(plan)
+    for job in plan.of_stage("check_model"):
+        if job.output("speeds").exists():
+            speeds = read_json(job.output("speeds"))
+            for stage in ("train", "sample"):
+                source = f"`ketsmith check` on {speeds['device']}"
+                speed = Speed(speeds[stage] / 3600, job.machine["qubits"], source)
+                checked[stage, _workload(job)].append(speed)
     for job in plan.of_stage("train") + plan.of_stage("sample"):
         if job.id in current and (hours := measured_hours(job)) is not None:
-            expected = units(job) * published_hours_per_unit(job)
-            shares[job.stage, _workload(job)].append(hours / expected)
-    return {key: median(values) for key, values in shares.items()}
+            speed = Speed(hours / units(job), job.machine["qubits"], "finished jobs")
+            finished[job.stage, _workload(job)].append(speed)
+    return checked | finished
+
+
+def hours_per_unit(speeds: list[Speed], qubits: int) -> float:
+    """From the speeds at the closest number of qubits, as time goes with a sample's length."""
+    closest = min((speed.qubits for speed in speeds), key=lambda other: abs(other - qubits))
+    hours = median(speed.hours_per_unit for speed in speeds if speed.qubits == closest)
+    return hours * sample_length(qubits) / sample_length(closest)
 
 
 def megabytes(job: Job) -> float:
@@ -84,15 +111,16 @@ def megabytes(job: Job) -> float:
 def describe_cost(plan: Plan, jobs: list[Job]) -> str:
     if not jobs:
         return f"The study '{plan.study}' is up to date: there is nothing to run."
-    factors = speed_factors(plan)
+    measured = measured_speeds(plan)
     totals: dict[str, list[float]] = {job.stage: [0, 0, 0] for job in plan.jobs.values()}
-    unmeasured = set()
+    sources = {}
     for job in jobs:
         hours = MODEL_LOAD_HOURS if job.machine.get("device") == "cuda" else 0
         if job.stage in ("train", "sample"):
             key = job.stage, _workload(job)
-            hours += units(job) * published_hours_per_unit(job) * factors.get(key, 1)
-            unmeasured |= {key} - factors.keys()
+            speeds = measured.get(key) or published_speeds(job.stage)
+            hours += units(job) * hours_per_unit(speeds, job.machine["qubits"])
+            sources[key] = speeds[0].source
         for column, amount in enumerate((1, hours, megabytes(job) / 1000)):
             totals[job.stage][column] += amount
     rows = [[stage, *amounts] for stage, amounts in totals.items() if amounts[0]]
@@ -102,14 +130,12 @@ def describe_cost(plan: Plan, jobs: list[Job]) -> str:
         tabulate(rows, ["stage", "jobs", "GPU-hours", "disk, GB"], floatfmt=",.1f"),
         "\nThe estimate rests on:",
     ]
-    for (stage, base), factor in sorted(factors.items()):
-        lines.append(f"- {stage}, {base}: finished jobs, at {factor:.2g} times the thesis's time.")
-    for stage, base in sorted(unmeasured):
-        lines.append(f"- {stage}, {base}: the thesis's published time for {MODEL} on A100s.")
+    lines += [f"- {stage}, {base}: {source}." for (stage, base), source in sorted(sources.items())]
     lines += [
         "- disk: base models of 8B parameters, each with one checkpoint for every run.",
         "Read published times as an upper bound: the thesis sampled one target at a time, and",
-        "smaller models and the oracle recipe need far less. They give way to measured times as",
-        "jobs finish. A job that finds its result in the checkpoint folder returns at once.",
+        "smaller models and the oracle recipe need far less. They give way to the times of",
+        "`ketsmith check`, and those to the times of finished jobs. A job that finds its result in",
+        "the checkpoint folder returns at once.",
     ]
     return "\n".join(lines)

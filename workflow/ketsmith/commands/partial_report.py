@@ -16,6 +16,8 @@ def write_partial_report(plan: Plan) -> Path:
     available: dict[str, str] = {}
     unfinished, up_to_date = 0, current_jobs(plan)
     for job in plan.jobs.values():
+        if job.stage.startswith("check_"):
+            continue
         if job.stage not in REPORTING:
             current = job.id in up_to_date and all(Path(p).exists() for p in job.outputs.values())
             available |= {path: path for path in job.outputs.values() if current}

@@ -14,19 +14,24 @@ from ketsmith.quantum.simulator import simulate
 from ketsmith.quantum.states import fidelity, qubit_count
 
 
+def with_oracle_circuits(records: pa.Table) -> pa.Table:
+    states = states_of(records)
+    qubits, circuits, progress = qubit_count(states), [], Progress(len(states), "circuits")
+    for state in states:
+        circuits.append(oracle_circuit(state))
+        progress.advance()
+    for language in ("qasm", "python"):
+        texts = pa.array([render(c, qubits, language) for c in circuits], pa.large_string())
+        records = records.set_column(records.column_names.index(language), language, texts)
+    reached = np.asarray(fidelity(states, simulate(circuits, qubits)))
+    records = records.drop_columns(["drawn_qasm", "drawn_gates"])
+    return records.append_column("oracle_fidelity", [reached])
+
+
 def run(job: Job) -> None:
     targets = exact_states(job.input_list("targets"))
     for split in ("train", "validation"):
-        records = read_table(job.input(split)).drop_columns(["drawn_qasm", "drawn_gates"])
+        records = read_table(job.input(split))
         if split == "train":
             records = records.filter(nearest(states_of(records), targets)[1] < SAME_STATE)
-        states = states_of(records)
-        qubits, circuits, progress = qubit_count(states), [], Progress(len(states), "circuits")
-        for state in states:
-            circuits.append(oracle_circuit(state))
-            progress.advance()
-        for language in ("qasm", "python"):
-            texts = pa.array([render(c, qubits, language) for c in circuits], pa.large_string())
-            records = records.set_column(records.column_names.index(language), language, texts)
-        reached = np.asarray(fidelity(states, simulate(circuits, qubits)))
-        write_table(job.output(split), records.append_column("oracle_fidelity", [reached]))
+        write_table(job.output(split), with_oracle_circuits(records))

@@ -27,8 +27,9 @@ def _plateau_shards(planner: Planner) -> list[str]:
         for circuits in pairwise([*starts, settings.plateau_circuits]):
             name = f"{qubits}q-{circuits[0]}-to-{circuits[1]}"
             shard = {"qubits": qubits, "circuits": circuits}
-            machine = {"resumable": True, "checkpoints": planner.study.compute.checkpoints}
-            shards.append(planner.add("plateau", name, shard, **machine)["record"])
+            store = planner.study.compute.checkpoints
+            outputs = planner.add("plateau", name, shard, resumable=True, checkpoints=store)
+            shards.append(outputs["record"])
     return shards
 
 

@@ -151,15 +151,17 @@ class Planner:
             "manifest"
         ]
 
-    def model(self, cell: Cell) -> str:
+    def training(self, cell: Cell) -> dict[str, Any]:
         training = training_of(self.study, cell)
-        settings = training.model_dump() | {
+        return training.model_dump() | {
             "batch_size": for_qubits(training.batch_size, cell.qubits),
             "rank": cell.rank,
             "alpha": alpha_of(cell),
             "seed": cell.seed,
         }
-        encoding = self.encoding(cell)
+
+    def model(self, cell: Cell) -> str:
+        settings, encoding = self.training(cell), self.encoding(cell)
         inputs = {"tokens": encoding["tokens"], "encoding": encoding["manifest"]}
         size = size_of(cell)
         machine = self.on_gpu(

@@ -10,6 +10,7 @@ from ketsmith.jobs.plan import Plan
 from ketsmith.report.items import ITEMS, Item
 from ketsmith.study.application_plan import SETTINGS as APPLICATIONS
 from ketsmith.study.application_plan import application_records
+from ketsmith.study.check_plan import plan_check
 from ketsmith.study.names import dataset_name, labels, model_name, run_name
 from ketsmith.study.planner import Planner
 from ketsmith.study.schema import Cell, Study
@@ -243,4 +244,5 @@ def plan_study(study: Study) -> Plan:
     planner.summary()
     planner.application_summary()
     planner.report()
+    plan_check(planner)
     return planner.plan

@@ -40,6 +40,8 @@ STAGES = {
         "applications.experiments.plateau_shard", {"record": "applications/gradients/{name}.json"}
     ),
     "application": Stage("applications.experiments", {"record": "applications/{name}.json"}),
+    "check_cpu": Stage("checks.cpu", {"records": "check/{name}/records.parquet"}),
+    "check_model": Stage("checks.model", {"speeds": "check/{name}/speeds.json"}),
     "summary": Stage("evaluation.summary", {"summary": "{name}.csv"}),
     "figure": Stage(
         "report.figures",

@@ -41,7 +41,7 @@ def finetune(
     """Train to the end, leave the best adapter in `folder`, and return the run's record."""
     settings, leader = job.settings, os.environ.get("RANK", "0") == "0"
     hardware = choose_hardware(job.machine, settings["precision"])
-    if int(os.environ.get("WORLD_SIZE", 1)) > 1:
+    if int(os.environ.get("WORLD_SIZE", 1)) > 1 and not distributed.is_initialized():
         distributed.init_process_group("nccl" if hardware.device.type == "cuda" else "gloo")
     torch.manual_seed(settings["seed"])
     network = base_network(encoding, hardware)

@@ -1,0 +1,1 @@
+"""`ketsmith check`: short jobs that try on a cluster what the long ones will do."""
