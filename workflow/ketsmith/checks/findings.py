@@ -8,6 +8,7 @@ from pathlib import Path
 from ketsmith.errors import KetsmithError
 from ketsmith.files import read_json, write_json
 from ketsmith.jobs.interruption import Interrupted
+from ketsmith.jobs.machine import is_leader
 
 
 @dataclass(frozen=True)
@@ -25,13 +26,13 @@ def read_findings(folder: Path) -> dict[str, Finding]:
 class Findings:
     """Of several processes, only the leader writes."""
 
-    def __init__(self, folder: Path, leader: bool = True) -> None:
-        self.folder, self.leader = folder, leader
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
         self.found = read_findings(folder)
 
     def note(self, name: str, passed: bool, detail: str) -> None:
-        self.found[name] = Finding(passed, detail)
-        if self.leader:
+        self.found[name] = Finding(bool(passed), detail)  # NumPy's booleans are no JSON
+        if is_leader():
             content = {name: asdict(finding) for name, finding in self.found.items()}
             write_json(self.folder / "findings.json", {"findings": content})
 
