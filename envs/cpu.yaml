@@ -10,6 +10,7 @@ dependencies:
       - numpy==2.4.6
       - pandas==3.1.2
       - pyarrow==27.0.0
+      - pydantic==2.14.4
       - pylatexenc==2.11
       - qiskit==2.6.3
       - qiskit-aer==0.18.4

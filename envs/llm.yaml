@@ -10,6 +10,7 @@ dependencies:
       - numpy==2.4.6
       - peft==0.22.0
       - pyarrow==27.0.0
+      - pydantic==2.14.4
       - safetensors==0.8.0
       - tokenizers==0.23.3
       - torch==2.13.0

@@ -3,10 +3,7 @@ import re
 
 import pytest
 import yaml
-from support.project import REPOSITORY
-
-from ketsmith.study.load import load_study
-from ketsmith.study.report_plan import plan_study
+from support.project import REPOSITORY, Project
 
 PAGES = [REPOSITORY / "README.md", *REPOSITORY.glob("docs/*.md")]
 PAGES += [REPOSITORY / "config/README.md", REPOSITORY / "results/README.md"]
@@ -21,12 +18,17 @@ def test_the_examples_give_what_they_show(page):
     assert result.failed == 0
 
 
-def test_the_example_of_an_experiment_can_be_planned():
+def test_the_example_of_an_experiment_can_be_planned(tmp_path):
     example = re.search(
         r"```yaml\n(.*?)```", (REPOSITORY / "config/README.md").read_text(), re.DOTALL
     )
-    plan = plan_study(load_study(yaml.safe_load(example[1]), REPOSITORY / "config"))
-    assert {"policy/stepwise-random-5q-seed0", "fetch/smollm", "pool/native-2q"} <= plan.jobs.keys()
+    project = Project.create(tmp_path, "laptop")
+    project.configure(**yaml.safe_load(example[1]))
+    assert {
+        "stepwise/stepwise-random-5q-seed0",
+        "fetch/smollm",
+        "pool/native-2q",
+    } <= project.stale()
 
 
 def test_every_link_leads_somewhere():

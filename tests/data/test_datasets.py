@@ -9,13 +9,12 @@ from scipy import stats
 from support.families import FURRUTTER, GATES, thesis_family
 from support.reference import qiskit_circuit, qiskit_state
 
-from ketsmith.data import dataset, targets
+from ketsmith.data import dataset, oracle_dataset, targets
 from ketsmith.data.pool import draw_pool, interleave
 from ketsmith.data.prompts import question, state_text
 from ketsmith.data.target_file import read_targets
 from ketsmith.data.transpile import Transpiler
 from ketsmith.errors import KetsmithError
-from ketsmith.jobs.job import Job
 from ketsmith.parquet import read_table, states_of, write_table
 from ketsmith.quantum.render import render
 
@@ -62,11 +61,10 @@ def test_the_same_seed_gives_the_same_rows_and_another_does_not():
 
 def test_sizes_are_nested_and_keep_the_split_and_the_mix(pool, tmp_path):
     write_table(tmp_path / "pool", pool)
-    inputs = {"pool": [tmp_path / "pool"]}
     outputs = {name: tmp_path / name for name in ("train", "validation", "targets")}
     smaller, whole = set(), Counter(pool["drawn_gates"].to_pylist())
     for size in (1000, 2000):
-        dataset.run(Job("", "", {"size": size}, inputs, outputs))
+        dataset.run(size, tmp_path / "pool", outputs["train"], outputs["validation"])
         train, validation = read_table(outputs["train"]), read_table(outputs["validation"])
         assert (len(train), len(validation)) == (0.9 * size, 0.1 * size)
         assert smaller < (smaller := set(train["record_id"].to_pylist()))
@@ -74,15 +72,28 @@ def test_sizes_are_nested_and_keep_the_split_and_the_mix(pool, tmp_path):
         assert all(abs(mix[k] - count * size / 4000) <= 1 for k, count in whole.items())
         assert len(set(validation["drawn_gates"].to_pylist())) == 10
     with pytest.raises(KetsmithError, match="only 4,000 unique states"):
-        dataset.run(Job("", "", {"size": 5000}, inputs, outputs))
+        dataset.run(5000, tmp_path / "pool", outputs["train"], outputs["validation"])
 
-    targets.run(Job("", "", {"count": 50}, inputs, outputs))
+    targets.run(50, tmp_path / "pool", outputs["targets"])
     table = read_table(outputs["targets"])
     assert smaller.isdisjoint(table["record_id"].to_pylist())
     assert not any(table["seen"].to_pylist())
     for target in read_targets(outputs["targets"]):
         shown = np.array([complex(x) for x in state_text(target.exact)[1:-1].split(",")])
         np.testing.assert_allclose(target.state, shown / np.linalg.norm(shown))
+
+
+def test_the_oracle_never_learns_a_state_of_the_reserve(tmp_path):
+    literal = interleave(draw_pool(thesis_family(2, 3), 600, seed=0, up_to_phase=False), seed=0)
+    write_table(pool := tmp_path / "pool", literal)
+    drawn, relabelled = [tmp_path / "a", tmp_path / "b"], [tmp_path / "c", tmp_path / "d"]
+    dataset.run("all", pool, *drawn)
+    oracle_dataset.run(*drawn, pool, *relabelled)
+    reserve = states_of(literal.filter(pc.field("role") == "target"))
+    before, after = (
+        abs(reserve.conj() @ states_of(read_table(p[0])).T).max() for p in (drawn, relabelled)
+    )
+    assert before > 1 - 1e-9 > after
 
 
 def test_gates_are_drawn_uniformly_whatever_their_number_of_placements():

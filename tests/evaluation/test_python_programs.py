@@ -5,8 +5,8 @@ import random
 import pytest
 from qiskit.quantum_info import Operator, Statevector
 
+from ketsmith.evaluation.judge import judge
 from ketsmith.evaluation.read_python import read_python
-from ketsmith.evaluation.scoring import judge
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
 

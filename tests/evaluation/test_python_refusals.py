@@ -5,7 +5,7 @@ import random
 import numpy as np
 import pytest
 
-from ketsmith.evaluation.scoring import judge
+from ketsmith.evaluation.judge import judge
 
 # Each case follows a finished Bell circuit, so skipping what is not understood would score 1.
 BELL = "import random\nqc = QuantumCircuit(2)\nqc.h(0)\nqc.cx(0, 1)\ncoin = random.random() < 0.5\n"

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from ketsmith.evaluation.scoring import judge
+from ketsmith.evaluation.judge import judge
 
 BELL = np.array([1, 0, 0, 1]) / np.sqrt(2)
 CASES = json.loads(Path(__file__).with_name("replies.json").read_text())

@@ -8,8 +8,8 @@ from support.families import FURRUTTER, thesis_family
 
 from ketsmith.data.pool import draw_pool
 from ketsmith.data.target_file import Target
-from ketsmith.evaluation.score import Rules, score_batch
-from ketsmith.evaluation.scoring import judge
+from ketsmith.evaluation.judge import judge
+from ketsmith.evaluation.score_run import Rules, score_batch
 from ketsmith.evaluation.statistics import summarise
 from ketsmith.parquet import states_of
 

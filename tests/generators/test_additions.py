@@ -1,6 +1,5 @@
 """The baselines, the oracle and the stepwise generator."""
 
-from dataclasses import asdict
 from itertools import product
 
 import numpy as np
@@ -18,13 +17,16 @@ from ketsmith.data.oracle import oracle_circuit
 from ketsmith.data.pool import draw_pool
 from ketsmith.data.prompts import polar_text
 from ketsmith.data.target_file import Target
-from ketsmith.evaluation.score import Rules, score_batch, seen_in_training
+from ketsmith.evaluation.score_run import score_batch, seen_in_training
+from ketsmith.evaluation.settings import Rules
 from ketsmith.evaluation.statistics import bootstrap, paired_differences
 from ketsmith.generators.baselines.exhaustive import Search
-from ketsmith.generators.stepwise.fit import WEIGHTS_FILE, fit
+from ketsmith.generators.stepwise.fit import fit
 from ketsmith.generators.stepwise.lessons import Lessons
-from ketsmith.generators.stepwise.policy import Policy
-from ketsmith.jobs.job import Job
+from ketsmith.generators.stepwise.policy import WEIGHTS_FILE, Policy
+from ketsmith.generators.stepwise.replay import seen_in_lessons
+from ketsmith.generators.stepwise.settings import Curriculum
+from ketsmith.jobs.machine import Machine
 from ketsmith.parquet import state_columns, states_of, write_table
 from ketsmith.quantum import named_states, overlaps
 from ketsmith.quantum.render import render
@@ -107,24 +109,36 @@ def test_no_reported_target_is_ever_learnt_from():
     ]
     reported = 1j * simulate(one_or_two_gates, 2)
     lessons = Lessons(policy, reported)
-    assert not lessons.unreported(lessons.prefixes(20, RNG(0))[0]).all()
+    assert not lessons.allowed(lessons.prefixes(20, RNG(0))[0]).all()
     for seed in range(5):
         for examples in lessons.imitation_examples(RNG(seed)), lessons.practice_examples(RNG(seed)):
             assert overlaps.nearest(examples[0].numpy(), reported)[1].max() < overlaps.SAME_STATE
 
 
+def test_the_replay_flags_just_the_targets_that_a_real_training_imitated(tmp_path, monkeypatch):
+    curriculum = Curriculum(thesis_family(2), 8, imitation_steps=3, practice_steps=1, seed=5)
+    kept_out, shown, imitated = simulate([curriculum.family.opening], 2), [], Lessons.imitated
+    with monkeypatch.context() as watching:
+        watching.setattr(
+            Lessons, "imitated", lambda *call: shown.append(imitated(*call)) or shown[-1]
+        )
+        fit(curriculum, kept_out, tmp_path, tmp_path / "loss.csv", Machine())
+    met = np.array([states[-1].numpy() for states, _ in shown], dtype=complex)
+    targets = np.vstack([1j * met, kept_out, haar_states(5, 2, RNG(0))])
+    assert seen_in_lessons(curriculum, kept_out, targets).tolist() == [True] * 4 + [False] * 6
+
+
 def test_a_short_training_teaches_the_policy(tmp_path):
-    settings = {"family": asdict(thesis_family(2)), "width": 64, "seed": 0}
-    settings |= {"imitation_steps": 300, "practice_steps": 40}
+    curriculum = Curriculum(thesis_family(2), 64, imitation_steps=300, practice_steps=40, seed=0)
     targets = haar_states(20, 2, RNG(0))
-    fit(Job("", "", settings, {}, {}, machine={"checkpoint_minutes": 99}), targets, tmp_path)
+    fit(curriculum, targets, tmp_path, tmp_path / "loss.csv", Machine())
 
     def average(policy):
         return np.mean(
             [fidelity(simulate(policy.propose(t, 10, RNG(0), 0.3), 2), t) for t in targets]
         )
 
-    untrained = average(policy := Policy.of(settings))
+    untrained = average(policy := Policy(curriculum.family, curriculum.width))
     policy.load_state_dict(load_file(tmp_path / WEIGHTS_FILE))
     assert average(policy) > max(0.85, untrained + 0.03)
 
@@ -150,8 +164,7 @@ def test_a_target_is_seen_if_its_state_or_its_prompt_was_trained_on(tmp_path, co
     write_table(tmp_path / "train", pa.table(state_columns(np.array([[0.6, 0.8 + 0j]]))))
     states = [1j * np.array([0.6, 0.8]), np.array([0.61, 0.7924]), np.array([0.8, 0.6])]
     targets = [Target(0, s, s + 0j, s / np.linalg.norm(s), None) for s in states]
-    job = Job("", "", {"coarse_prompt": coarse}, {"train": [tmp_path / "train"]}, {})
-    assert seen_in_training(job, targets).tolist() == expected
+    assert seen_in_training(tmp_path / "train", targets, coarse).tolist() == expected
 
 
 def test_a_paired_interval_uses_shared_targets_and_matches_the_normal_one():

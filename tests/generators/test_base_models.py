@@ -10,12 +10,13 @@ from support.vocabularies import write_code_llama_tokenizer, write_llama_3_token
 from transformers import AutoConfig, AutoModelForCausalLM
 
 from ketsmith.errors import KetsmithError
-from ketsmith.generators.llm.codec import Codec
-from ketsmith.generators.llm.example import Example
-from ketsmith.generators.llm.hardware import Hardware
-from ketsmith.generators.llm.loss import summed_loss
-from ketsmith.generators.llm.preflight import check_base_models
-from ketsmith.generators.llm.pretrained import load_pretrained, open_up
+from ketsmith.generators.llm.base.preflight import check_base_models
+from ketsmith.generators.llm.encoding.codec import Codec
+from ketsmith.generators.llm.encoding.example import Example
+from ketsmith.generators.llm.network.hardware import Hardware
+from ketsmith.generators.llm.network.pretrained import load_pretrained, open_up
+from ketsmith.generators.llm.settings import Source
+from ketsmith.generators.llm.training.loss import summed_loss
 
 SHAPE = {"vocab_size": 300, "hidden_size": 32, "intermediate_size": 48, "head_dim": 8}
 SHAPE |= {"num_hidden_layers": 4, "num_attention_heads": 4, "num_key_value_heads": 2}
@@ -94,7 +95,7 @@ def test_new_tokens_after_a_token_without_a_row_score_as_they_do_without_the_gap
 @pytest.mark.parametrize("tokens", ["gates", "oracle"])
 def test_code_llama_learns_and_writes_new_tokens(tmp_path, tokens):
     base = write_llama(tmp_path / "base-model", write_code_llama_tokenizer, num_hidden_layers=1)
-    check_base_models([{"source": str(base), "folder": True}])
+    check_base_models([Source(str(base), folder=True)])
     stages = Stages(tmp_path, base, tokens)
     assert stages.encoding["first_new_id"] == AutoConfig.from_pretrained(base).vocab_size + 1
     losses = stages.train("fp32")["train_loss"]

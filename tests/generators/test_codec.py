@@ -7,8 +7,9 @@ from tokenizers.processors import TemplateProcessing
 from transformers import AutoTokenizer
 
 from ketsmith.errors import KetsmithError
-from ketsmith.generators.llm.codec import Codec
-from ketsmith.generators.llm.preflight import check_base_models
+from ketsmith.generators.llm.base.preflight import check_base_models
+from ketsmith.generators.llm.encoding.codec import Codec
+from ketsmith.generators.llm.settings import Source
 
 QUESTION, ANSWER = "Prepare [1+0j, 0+0j].", "Here:\n\n```qasm\nh q[0];\ncx q[0],q[1];\n```"
 
@@ -55,4 +56,4 @@ def test_a_tokenizer_that_drops_white_space_is_reported(tmp_path):
     config = {"tokenizer_class": "TokenizersBackend", "eos_token": "<|endoftext|>"}
     (tmp_path / "tokenizer_config.json").write_text(json.dumps(config))
     with pytest.raises(KetsmithError, match=r"garbles samples.*install another release"):
-        check_base_models([{"source": str(tmp_path), "folder": True}])
+        check_base_models([Source(str(tmp_path), folder=True)])

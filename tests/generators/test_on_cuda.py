@@ -4,26 +4,41 @@ import ctypes
 import os
 import subprocess
 import sys
+from contextlib import suppress
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import torch
 from support.cuda import CARD_NAME, pretend_cuda
+from support.families import thesis_family
 from support.models import write_llama
-from support.stages import Stages
+from support.stages import RECIPES, THREE_STEPS, Stages
 from support.vocabularies import write_code_llama_tokenizer
 from transformers import AutoModelForCausalLM
 
+from ketsmith.checks import model as model_check
+from ketsmith.checks.cpu import records_for
+from ketsmith.checks.findings import read_findings
+from ketsmith.checks.node import LOGIN_LOCK
+from ketsmith.checks.settings import Trial
 from ketsmith.commands.ask_model import ask_model
 from ketsmith.errors import KetsmithError
 from ketsmith.files import read_json
-from ketsmith.generators.llm import learner, loss
-from ketsmith.generators.llm.hardware import choose_hardware
-from ketsmith.generators.llm.packing import Packed
+from ketsmith.generators.llm.network import anatomy
+from ketsmith.generators.llm.network.hardware import choose_hardware
+from ketsmith.generators.llm.network.packing import Packed
+from ketsmith.generators.llm.sampling import probe
+from ketsmith.generators.llm.settings import Decoding
+from ketsmith.generators.llm.training import learner, loss
 from ketsmith.jobs.interruption import OutOfTime
+from ketsmith.jobs.job import Workload
+from ketsmith.jobs.locks import exclusive
+from ketsmith.jobs.machine import Machine
+from ketsmith.parquet import write_table
 
-GPU_JOB = {"device": "cuda", "gpu_memory_gb": 80}
+GPU_JOB = Machine("cuda")
 
 
 @pytest.fixture(scope="module")
@@ -57,12 +72,34 @@ def test_every_other_use_of_a_model_runs_on_a_card(base, tmp_path):
     with pretend_cuda():
         stages.train()
         assert len(stages.sample(1, beams=2)) == len(stages.sample(1, top_k=5)) == 2
-        stages.run("anatomy", {})
-        stages.run("probe", {"precision": "bf16"})
+        anatomy.run(stages.manifest, tmp_path / "targets", tmp_path / "anatomy", GPU_JOB)
+        probe.run("bf16", tmp_path / "base", tmp_path / "replies", GPU_JOB)
         with pytest.raises(KetsmithError, match="none of the model's 2 samples is a valid"):
             ask_model(tmp_path, np.array([1, 0, 0, 0j]), samples=2, seed=0, refine=False)
     assert read_json(tmp_path / "anatomy")["blocks"] == 2
     assert len(read_json(tmp_path / "replies")["replies"]) == 2
+
+
+def test_the_check_passes_on_a_card_and_fails_where_a_job_would(base, tmp_path, monkeypatch):
+    workload, wording = Workload("tiny", 2), RECIPES["gates"]
+    family, decoding = thesis_family(2, longest=2), Decoding(top_p=0.9)
+    trial = Trial("a", workload, family, False, wording, THREE_STEPS, 0.1, decoding, 1, 2)
+    machine = replace(GPU_JOB, checkpoints=str(tmp_path))
+    write_table(tmp_path / "records", records_for(trial))
+    Stages(tmp_path, base)
+
+    def check(name):
+        folder = tmp_path / "check" / name
+        with pretend_cuda(), exclusive(tmp_path / LOGIN_LOCK), suppress(RuntimeError):
+            files = tmp_path / "base", tmp_path / "records", folder / "speeds.json"
+            model_check.run(trial, 4, *files, machine)
+        return {step: finding.passed for step, finding in read_findings(folder).items()}
+
+    steps = ["locks", "driver", "tokenizer", "training", "speed", "sampling"]
+    assert check("sound") == dict.fromkeys(steps, True)
+    assert read_json(tmp_path / "check/sound/speeds.json")["device"] == CARD_NAME
+    monkeypatch.setattr(loss, "Packed", lambda ids, device: Packed(ids, torch.device("cpu")))
+    assert check("faulty") == dict.fromkeys(steps[:3], True) | {"training": False}
 
 
 def test_a_card_too_small_for_one_samples_activations_recomputes_them(base, tmp_path, monkeypatch):
@@ -108,7 +145,7 @@ from support.stages import Stages
 rank = os.environ["RANK"]
 stages = Stages(pathlib.Path(sys.argv[1], rank), sys.argv[2], "gates", device="cuda")
 with pretend_cuda(cards=2):
-    stages.run("train", stages.training_settings())
+    stages.fit()
     assert torch.cuda.current_device() == int(rank)
 """
 

@@ -1,14 +1,14 @@
-from dataclasses import asdict
-
 import pytest
 from support.families import thesis_family
 
 from ketsmith.data import targets
 from ketsmith.data.pool import draw_pool, interleave
 from ketsmith.data.target_file import read_targets
-from ketsmith.evaluation.score import Rules, score_batch
+from ketsmith.evaluation.score_run import score_batch
+from ketsmith.evaluation.settings import Rules
+from ketsmith.generators import per_target
 from ketsmith.generators.baselines import random_circuits
-from ketsmith.jobs.job import Job
+from ketsmith.generators.settings import Draws
 from ketsmith.parquet import read_table, write_table
 
 
@@ -16,18 +16,12 @@ from ketsmith.parquet import read_table, write_table
 @pytest.mark.parametrize(("qubits", "published"), [(2, 0.76), (3, 0.47), (4, 0.275)])
 def test_fifty_random_circuits_score_as_published(qubits, published, tmp_path):
     family, files = thesis_family(qubits), {n: tmp_path / n for n in ("pool", "targets", "samples")}
-    inputs = {name: [path] for name, path in files.items()}
     write_table(files["pool"], interleave(draw_pool(family, 4000, seed=0), seed=0))
-    targets.run(Job("", "", {"count": 200}, inputs, files))
-    settings = {
-        "targets": 200,
-        "samples": 50,
-        "repeats": 1,
-        "seed": 0,
-        "generator": "random",
-        "language": "qasm",
-    }
-    random_circuits.run(Job("", "", {"family": asdict(family), **settings}, inputs, files))
+    targets.run(200, files["pool"], files["targets"])
+    draws = Draws("random", "qasm", targets=200, samples=50, repeats=1, seed=0)
+    per_target.run(
+        random_circuits.proposer, draws, family, None, files["targets"], files["samples"]
+    )
     scores = score_batch(
         read_table(files["samples"]),
         read_targets(files["targets"]),

@@ -9,10 +9,11 @@ from scipy import stats
 from support.models import CONFIGS, random_model
 from transformers import TemperatureLogitsWarper, TopKLogitsWarper, TopPLogitsWarper
 
-from ketsmith.generators.llm.cache import cache_bytes_per_token
-from ketsmith.generators.llm.generate import complete_in_batches
-from ketsmith.generators.llm.next_token import Decoding, choose
-from ketsmith.generators.llm.pretrained import open_up
+from ketsmith.generators.llm.network.pretrained import open_up
+from ketsmith.generators.llm.sampling.cache import cache_bytes_per_token
+from ketsmith.generators.llm.sampling.generate import complete_in_batches
+from ketsmith.generators.llm.sampling.next_token import choose
+from ketsmith.generators.llm.settings import Decoding
 
 PROMPTS = [[5, 6, 7, 8], [5, 6, 9, 10, 11, 12], [20]]
 STOP_IDS = list(range(0, 300, 12))

@@ -1,16 +1,12 @@
 import re
-import subprocess
-import sys
 
 import pytest
 import yaml
 from support.project import REPOSITORY
 
 from ketsmith.errors import KetsmithError
-from ketsmith.jobs.code_hash import modules_behind
 from ketsmith.study.load import load_study
 from ketsmith.study.reference import MARKER, reference
-from ketsmith.study.report_plan import plan_study
 from ketsmith.study.schema import Sampling, Training
 
 CONFIG = REPOSITORY / "config"
@@ -79,38 +75,13 @@ def test_a_windows_file_reads_the_same_and_a_doubled_key_is_refused(tmp_path):
         load_study({"study": "thesis"}, tmp_path)
 
 
-def test_the_thesis_study_has_the_default_settings_and_trains_each_model_once():
-    study = thesis()
-    assert (study.training, study.sampling) == (Training(), Sampling())
-    models = [job for job in plan_study(study).of_stage("train") if "train/thesis-" in job.id]
-    assert len({job.key for job in models}) == len(models)
-    settings = {
-        (j.machine["qubits"], j.settings["batch_size"], j.machine["processes"]) for j in models
-    }
-    assert settings == {(2, 64, 1), (3, 32, 1), (4, 16, 2)}
+def test_the_thesis_study_has_the_default_settings():
+    assert (thesis().training, thesis().sampling) == (Training(), Sampling())
 
 
 def test_the_config_reference_is_up_to_date():
     written = (CONFIG / "README.md").read_text().partition(MARKER)[2]
     assert written.strip() == reference().strip(), "run: python -m ketsmith.study.reference"
-
-
-def test_no_stage_depends_on_the_study_and_only_fetching_is_online():
-    jobs = plan_study(thesis()).jobs.values()
-    behind = set().union(*(modules_behind(job.module) for job in jobs))
-    assert not [module for module in behind if module.startswith("ketsmith.study")]
-    assert {job.stage for job in jobs if job.machine.get("online")} == {"fetch"}
-
-
-def test_training_and_sampling_import_neither_qiskit_nor_snakemake():
-    modules = ["ketsmith.jobs.runner"]
-    modules += [
-        m
-        for stage in ("train", "sample")
-        for m in modules_behind(f"ketsmith.generators.llm.{stage}")
-    ]
-    check = "assert not {'qiskit', 'snakemake'} & set(sys.modules)"
-    subprocess.run([sys.executable, "-c", f"import sys, {', '.join(modules)}; {check}"], check=True)
 
 
 def test_the_conda_environments_pin_what_the_pip_list_pins():

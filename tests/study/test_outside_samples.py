@@ -11,7 +11,7 @@ import pytest
 
 from ketsmith.errors import KetsmithError
 from ketsmith.generators import outside
-from ketsmith.jobs.job import Job
+from ketsmith.generators.settings import Draws
 from ketsmith.parquet import state_columns, write_table
 from ketsmith.quantum.states import haar_states
 
@@ -42,11 +42,10 @@ def take_in(states, study="mine", **amounts):
     targets = f"results/{study}/targets/own-2q.parquet"
     output = f"results/{study}/samples/outside-theirs/own/shard-1-of-1.parquet"
     settings = {"targets": len(states), "repeats": 1, "samples": 1} | amounts
-    job = Job(
-        "propose/x", "", settings, {"file": [FILE], "targets": [targets]}, {"samples": output}
+    write_table(Path(targets), targets_table(states))
+    outside.run(
+        Draws("theirs", "qasm", **settings, seed=0), Path(FILE), Path(targets), Path(output)
     )
-    write_table(job.input("targets"), targets_table(states))
-    outside.run(job)
     return "".join(pd.read_parquet(output)["text"])
 
 

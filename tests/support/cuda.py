@@ -1,7 +1,7 @@
 """A stand-in for CUDA: the arithmetic runs on the CPU, under CUDA's rules about devices.
 
     with pretend_cuda():
-        hardware = choose_hardware({"device": "cuda", "gpu_memory_gb": 80}, "bf16")
+        hardware = choose_hardware(Machine("cuda"), "bf16")
 
 Inside, torch reports H100 cards, the Hub is offline, and a tensor that was sent to a card says
 that it is there. Mixing devices fails, as does handing NumPy a card's tensor or NCCL the host's.

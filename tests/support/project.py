@@ -7,15 +7,25 @@ import shutil
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
 import yaml
 
+from ketsmith.jobs.job import read_plan
 from ketsmith.study.load import merged
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 BIN = Path(sys.executable).parent
+CALL_ALL = """
+import os, pathlib
+from ketsmith.jobs.calling import call
+from ketsmith.jobs.job import read_plan
+for job in read_plan(pathlib.Path(os.environ["KETSMITH_PLAN"])):
+    if job.why:
+        call(job)
+"""
 
 
 def wait_for(condition, seconds=300):
@@ -83,25 +93,48 @@ class Project:
     def ketsmith(self, *arguments, succeed=True):
         return self.call("ketsmith", *arguments, "--config", f"study={self.study}", succeed=succeed)
 
+    def jobs(self, *arguments):
+        """Plan as a dry run does. The plan is then the one that `launch_command` runs jobs from."""
+        self.env["KETSMITH_PLAN_COPY"] = plan = str(self.folder / ".snakemake/test-plan.json")
+        try:
+            self.snakemake(*arguments, "--dry-run")
+        finally:
+            del self.env["KETSMITH_PLAN_COPY"]
+        self.env["KETSMITH_PLAN"] = plan
+        return read_plan(Path(plan))
+
     def stale(self, *arguments):
         """The ids of the jobs that a dry run lists."""
         output = self.snakemake(*arguments, "--dry-run")
-        return set(re.findall(r"log: results/[^/]+/logs/(.+)\.(?:log|attempt)", output))
+        return set(re.findall(r"log: \S*results/[^/]+/logs/(.+)\.(?:log|attempt)", output))
 
-    def freeze(self):
-        """Fix the plan that `launch` runs jobs from, as submitting them would."""
-        self.env["KETSMITH_PLAN_COPY"] = str(self.folder / "plan")
-        self.stale()
-        self.env["KETSMITH_PLAN"] = (self.folder / "plan").read_text()
+    def build_in_one_process(self, *targets):
+        """Much faster than Snakemake, as the libraries are imported once. It leaves no receipts."""
+        self.jobs(*targets)
+        self.call("python", "-c", CALL_ALL)
 
     def launch_command(self, job_id):
-        return "python", "-P", self.folder / "workflow/ketsmith/jobs/launch.py", job_id
+        log = f"results/{self.study}/logs/{job_id}.attempt"
+        return "python", "-P", self.folder / "workflow/ketsmith/jobs/launch.py", log
 
-    def processes(self, job_id):
+    def processes(self, job_id=None):
         here = [
             p for p in psutil.process_iter(["cmdline", "cwd"]) if p.info["cwd"] == str(self.folder)
         ]
-        return [p for p in here if p.info["cmdline"][-1:] == [job_id]]
+        wanted = job_id and [self.launch_command(job_id)[-1]]
+        return [p for p in here if not job_id or p.info["cmdline"][-1:] == wanted]
+
+    def kill_all(self):
+        while running := self.processes():
+            for process in running:
+                with suppress(psutil.NoSuchProcess):
+                    process.kill()
+
+    def stored(self):
+        """When each finished model and each batch of samples was written."""
+        kinds = ("adapter_model.safetensors", "policy.safetensors", "*.parquet")
+        files = (path for kind in kinds for path in self.checkpoints(f"*/*/{kind}"))
+        return {path: path.stat().st_mtime_ns for path in files}
 
     def manifest(self, run):
         return json.loads((self.results / "runs" / run / "manifest.json").read_text())

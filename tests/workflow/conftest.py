@@ -8,10 +8,14 @@ from support.project import Project
 from transformers import AutoModelForCausalLM, LlamaConfig
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
         if item.path.is_relative_to(Path(__file__).parent):
             item.add_marker("workflow")
+        # Tests that share a study go to one worker, so that it is built once.
+        for study in {"finished_smoke", "encoded_tiny"}.intersection(item.fixturenames):
+            item.add_marker(pytest.mark.xdist_group(study))
 
 
 @pytest.fixture(scope="session")

@@ -19,6 +19,18 @@ def test_the_slurm_profile_plans_the_whole_thesis_in_few_submissions(project):
     assert 100 < len(re.findall(r"^rule ", output, re.MULTILINE)) < 500
 
 
+def test_the_thesis_trains_each_model_once_and_only_fetching_is_online(project):
+    project.study = "thesis"
+    jobs = project.jobs()
+    models = [job for job in jobs if job.id.startswith("train/thesis-")]
+    assert len({repr((job.settings, job.inputs)) for job in models}) == len(models)
+    assert {
+        (job.workload.qubits, job.settings["training"]["batch_size"], job.machine.processes)
+        for job in models
+    } == {(2, 64, 1), (3, 32, 1), (4, 16, 2)}
+    assert {job.stage for job in jobs if job.machine.online} == {"fetch"}
+
+
 @pytest.mark.parametrize("override", [("--config", "seed=1"), ("--configfile", "mine.yaml")])
 def test_an_override_beside_the_slurm_profile_keeps_the_study(project, override):
     (project.folder / "mine.yaml").write_text("training: {learning_rate: 1e-4}")

@@ -1,5 +1,6 @@
 """No interruption loses work, changes a result or lets two jobs write one checkpoint."""
 
+import os
 import resource
 import shutil
 import signal
@@ -25,7 +26,7 @@ def texts(project):
 
 
 def start_training(project):
-    project.freeze()
+    project.jobs("scores")
     job = project.start(*project.launch_command(TRAIN))
     wait_for(project.checkpoints)
     return job
@@ -37,7 +38,7 @@ def steps_saved(project):
 
 
 def test_training_survives_sigkill_and_sigterm_with_the_same_weights(tiny, unbroken):
-    tiny.freeze()
+    tiny.jobs("scores")
     for step, how in (3, signal.SIGKILL), (14, signal.SIGTERM):
         job = tiny.start(*tiny.launch_command(TRAIN))
         wait_for(lambda step=step: steps_saved(tiny) >= step)
@@ -101,7 +102,7 @@ def test_two_processes_keep_the_global_batch_and_stop_together(tiny, unbroken):
 def test_sampling_resumes_and_shards_do_not_change_it(unbroken, tmp_path):
     project = unbroken.copy(tmp_path)
     project.configure(sampling={"top_p": 0.002})
-    project.freeze()
+    project.jobs("scores")
     earlier = set(project.checkpoints("samples/*/*.parquet"))
     job = project.start(*project.launch_command(SAMPLE))
     done = wait_for(lambda: set(project.checkpoints("samples/*/*.parquet")) - earlier)
@@ -125,11 +126,11 @@ def test_sampling_resumes_and_shards_do_not_change_it(unbroken, tmp_path):
 
 
 def test_a_queued_job_keeps_its_config_and_refuses_other_code(tiny, unbroken):
-    tiny.freeze()
+    tiny.jobs("scores")
     tiny.configure(training={"epochs": 1})
-    tiny.replace("workflow/ketsmith/generators/llm/learner.py", "NORM = 1.0", "NORM = 2.0")
+    tiny.replace("workflow/ketsmith/generators/llm/training/learner.py", "NORM = 1.0", "NORM = 2.0")
     assert "its code changed" in tiny.call(*tiny.launch_command(TRAIN), succeed=False)
-    tiny.replace("workflow/ketsmith/generators/llm/learner.py", "NORM = 2.0", "NORM = 1.0")
+    tiny.replace("workflow/ketsmith/generators/llm/training/learner.py", "NORM = 2.0", "NORM = 1.0")
     tiny.call(*tiny.launch_command(TRAIN))
     assert outcome(tiny) == outcome(unbroken)
     assert tiny.stale("models") == {TRAIN}
@@ -139,10 +140,46 @@ def test_a_base_model_that_changed_under_a_job_is_refused(tiny, model_folder, tm
     shutil.copytree(model_folder, tmp_path / "base")
     tiny.configure(base_models={"tiny": {"source": "./base"}})
     tiny.snakemake("results/tiny/tokens/tiny-random-2q-40-qasm.json")
-    tiny.freeze()
+    tiny.jobs("scores")
     tiny.replace("base/config.json", '"silu"', '"relu"')
     assert "no longer the file" in tiny.call(*tiny.launch_command(TRAIN), succeed=False)
     assert "fetch/tiny" in tiny.stale("models")
+
+
+def test_a_queued_job_refuses_data_that_another_run_has_made_anew(tiny):
+    tiny.jobs("models")
+    queued = dict(tiny.env)
+    tiny.snakemake("results/tiny/tokens/tiny-random-2q-40-qasm.json", "--force")
+    tiny.env = queued
+    assert "has made its input anew" in tiny.call(*tiny.launch_command(TRAIN), succeed=False)
+
+
+def test_a_damaged_file_is_made_again_or_named(unbroken, tmp_path):
+    project = unbroken.copy(tmp_path)
+    part, adapter = (
+        project.checkpoints(p)[0] for p in ("samples/*/*.parquet", "*/*/*.safetensors")
+    )
+    for path in part, project.results / f"receipts/{SAMPLE}.json":
+        os.truncate(path, 100)
+    project.snakemake("scores")
+    pd.testing.assert_series_equal(texts(project), texts(unbroken))
+
+    os.truncate(adapter, 100)
+    project.jobs("scores", "--forcerun", "sample_model")
+    output = project.call(*project.launch_command(SAMPLE), succeed=False)
+    assert f"{adapter.parent.name}/{adapter.name} is damaged" in output
+    assert "Traceback" not in output
+
+
+def test_a_damaged_checkpoint_is_named(tiny):
+    job = start_training(tiny)
+    job.kill()
+    job.wait()
+    os.truncate(checkpoint := tiny.checkpoints()[0], 1000)
+    output = tiny.call(*tiny.launch_command(TRAIN), succeed=False)
+    assert output.splitlines()[-1].endswith(
+        f"{checkpoint.relative_to(tiny.folder)} is damaged; restore it, or delete it and run again."
+    )
 
 
 def test_a_gpu_job_without_cuda_fails_and_says_why(tiny):

@@ -46,7 +46,7 @@ def test_each_job_is_granted_what_its_rule_needs(cluster, tmp_path):
         "encode_dataset": ("COMPLETED", "small", "", "4000M", "01:00:00"),
         "train_model": ("COMPLETED", "accelerated", "gpu:a100-80gb:2", "62.50G", "03:00:00"),
         "sample_model": ("COMPLETED", "accelerated", "gpu:a100-80gb:1", "32000M", "03:00:00"),
-        "score_samples": ("COMPLETED", "small", "", "4000M", "02:00:00"),
+        "score_samples": ("COMPLETED", "small", "", "4000M", "03:00:00"),
     }
     assert {(job["Partition"], job["Features"]) for job in cluster.jobs()} == {
         ("small", "(null)"),

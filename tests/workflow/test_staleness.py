@@ -1,12 +1,15 @@
 """A table of edits against the exact set of jobs that rerun."""
 
 import os
+import re
 import shutil
 import time
 from fnmatch import fnmatch
 
+import pandas as pd
 import pytest
 import yaml
+from support.project import Project, wait_for
 
 CODE = "workflow/ketsmith/"
 NEW_CODE = "\nUNUSED = 1\n"
@@ -64,8 +67,23 @@ def lose_metadata_and_edit(project):
     project.configure(sampling={"top_k": 7})
 
 
-def rewrite_an_input(project):
-    append("results/smoke/expressibility/furrutter-3q-all.json", " ")(project)
+def overwrite_scores(project):
+    literal, other = sorted(project.results.glob("scores/baseline-nearest-*"))
+    shutil.copy2(other, literal)
+
+
+def edit_plumbing(project):
+    project.replace(CODE + "progress.py", "LINES = 20", "LINES = 5")
+    project.replace(CODE + "jobs/locks.py", "let it finish", "wait for it")
+    project.replace(
+        CODE + "generators/llm/training/finetune.py", "lower learning_rate", "go slower"
+    )
+
+
+def copy_and_edit(project):
+    touch_everything(project)
+    shutil.rmtree(project.results / "base_models")
+    project.configure(sampling={"top_p": 0.8})
 
 
 TOP_K = ["*/*-top-k*", "table/decoding", "table/all-runs", "summary/summary", "report/*"]
@@ -77,7 +95,6 @@ ALL_BELOW_DATA = [
     "!targets/named*",
     "!synthesise/haar*",
 ]
-ALL_BELOW_DATA += ["!propose/*product*/haar/*", "!propose/*product*/named/*"]
 ALL_BELOW_DATA += [
     "!applica*",
     "!plateau/*",
@@ -107,24 +124,48 @@ EDITS = {
     ),
     "top-k, with the metadata lost": (lose_metadata_and_edit, TOP_K),
     "the sampler's code": (
-        append(CODE + "generators/llm/next_token.py", NEW_CODE),
+        append(CODE + "generators/llm/sampling/next_token.py", NEW_CODE),
         ["sample/*", "probe/*", "score/*pythia*", *READERS],
     ),
     "the scorer's code": (
-        append(CODE + "evaluation/score.py", NEW_CODE),
+        append(CODE + "evaluation/score_run.py", NEW_CODE),
         ["score/*", "table/leak", *READERS],
     ),
     "a module that the scorer imports": (
         append(CODE + "evaluation/read_python.py", NEW_CODE),
         ["score/*", "table/leak", *READERS],
     ),
-    "an input's content": (rewrite_an_input, ["table/3.7-*", "report/*"]),
+    "an edited output": (
+        append("results/smoke/expressibility/furrutter-3q-all.json", " "),
+        ["expressibility/furrutter-*", "table/3.7-*", "report/*"],
+    ),
+    "an edited summary": (append("results/smoke/summary.csv", "\n"), ["summary/summary"]),
+    "a scores file overwritten by another": (
+        overwrite_scores,
+        [
+            "score/*nearest-on-literal*",
+            "table/leak",
+            "table/all-runs",
+            "summary/summary",
+            "report/*",
+        ],
+    ),
+    "a truncated pool": (
+        lambda project: os.truncate(project.results / "pools/selig-2q.parquet", 100),
+        ["*/selig-2q*", "table/3.7-*", "report/*"],
+    ),
+    "a log interval and a message": (edit_plumbing, []),
+    "top-p, in a copy without its base model": (
+        copy_and_edit,
+        ["sample/*seed0/*", "score/*pythia*seed0", *READERS],
+    ),
     "the generator's code": (append(CODE + "data/random_circuits.py", NEW_CODE), ALL_BELOW_DATA),
     "the gate set": (
         configure(circuits={"random": {"gates": ["rx", "ry", "h", "cx"]}}),
         [
             *ALL_BELOW_DATA,
             *("!*furrutter*", "!*selig*", "!*discarded*", "!*literal*"),
+            *("!propose/*product*/haar/*", "!propose/*product*/named/*"),
             "!table/leak",
             "!table/gate-constraints",
         ],
@@ -191,7 +232,7 @@ def test_one_table_needs_only_its_own_runs(smoke):
 
 
 def test_an_accepted_refactor_reruns_nothing_and_the_next_edit_does(smoke, all_jobs):
-    edit = append(CODE + "generators/llm/learner.py", NEW_CODE)
+    edit = append(CODE + "generators/llm/training/learner.py", NEW_CODE)
     edit(smoke)
     assert smoke.stale() >= matching(all_jobs, ["train/*"])
     smoke.ketsmith("accept", "train")
@@ -200,9 +241,46 @@ def test_an_accepted_refactor_reruns_nothing_and_the_next_edit_does(smoke, all_j
     assert smoke.stale() >= matching(all_jobs, ["train/*"])
 
 
-def stored(project):
-    files = project.checkpoints("*/*/*.safetensors") + project.checkpoints("*/*/*.parquet")
-    return {path: path.stat().st_mtime_ns for path in files}
+def test_more_targets_and_ones_own_train_nothing(smoke):
+    (smoke.folder / "own.txt").write_text("1, 1i, 1, 1i\n1, 2, 3, 4")
+    smoke.configure(sampling={"targets": 5}, target_sets={"own": "own.txt"})
+    stages = {job.partition("/")[0] for job in smoke.stale()}
+    assert {"sample", "seen"} <= stages
+    assert not {"oracle", "encode", "train", "stepwise"} & stages
+    # The first state is one gate from the opening one, so every training meets it.
+    smoke.snakemake(scores := "results/smoke/scores/stepwise-random-2q-seed0.parquet")
+    own = pd.read_parquet(smoke.folder / scores).query("target_set == 'own'")
+    assert own.groupby("target_id")["seen"].all().tolist() == [True, False]
+
+
+def test_a_retraining_is_announced_and_can_be_stopped_and_accepted(unbroken, tmp_path):
+    project = unbroken.copy(tmp_path)
+    before = project.stored()
+    append(CODE + "generators/llm/training/learner.py", NEW_CODE)(project)
+    snakemake = project.start("snakemake", "scores", "-c1", "--config", "study=tiny")
+    wait_for(project.checkpoints)
+    project.kill_all()
+    announced = r"- thesis-tiny-\S+ \([\d.]+ GPU-hours\), because its code changed"
+    assert re.search(announced, snakemake.communicate()[0])
+    project.snakemake("--unlock")
+    assert "Accepted" in project.ketsmith("accept", "train")
+    output = project.snakemake("models", "scores")
+    assert "already trained" in output
+    assert "trained again" not in output
+    assert project.stored() == before
+
+
+def test_a_licence_beside_a_base_model_or_a_move_reruns_nothing(unbroken, model_folder, tmp_path):
+    project = unbroken.copy(tmp_path / "here")
+    shutil.copytree(model_folder, project.folder / "base")
+    project.configure(base_models={"tiny": {"source": "./base"}})
+    assert "already trained" in project.snakemake("models")
+    (project.folder / "base/LICENSE.txt").write_text("MIT")
+    project = Project(project.folder.rename(tmp_path / "there"), "tiny")
+    assert project.stale("models") == set()
+    project.configure(sampling={"top_p": 0.002})
+    project.snakemake("scores")
+    assert "already trained" in project.snakemake("models", "--forcerun", "fetch_base_model")
 
 
 def test_undoing_an_edit_retrains_nothing(unbroken, tmp_path):
@@ -211,17 +289,17 @@ def test_undoing_an_edit_retrains_nothing(unbroken, tmp_path):
     before = scores.read_bytes()
     project.configure(training={"epochs": 1})
     project.snakemake("models")
-    after_edit = stored(project)
+    after_edit = project.stored()
     assert len(project.checkpoints("models/*")) == 2
     project.configure(training={"epochs": 3})
     project.snakemake("scores")
-    assert (stored(project), scores.read_bytes()) == (after_edit, before)
+    assert (project.stored(), scores.read_bytes()) == (after_edit, before)
 
 
 def test_data_that_is_rebuilt_with_the_same_content_retrains_nothing(unbroken, tmp_path):
     project = unbroken.copy(tmp_path)
-    before = stored(project)
+    before = project.stored()
     append(CODE + "data/random_circuits.py", NEW_CODE)(project)
     assert "already trained" in project.snakemake("scores")
-    assert stored(project) == before
+    assert project.stored() == before
     assert project.stale("scores") == set()

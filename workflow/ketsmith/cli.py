@@ -104,10 +104,10 @@ def check(context: typer.Context) -> None:
 @app.command(context_settings=PASSING_ON)
 def plan(context: typer.Context) -> None:
     """Price what Snakemake would run. Takes Snakemake's arguments, such as --profile."""
-    from ketsmith.commands.cost import describe_cost
     from ketsmith.commands.dry_run import dry_run
+    from ketsmith.study.cost import describe_cost
 
-    typer.echo(describe_cost(*dry_run(context.args)))
+    typer.echo(describe_cost(dry_run(context.args)))
 
 
 @app.command(context_settings=PASSING_ON)
@@ -116,7 +116,7 @@ def report(context: typer.Context) -> None:
     from ketsmith.commands.dry_run import dry_run
     from ketsmith.commands.partial_report import write_partial_report
 
-    typer.echo(write_partial_report(dry_run(context.args)[0]))
+    typer.echo(write_partial_report(dry_run(context.args)))
 
 
 @app.command(context_settings=PASSING_ON)
@@ -128,7 +128,7 @@ def accept(
     from ketsmith.commands.accept import accept_refactor
     from ketsmith.commands.dry_run import dry_run
 
-    typer.echo(accept_refactor(dry_run(context.args)[0], stages.split(",")))
+    typer.echo(accept_refactor(dry_run(context.args), stages.split(",")))
 
 
 def main() -> None:

@@ -3,3 +3,10 @@
 
 class KetsmithError(Exception):
     """A fault that the user can mend. The message names the cause and, if it can, the fix."""
+
+
+class Damaged(KetsmithError):
+    """A file that cannot be read as what it should be."""
+
+    def __init__(self, path: object) -> None:
+        super().__init__(f"{path} is damaged; restore it, or delete it and run again.")

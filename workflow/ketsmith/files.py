@@ -9,9 +9,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from ketsmith.errors import KetsmithError
+from ketsmith.errors import Damaged, KetsmithError
 
 FORMAT_VERSION = 1
+Json = dict[str, Any]
 
 
 @contextmanager
@@ -33,18 +34,26 @@ def write_text(path: Path, text: str) -> None:
         scratch.write_text(text, encoding="utf-8")
 
 
-def write_json(path: Path, content: dict[str, Any]) -> None:
-    write_text(path, json.dumps({"format_version": FORMAT_VERSION, **content}, indent=1) + "\n")
+def write_json(path: Path, content: Json, version: int = FORMAT_VERSION) -> None:
+    write_text(path, json.dumps({"format_version": version, **content}, indent=1) + "\n")
 
 
-def read_json(path: Path) -> dict[str, Any]:
-    content = json.loads(path.read_bytes())
-    require_known_format(path, content.pop("format_version"))
-    return content
+def read_versioned_json(path: Path, newest: int) -> tuple[int, Json]:
+    try:
+        content = json.loads(path.read_bytes())
+        version = int(content.pop("format_version"))
+    except (ValueError, KeyError, TypeError, AttributeError):
+        raise Damaged(path) from None
+    require_known_format(path, version, newest)
+    return version, content
 
 
-def require_known_format(path: Path, version: int) -> None:
-    if version > FORMAT_VERSION:
+def read_json(path: Path) -> Json:
+    return read_versioned_json(path, FORMAT_VERSION)[1]
+
+
+def require_known_format(path: Path, version: int, newest: int = FORMAT_VERSION) -> None:
+    if version > newest:
         raise KetsmithError(f"{path} has format version {version}; upgrade ketsmith to read it.")
 
 

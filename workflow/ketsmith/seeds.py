@@ -1,10 +1,13 @@
 """Named random streams."""
 
-import numpy as np
+import hashlib
+import json
 
-from ketsmith.files import digest
+import numpy as np
 
 
 def stream(*name: str | int) -> np.random.Generator:
     """The generator that belongs to `name`, whatever else was drawn before."""
-    return np.random.default_rng(int(digest(name), 16))
+    # Not files.digest: an edit there counts as no change to any result.
+    seed = hashlib.sha256(json.dumps(name).encode()).hexdigest()[:20]
+    return np.random.default_rng(int(seed, 16))

@@ -1,47 +1,56 @@
+# The jobs of `ketsmith check`. `longest_hours` is the most that any rule asks of their partition.
+from ketsmith.study.trials import trials_of
+
+TRIALS = trials_of(study)
+
+
 rule check_cpu:
     """Locks, the time limit, requeueing and Qiskit, on the CPU partition."""
-    input:
-        study.inputs("check_cpu"),
     output:
-        **study.outputs("check_cpu"),
+        records="<study>/check/cpu/records.parquet",
     log:
-        study.log("check_cpu"),
-    wildcard_constraints:
-        name=study.names("check_cpu"),
+        "<study>/logs/check/cpu.attempt",
     retries: 0
     conda:
         "../../envs/cpu.yaml"
     resources:
-        **study.cpu(mem_mb=4000, hours=0.25),
+        **site.cpu(mem_mb=4000, hours=0.25),
     params:
-        **study.params("check_cpu"),
+        stage=Code("ketsmith.checks.cpu"),
+        trials=lambda w: [trial for _, trial in TRIALS.values()],
+        longest_hours=site.hours(4),
+        machine=site.machine(),
     shell:
-        study.command
+        RUN_STAGE
 
 
 rule check_model:
     """The same on the GPU partition, and a few steps of training and sampling."""
     input:
-        study.inputs("check_model"),
+        base=lambda w: base_model_of(TRIALS[w.trial][0]),
+        records=rules.check_cpu.output.records,
     output:
-        **study.outputs("check_model"),
+        speeds="<study>/check/{trial}/speeds.json",
     log:
-        study.log("check_model"),
+        "<study>/logs/check/{trial}.attempt",
     wildcard_constraints:
-        name=study.names("check_model"),
+        trial=one_of(TRIALS),
     retries: 0
     conda:
         "../../envs/llm.yaml"
-    threads: study.threads("check_model")
+    threads: site.threads
     resources:
-        **study.gpu("check_model", mem_mb=32000, hours=0.5),
+        **site.gpu(mem_mb=32000, hours=0.5, gpus=lambda w: site.gpus(TRIALS[w.trial][0])),
     params:
-        **study.params("check_model"),
+        stage=Code("ketsmith.checks.model"),
+        trial=lambda w: TRIALS[w.trial][1],
+        longest_hours=site.hours(96),
+        machine=lambda w: site.machine(processes=site.gpus(TRIALS[w.trial][0])),
     shell:
-        study.command
+        RUN_STAGE
 
 
 rule check:
-    """What `ketsmith check` runs."""
     input:
-        study.all_outputs("check_cpu", "check_model"),
+        rules.check_cpu.output,
+        expand(rules.check_model.output, trial=TRIALS),

@@ -1,100 +1,158 @@
 rule draw_pool:
     """Random circuits with unique states, for one gate set and qubit count."""
-    input:
-        study.inputs("pool"),
     output:
-        **study.outputs("pool"),
+        pool="<study>/pools/{circuits}-{qubits,[0-9]+}q.parquet",
     log:
-        study.log("pool"),
-    wildcard_constraints:
-        name=study.names("pool"),
-    priority: study.priority("pool")
+        "<study>/logs/pool/{circuits}-{qubits}q.log",
+    priority: 50
     conda:
         "../../envs/cpu.yaml"
     resources:
-        **study.cpu(mem_mb=4000, hours=2),
+        **site.cpu(mem_mb=4000, hours=2),
     params:
-        **study.params("pool"),
+        stage=Code("ketsmith.data.pool"),
+        family=lambda w: study.family(w.circuits, int(w.qubits)),
+        size=lambda w: study.config.circuits[w.circuits].pool,
+        unique=lambda w: study.config.circuits[w.circuits].unique,
+        seed=study.config.seed,
     shell:
-        study.command
+        RUN_STAGE
 
 
 rule cut_dataset:
     """One size of dataset, split 90/10."""
     input:
-        study.inputs("dataset"),
+        pool=rules.draw_pool.output.pool,
     output:
-        **study.outputs("dataset"),
+        train="<study>/datasets/{circuits}-{qubits,[0-9]+}q-{size}/train.parquet",
+        validation="<study>/datasets/{circuits}-{qubits}q-{size}/validation.parquet",
     log:
-        study.log("dataset"),
+        "<study>/logs/dataset/{circuits}-{qubits}q-{size}.log",
     wildcard_constraints:
-        name=study.names("dataset"),
-    priority: study.priority("dataset")
+        circuits=one_of(study.config.circuits),
+    priority: 50
     localrule: True
     conda:
         "../../envs/cpu.yaml"
     params:
-        **study.params("dataset"),
+        stage=Code("ketsmith.data.dataset"),
+        size=lambda w: size_in(w.size),
     shell:
-        study.command
+        RUN_STAGE
 
 
 rule relabel_with_oracle:
     """A dataset's states, each with its one canonical circuit."""
     input:
-        study.inputs("oracle"),
+        drawn_train=rules.cut_dataset.output.train,
+        drawn_validation=rules.cut_dataset.output.validation,
+        pool=rules.draw_pool.output.pool,
     output:
-        **study.outputs("oracle"),
+        train="<study>/datasets/oracle-{circuits}-{qubits,[0-9]+}q-{size}/train.parquet",
+        validation="<study>/datasets/oracle-{circuits}-{qubits}q-{size}/validation.parquet",
     log:
-        study.log("oracle"),
+        "<study>/logs/oracle/oracle-{circuits}-{qubits}q-{size}.log",
     wildcard_constraints:
-        name=study.names("oracle"),
-    priority: study.priority("oracle")
+        circuits=one_of(study.config.circuits),
+    priority: 50
     conda:
         "../../envs/cpu.yaml"
     resources:
-        **study.cpu(mem_mb=4000, hours=1),
+        **site.cpu(mem_mb=4000, hours=1),
     params:
-        **study.params("oracle"),
+        stage=Code("ketsmith.data.oracle_dataset"),
     shell:
-        study.command
+        RUN_STAGE
+
+
+ruleorder: cut_dataset > relabel_with_oracle
 
 
 rule choose_targets:
-    """The states that every generator is asked for."""
+    """The validation states that every generator is asked for."""
     input:
-        study.inputs("targets"),
+        pool=rules.draw_pool.output.pool,
     output:
-        **study.outputs("targets"),
+        targets="<study>/targets/{circuits}-{qubits,[0-9]+}q-validation.parquet",
     log:
-        study.log("targets"),
-    wildcard_constraints:
-        name=study.names("targets"),
-    priority: study.priority("targets")
+        "<study>/logs/targets/{circuits}-{qubits}q-validation.log",
     localrule: True
     conda:
         "../../envs/cpu.yaml"
     params:
-        **study.params("targets"),
+        stage=Code("ketsmith.data.targets"),
+        number=study.config.sampling.targets,
     shell:
-        study.command
+        RUN_STAGE
+
+
+rule draw_haar_targets:
+    output:
+        targets="<study>/targets/haar-{qubits,[0-9]+}q.parquet",
+    log:
+        "<study>/logs/targets/haar-{qubits}q.log",
+    localrule: True
+    conda:
+        "../../envs/cpu.yaml"
+    params:
+        stage=Code("ketsmith.data.other_targets", "draw_haar"),
+        qubits=lambda w: int(w.qubits),
+        number=study.config.sampling.targets,
+        seed=study.config.seed,
+    shell:
+        RUN_STAGE
+
+
+rule list_named_targets:
+    """Bell, GHZ, W, Dicke and cluster states."""
+    output:
+        targets="<study>/targets/named-{qubits,[0-9]+}q.parquet",
+    log:
+        "<study>/logs/targets/named-{qubits}q.log",
+    localrule: True
+    conda:
+        "../../envs/cpu.yaml"
+    params:
+        stage=Code("ketsmith.data.other_targets", "list_named"),
+        qubits=lambda w: int(w.qubits),
+    shell:
+        RUN_STAGE
+
+
+rule read_own_targets:
+    """The states of one size in a file that `target_sets` names."""
+    input:
+        file=lambda w: user_file(study.config.target_sets[w.target_set]),
+    output:
+        targets="<study>/targets/{target_set}-{qubits,[0-9]+}q.parquet",
+    log:
+        "<study>/logs/targets/{target_set}-{qubits}q.log",
+    wildcard_constraints:
+        target_set=one_of(study.config.target_sets),
+    localrule: True
+    conda:
+        "../../envs/cpu.yaml"
+    params:
+        stage=Code("ketsmith.data.own_targets"),
+        qubits=lambda w: int(w.qubits),
+    shell:
+        RUN_STAGE
 
 
 rule measure_expressibility:
     """How far a dataset's states are from Haar-random."""
     input:
-        study.inputs("expressibility"),
+        splits=[rules.cut_dataset.output.train, rules.cut_dataset.output.validation],
     output:
-        **study.outputs("expressibility"),
+        expressibility="<study>/expressibility/{circuits}-{qubits,[0-9]+}q-{size}.json",
     log:
-        study.log("expressibility"),
-    wildcard_constraints:
-        name=study.names("expressibility"),
-    priority: study.priority("expressibility")
+        "<study>/logs/expressibility/{circuits}-{qubits}q-{size}.log",
     localrule: True
     conda:
         "../../envs/cpu.yaml"
     params:
-        **study.params("expressibility"),
+        stage=Code("ketsmith.evaluation.expressibility"),
+        bins=study.config.bins,
+        seed=study.config.seed,
     shell:
-        study.command
+        RUN_STAGE

@@ -1,150 +1,148 @@
+# A rule whose log ends in .attempt resumes. Its job keeps a .log of all attempts beside that one.
+
+
 rule fetch_base_model:
     """The only rule that uses the network."""
     input:
-        study.inputs("fetch"),
+        files=lambda w: list(map(user_file, model_files(study.source(w.base).source))),
     output:
-        **study.outputs("fetch"),
+        manifest="<study>/base_models/{base}.json",
     log:
-        study.log("fetch"),
+        "<study>/logs/fetch/{base}.log",
     wildcard_constraints:
-        name=study.names("fetch"),
-    priority: study.priority("fetch")
+        base=one_of(study.config.base_models),
+    priority: 50
     localrule: True
     conda:
         "../../envs/llm.yaml"
     params:
-        **study.params("fetch"),
+        stage=Code("ketsmith.generators.llm.base.fetch"),
+        base=lambda w: study.source(w.base),
+        machine=site.machine(online=True),
     shell:
-        study.command
+        RUN_STAGE
 
 
 rule encode_dataset:
     """A dataset as token ids, checked to decode to its text."""
     input:
-        study.inputs("encode"),
+        unpack(lambda w: dataset_of(study.encodings[w.encoding])),
+        base=lambda w: base_model_of(study.encodings[w.encoding]),
     output:
-        **study.outputs("encode"),
+        tokens="<study>/tokens/{encoding}.parquet",
+        manifest="<study>/tokens/{encoding}.json",
     log:
-        study.log("encode"),
+        "<study>/logs/encode/{encoding}.log",
     wildcard_constraints:
-        name=study.names("encode"),
-    priority: study.priority("encode")
+        encoding=one_of(study.encodings),
+    priority: 40
     conda:
         "../../envs/llm.yaml"
     resources:
-        **study.cpu(mem_mb=4000, hours=1),
+        **site.cpu(mem_mb=4000, hours=1),
     params:
-        **study.params("encode"),
+        stage=Code("ketsmith.generators.llm.encoding.encode"),
+        wording=lambda w: wording_of(study.encodings[w.encoding]),
     shell:
-        study.command
+        RUN_STAGE
 
 
 rule train_model:
     """LoRA fine-tuning. It resumes from its checkpoint after any interruption."""
     input:
-        study.inputs("train"),
+        tokens=lambda w: encoded(study.models[w.model], "tokens"),
+        encoding=lambda w: encoded(study.models[w.model], "manifest"),
     output:
-        **study.outputs("train"),
+        manifest="<study>/runs/{model}/manifest.json",
     log:
-        study.log("train"),
+        "<study>/logs/train/{model}.attempt",
     wildcard_constraints:
-        name=study.names("train"),
-    priority: study.priority("train")
+        model=one_of(study.models),
+    priority: 30
     retries: 3
     conda:
         "../../envs/llm.yaml"
-    threads: study.threads("train")
+    threads: site.threads
     resources:
-        **study.gpu("train", mem_mb=32000, hours=96),
+        **site.gpu(mem_mb=32000, hours=96, gpus=lambda w: site.gpus(study.models[w.model])),
     params:
-        **study.params("train"),
+        stage=Code("ketsmith.generators.llm.training.train"),
+        training=lambda w: study.training(study.models[w.model]),
+        machine=lambda w: site.machine(processes=site.gpus(study.models[w.model])),
+        workload=lambda w: study.workload(study.models[w.model]),
     shell:
-        study.command
-
-
-rule train_policy:
-    """The stepwise generator, on one CPU core."""
-    input:
-        study.inputs("policy"),
-    output:
-        **study.outputs("policy"),
-    log:
-        study.log("policy"),
-    wildcard_constraints:
-        name=study.names("policy"),
-    priority: study.priority("policy")
-    conda:
-        "../../envs/cpu.yaml"
-    resources:
-        **study.cpu(mem_mb=4000, hours=4),
-    params:
-        **study.params("policy"),
-    shell:
-        study.command
+        RUN_STAGE
 
 
 rule sample_model:
     """One shard of a model's circuits. It resumes batch by batch."""
     input:
-        study.inputs("sample"),
+        model=lambda w: model_of(study.runs[w.run]),
+        targets=lambda w: targets_of(study.runs[w.run], w.target_set),
     output:
-        **study.outputs("sample"),
+        samples="<study>/samples/{run}/{target_set}/shard-{shard}-of-{shards}.parquet",
     log:
-        study.log("sample"),
+        "<study>/logs/sample/{run}/{target_set}/shard-{shard}-of-{shards}.attempt",
     wildcard_constraints:
-        name=study.names("sample"),
-    priority: study.priority("sample")
+        run=one_of(study.runs_of(["llm"])),
+    priority: 20
     retries: 3
     conda:
         "../../envs/llm.yaml"
-    threads: study.threads("sample")
+    threads: site.threads
     resources:
-        **study.gpu("sample", mem_mb=32000, hours=4),
+        **site.gpu(mem_mb=32000, hours=4),
     params:
-        **study.params("sample"),
+        stage=Code("ketsmith.generators.llm.sampling.shard"),
+        shard=lambda w: study.shard(w.run, w.target_set, w.shard, w.shards),
+        decoding=lambda w: study.decoding(study.runs[w.run].decoding),
+        machine=site.machine(),
+        workload=lambda w: study.workload(
+            study.runs[w.run], study.shard(w.run, w.target_set, w.shard, w.shards)
+        ),
     shell:
-        study.command
+        RUN_STAGE
 
 
 rule probe_base_model:
     """The untrained model's replies to easy states."""
     input:
-        study.inputs("probe"),
+        base=rules.fetch_base_model.output.manifest,
     output:
-        **study.outputs("probe"),
+        replies="<study>/replies/{base}.json",
     log:
-        study.log("probe"),
-    wildcard_constraints:
-        name=study.names("probe"),
-    priority: study.priority("probe")
+        "<study>/logs/probe/{base}.log",
     conda:
         "../../envs/llm.yaml"
-    threads: study.threads("probe")
+    threads: site.threads
     resources:
-        **study.gpu("probe", mem_mb=32000, hours=0.5),
+        **site.gpu(mem_mb=32000, hours=0.5),
     params:
-        **study.params("probe"),
+        stage=Code("ketsmith.generators.llm.sampling.probe"),
+        precision=study.config.training.precision,
+        machine=site.machine(),
     shell:
-        study.command
+        RUN_STAGE
 
 
 rule record_anatomy:
     """A trained model's attention and layers, so that figures need no GPU."""
     input:
-        study.inputs("anatomy"),
+        model=rules.train_model.output.manifest,
+        targets=lambda w: targets_of(study.showcase[0]),
     output:
-        **study.outputs("anatomy"),
+        anatomy="<study>/runs/{model}/anatomy.json",
     log:
-        study.log("anatomy"),
+        "<study>/logs/anatomy/{model}.log",
     wildcard_constraints:
-        name=study.names("anatomy"),
-    priority: study.priority("anatomy")
+        model=one_of(map(model_name, study.showcase)),
     conda:
         "../../envs/llm.yaml"
-    threads: study.threads("anatomy")
+    threads: site.threads
     resources:
-        **study.gpu("anatomy", mem_mb=32000, hours=0.5),
+        **site.gpu(mem_mb=32000, hours=0.5),
     params:
-        **study.params("anatomy"),
+        stage=Code("ketsmith.generators.llm.network.anatomy"),
+        machine=site.machine(),
     shell:
-        study.command
+        RUN_STAGE

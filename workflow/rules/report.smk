@@ -1,51 +1,80 @@
-import re
+# Every figure and table, in the order of the report. Each is drawn by the module of its name in
+# ketsmith/report/figures/ or tables/, from the inputs that it names here.
 
-from ketsmith.report.items import ITEMS
+EXAMPLE_DATA = training_set_of(study.headline_cells()[0])
+ANATOMY = expand(rules.record_anatomy.output, model=map(model_name, study.showcase))
+PROBE = expand(rules.probe_base_model.output, base=study.config.run.base)
+GATE_SETS = sorted(name for name, c in study.config.circuits.items() if c.unique != "literally")
+SYNTHESIS = measurements(rules.compare_with_qiskit, study.config.synthesis.qubits)
+LAYOUTS = measurements(
+    rules.compare_layouts,
+    study.config.synthesis.proposal_qubits,
+    seconds=study.config.synthesis.proposal_seconds,
+)
 
-for item in ITEMS:
-
-    rule:
-        name:
-            item.rule
-        input:
-            study.inputs(item.kind),
-        output:
-            **{
-                key: (
-                    report(path, caption="captions/item.rst", category=f"{item.kind.title()}s")
-                    if key in ("png", "csv")
-                    else path
-                )
-                for key, path in study.outputs(item.kind).items()
-            },
-        log:
-            study.log(item.kind),
-        wildcard_constraints:
-            name=re.escape(item.name),
-        localrule: True
-        conda:
-            "../../envs/cpu.yaml"
-        params:
-            **study.params(item.kind),
-            caption=f"{item.title}. {item.caption}",
-        shell:
-            study.command
+figure("at-a-glance", results=scores("comparison"))
+figure("2.1-bloch-sphere", train=EXAMPLE_DATA)
+figure("2.2-attention", anatomy=ANATOMY)
+figure("2.3-architecture", anatomy=ANATOMY, models=manifests(study.showcase))
+figure("2.4-dataset-pipeline", train=EXAMPLE_DATA)
+figure("2.5-expressibility", measured=expressibility([study.config.run.circuits]))
+figure("2.6-prompt-testing", results=scores("prompts"), probe=PROBE)
+figure("2.7-training-samples", train=EXAMPLE_DATA)
+figure("3.1-evaluation-pipeline", results=scores(study.showcase))
+figure("3.2-token-lengths", encodings=encodings(study.headline_cells("qasm", "python")))
+table("3.1-base-models", results=scores("base_models"))
+figure("3.3-best-of-samples", results=scores("samples"))
+table("3.2-number-of-samples", results=scores("samples"))
+table("3.3-lora-rank", results=scores("ranks"))
+table("3.4-against-random", results=scores("scaling"))
+table("3.5-more-qubits", results=scores("scaling"))
+figure("3.4-dataset-size", results=scores("sizes"))
+table("3.6-training-time", models=manifests(study.experiments["scaling"]))
+table("3.7-gate-sets", measured=expressibility(GATE_SETS))
+table("tokenization", results=scores("tokens"))
+table("decoding", results=scores("decoding"))
+table("gate-constraints", results=scores("gate_constraints"))
+table("generators", results=scores("comparison"))
+table("paired-differences", results=scores("comparison"))
+table("named-states", results=scores("comparison"))
+figure("difficulty", results=scores("comparison"), training_sets=training_sets("comparison"))
+figure("simulator-calls", results=scores("comparison"))
+table("prompt-reading", results=scores("comparison"))
+table("oracle-controls", results=scores("controls"))
+table("leak", results=scores("leak"))
+table("prepare-against-qiskit", measurements=SYNTHESIS)
+figure("cnots-against-fidelity", measurements=SYNTHESIS)
+table("layout-proposals", measurements=LAYOUTS)
+table("applications", records=records(*APPLICATIONS))
+figure("shot-noise", record=records("parameter-shift"))
+figure("vqe-energy", record=records("vqe"))
+table("warm-start", record=records("warm-start"))
+figure("barren-plateaus", record=records("barren-plateaus"))
+figure("reuploading-regions", record=records("reuploading"))
+figure("kernel-regions", record=records("kernel-svm"))
+figure("hhl-clock", record=records("hhl-svm"))
+table("classifiers", records=records("reuploading", "kernel-svm", "hhl-svm", "classical"))
+figure("loss-curves", models=manifests(study.models.values()))
+table("all-runs", results=scores(study.largest_cells("target_set")))
 
 
 rule write_report:
     """One self-contained page with every figure and table."""
     input:
-        study.inputs("report"),
+        notes=lambda w: [outputs.notes for outputs in ITEMS.values()],
+        pictures=lambda w: [outputs.png for outputs in ITEMS.values() if "png" in outputs.keys()],
     output:
-        **study.outputs("report"),
+        page="<study>/report.html",
     log:
-        study.log("report"),
-    wildcard_constraints:
-        name=study.names("report"),
+        "<study>/logs/report/report.log",
     localrule: True
     conda:
         "../../envs/cpu.yaml"
     params:
-        **study.params("report"),
+        stage=Code("ketsmith.report.page"),
+        study=study.config.study,
+        settings=lambda w: study.config.model_dump(
+            include={"training", "oracle", "stepwise", "sampling"}
+        ),
     shell:
-        study.command
+        RUN_STAGE

@@ -1,102 +1,115 @@
 rule propose_circuits:
-    """The samples of a generator that needs no GPU."""
+    """The samples of a baseline, by the function that the registry names."""
     input:
-        study.inputs("propose"),
+        targets=lambda w: targets_of(study.runs[w.run], w.target_set),
+        train=lambda w: training_set_of(study.runs[w.run]),
     output:
-        **study.outputs("propose"),
+        samples="<study>/samples/{run}/{target_set}/shard-1-of-1.parquet",
     log:
-        study.log("propose"),
+        "<study>/logs/propose/{run}/{target_set}/shard-1-of-1.log",
     wildcard_constraints:
-        name=study.names("propose"),
-    priority: study.priority("propose")
+        run=one_of(run for run, cell in study.runs.items() if cell.traits.proposer),
+    priority: 20
     conda:
         "../../envs/cpu.yaml"
     resources:
-        **study.cpu(mem_mb=4000, hours=2),
+        **site.cpu(mem_mb=4000, hours=2),
     params:
-        **study.params("propose"),
+        stage=Code("ketsmith.generators.per_target"),
+        proposer=lambda w: study.runs[w.run].traits.proposer,
+        draws=lambda w: study.draws(w.run, w.target_set),
+        family=lambda w: study.family_told(study.runs[w.run]),
     shell:
-        study.command
+        RUN_STAGE
+
+
+rule take_outside_samples:
+    """An outside generator's file, if it is complete and answers the present targets."""
+    input:
+        file=lambda w: user_file(study.outside_file(w.run, w.target_set)),
+        targets=lambda w: targets_of(study.runs[w.run], w.target_set),
+    output:
+        samples="<study>/samples/{run}/{target_set}/shard-1-of-1.parquet",
+    log:
+        "<study>/logs/propose/{run}/{target_set}/shard-1-of-1.log",
+    wildcard_constraints:
+        run=one_of(study.runs_of(study.config.outside)),
+    priority: 20
+    conda:
+        "../../envs/cpu.yaml"
+    resources:
+        **site.cpu(mem_mb=4000, hours=1),
+    params:
+        stage=Code("ketsmith.generators.outside"),
+        draws=lambda w: study.draws(w.run, w.target_set),
+    shell:
+        RUN_STAGE
 
 
 rule score_samples:
-    """The fidelity of every sample of a run, by Qiskit Aer."""
+    """Gathers a run's shards, and finds the fidelity of every sample by Qiskit Aer."""
     input:
-        study.inputs("score"),
+        samples=lambda w: [
+            path for name in study.target_sets(w.run) for path in shards_of(w.run, name)
+        ],
+        targets=lambda w: list(map(targets_of, study.target_sets(w.run).values())),
+        train=lambda w: training_set_of(study.runs[w.run]),
+        seen=lambda w: seen_by(study.runs[w.run]),
     output:
-        **study.outputs("score"),
+        scores="<study>/scores/{run}.parquet",
     log:
-        study.log("score"),
+        "<study>/logs/score/{run}.log",
     wildcard_constraints:
-        name=study.names("score"),
-    priority: study.priority("score")
+        run=one_of(study.runs),
+    priority: 10
     conda:
         "../../envs/cpu.yaml"
     resources:
-        **study.cpu(mem_mb=4000, hours=2),
+        **site.cpu(mem_mb=4000, hours=4),
     params:
-        **study.params("score"),
+        stage=Code("ketsmith.evaluation.score_run"),
+        target_sets=lambda w: list(study.target_sets(w.run)),
+        rules=lambda w: study.rules(study.runs[w.run]),
+        coarse_prompt=lambda w: study.labels(study.runs[w.run]).prompt == "compact",
     shell:
-        study.command
+        RUN_STAGE
+
+
+SUMMARISED = study.largest_cells("target_set", "targets", "samples")
+
+
+rule summarise_scores:
+    input:
+        scores=list(map(scores_of, SUMMARISED)),
+    output:
+        summary="<study>/summary.csv",
+    log:
+        "<study>/logs/summary/summary.log",
+    localrule: True
+    conda:
+        "../../envs/cpu.yaml"
+    params:
+        stage=Code("ketsmith.evaluation.summary"),
+        cells=lambda w: list(map(study.labels, SUMMARISED)),
+    shell:
+        RUN_STAGE
 
 
 rule compare_with_qiskit:
     """`ketsmith prepare` beside StatePreparation."""
     input:
-        study.inputs("synthesise"),
+        targets="<study>/targets/{targets}.parquet",
     output:
-        **study.outputs("synthesise"),
+        circuits="<study>/synthesis/{targets}.parquet",
     log:
-        study.log("synthesise"),
-    wildcard_constraints:
-        name=study.names("synthesise"),
-    priority: study.priority("synthesise")
+        "<study>/logs/synthesise/{targets}.log",
     conda:
         "../../envs/cpu.yaml"
     resources:
-        **study.cpu(mem_mb=4000, hours=2),
+        **site.cpu(mem_mb=4000, hours=2),
     params:
-        **study.params("synthesise"),
+        stage=Code("ketsmith.evaluation.synthesis"),
+        number=study.config.synthesis.targets,
+        fidelities=sorted({*study.config.synthesis.fidelities, 1.0}),
     shell:
-        study.command
-
-
-rule compare_layouts:
-    """Layouts from the stepwise generator beside random ones."""
-    input:
-        study.inputs("layouts"),
-    output:
-        **study.outputs("layouts"),
-    log:
-        study.log("layouts"),
-    wildcard_constraints:
-        name=study.names("layouts"),
-    priority: study.priority("layouts")
-    conda:
-        "../../envs/cpu.yaml"
-    resources:
-        **study.cpu(mem_mb=4000, hours=1),
-    params:
-        **study.params("layouts"),
-    shell:
-        study.command
-
-
-rule summarise_scores:
-    """summary.csv and applications.csv."""
-    input:
-        study.inputs("summary"),
-    output:
-        **study.outputs("summary"),
-    log:
-        study.log("summary"),
-    wildcard_constraints:
-        name=study.names("summary"),
-    priority: study.priority("summary")
-    localrule: True
-    conda:
-        "../../envs/cpu.yaml"
-    params:
-        **study.params("summary"),
-    shell:
-        study.command
+        RUN_STAGE

@@ -2,52 +2,74 @@ from snakemake.utils import min_version
 
 min_version("9.27")
 
-from ketsmith.study.wiring import Wiring
+from ketsmith.generators.llm.base.folder import model_files
+from ketsmith.jobs.dag import RUN_STAGE
+from ketsmith.jobs.job import Code
+from ketsmith.study.catalog import one_of
+from ketsmith.study.cells import learns_from_oracle, size_of, targets_name, wording_of
+from ketsmith.study.names import encoding_name, model_name, run_name
+from ketsmith.study.start import start
+from ketsmith.study.values import size_in, size_text
 
-study = Wiring(workflow, config)
+# `study` turns a wildcard into typed settings, and `site` a rule's needs into resources.
+study, site = start(workflow, config)
+
+
+pathvars:
+    study=f"results/{study.config.study}",
 
 
 report: "captions/workflow.rst"
 
 
+include: "paths.smk"
 include: "data.smk"
 include: "models.smk"
+include: "stepwise.smk"
 include: "scores.smk"
 include: "applications.smk"
+include: "items.smk"
 include: "report.smk"
 include: "check.smk"
 
 
-onstart:
-    study.preflight(workflow.dag.needrun_jobs())
-
-
-rule all:
-    input:
-        study.all_outputs("dataset", "summary", "figure", "table", "report"),
-
-
 rule datasets:
     input:
-        study.all_outputs("dataset", "oracle"),
+        [
+            list(drawn_dataset(name, qubits, size).values())
+            for name, circuits in study.config.circuits.items()
+            for qubits in circuits.qubits
+            for size in circuits.sizes
+        ],
+        [list(dataset_of(cell).values()) for cell in study.encodings.values()],
+        list(map(training_set_of, study.runs.values())),
 
 
 rule models:
     input:
-        study.all_outputs("train", "policy"),
+        expand(rules.train_model.output, model=[*study.models, *study.stepwise]),
 
 
 rule scores:
     input:
-        study.all_outputs("score"),
-        study.plan.jobs["summary/summary"].output("summary"),
+        rules.summarise_scores.output,
 
 
 rule applications:
     input:
-        study.built_on("application"),
+        rules.summarise_applications.output,
+        APPLICATION_ITEMS,
 
 
 rule figures:
     input:
-        study.all_outputs("figure", "table"),
+        lambda w: [path for outputs in ITEMS.values() for path in outputs],
+
+
+rule all:
+    input:
+        rules.datasets.input,
+        rules.scores.input,
+        rules.summarise_applications.output,
+        rules.figures.input,
+        rules.write_report.output,

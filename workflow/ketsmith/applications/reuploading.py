@@ -19,7 +19,7 @@ def label_states(classes: int) -> np.ndarray:
     if classes <= 3:
         polar, around = 2 * np.pi * index / classes, 0.0 * index
     elif classes == 4:
-        polar, around = np.arccos(-1 / 3) * (index > 0), 2 * np.pi * index / 3
+        polar, around = np.where(index > 0, np.arccos(-1 / 3), 0), 2 * np.pi * index / 3
     else:
         polar, around = np.arccos(1 - (2 * index + 1) / classes), np.pi * (3 - 5**0.5) * index
     return np.stack([np.cos(polar / 2), np.exp(1j * around) * np.sin(polar / 2)], axis=1)

@@ -5,7 +5,6 @@ import resource
 import tempfile
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
@@ -16,18 +15,17 @@ from qiskit_aer import AerSimulator
 from ketsmith.bench.measure import Row, row, timed
 from ketsmith.data import dataset, pool
 from ketsmith.data.random_circuits import Family
-from ketsmith.evaluation.scoring import judge
-from ketsmith.jobs.job import Job
+from ketsmith.evaluation.judge import judge
 from ketsmith.parquet import states_of
 from ketsmith.quantum.angles import radians
-from ketsmith.study.cells import family_settings
+from ketsmith.study.cells import family_of
 from ketsmith.study.schema import Circuits
 
 CIRCUITS = 3000
 
 
 def thesis_family(qubits: int) -> Family:
-    return Family(**family_settings(Circuits(), qubits))
+    return family_of(Circuits(), qubits)
 
 
 def data() -> Iterator[Row]:
@@ -88,16 +86,10 @@ def score() -> Iterator[Row]:
 
 
 def _make_dataset(size: int) -> tuple[float, float]:
-    settings = {
-        "family": asdict(thesis_family(4)),
-        "size": size,
-        "seed": 0,
-        "unique": "up-to-phase",
-    }
     with tempfile.TemporaryDirectory() as folder:
-        files = {name: str(Path(folder, name)) for name in ("pool", "train", "validation")}
-        job = Job("", "", settings, {"pool": [files["pool"]]}, files)
-        seconds = sum(timed(lambda stage=stage: stage.run(job))[0] for stage in (pool, dataset))  # type: ignore[misc]
+        drawn, train, validation = (Path(folder, name) for name in ("pool", "train", "validation"))
+        seconds = timed(lambda: pool.run(thesis_family(4), size, "up-to-phase", 0, drawn))[0]
+        seconds += timed(lambda: dataset.run(size, drawn, train, validation))[0]
     return seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
 
 

@@ -23,15 +23,16 @@ from ketsmith.bench.measure import Row, row, timed
 from ketsmith.bench.plain import SAMPLES, TOP_P, sample_plainly, train_plainly
 from ketsmith.bench.random_llama import LLAMA_3_8B, TINY, random_ids, write_random_llama
 from ketsmith.errors import KetsmithError
-from ketsmith.generators.llm.adapter import attach_lora
-from ketsmith.generators.llm.example import Example
-from ketsmith.generators.llm.generate import complete_in_batches
-from ketsmith.generators.llm.hardware import GIB, Hardware, choose_hardware
-from ketsmith.generators.llm.learner import Learner
-from ketsmith.generators.llm.network import ATTENTION, Network
-from ketsmith.generators.llm.next_token import Decoding
-from ketsmith.generators.llm.packing import Packed
-from ketsmith.generators.llm.pretrained import load_pretrained, open_up
+from ketsmith.generators.llm.encoding.example import Example
+from ketsmith.generators.llm.network.adapter import attach_lora
+from ketsmith.generators.llm.network.hardware import GIB, Hardware, choose_hardware
+from ketsmith.generators.llm.network.network import ATTENTION, Network
+from ketsmith.generators.llm.network.packing import Packed
+from ketsmith.generators.llm.network.pretrained import load_pretrained, open_up
+from ketsmith.generators.llm.sampling.generate import complete_in_batches
+from ketsmith.generators.llm.settings import Decoding
+from ketsmith.generators.llm.training.learner import Learner
+from ketsmith.jobs.machine import Machine
 
 # By qubits: the thesis's global batch and mean sample length, and our prompt's length.
 WORK = {2: (64, 261, 80), 3: (32, 356, 120), 4: (16, 513, 200)}
@@ -124,7 +125,7 @@ def training(network: Network, adapted: Any, hardware: Hardware, qubits: int, sh
 
 
 def benchmark(tiny: bool, scratch: Path) -> Iterator[Row]:
-    hardware = choose_hardware({"device": "cpu" if tiny else "cuda", "gpu_memory_gb": 80}, "bf16")
+    hardware = choose_hardware(Machine("cpu" if tiny else "cuda"), "bf16")
     shrink = 20 if tiny else 1
     with tempfile.TemporaryDirectory(dir=scratch) as folder:
         write_random_llama(Path(folder), TINY if tiny else LLAMA_3_8B, hardware)

@@ -20,15 +20,19 @@ from ketsmith.data.prompts import question
 from ketsmith.data.target_file import read_targets
 from ketsmith.errors import KetsmithError
 from ketsmith.files import read_json
-from ketsmith.generators.llm.adapter import attach_lora, base_network, load_trained
-from ketsmith.generators.llm.base_folder import base_folder
-from ketsmith.generators.llm.example import Example
-from ketsmith.generators.llm.hardware import Hardware
-from ketsmith.generators.llm.learner import Learner
-from ketsmith.generators.llm.pretrained import load_pretrained
-from ketsmith.generators.llm.sampler import Sampler
-from ketsmith.generators.llm.token_file import read_examples
+from ketsmith.generators.llm.base.folder import base_folder
+from ketsmith.generators.llm.encoding.example import Example
+from ketsmith.generators.llm.encoding.manifest import Encoding
+from ketsmith.generators.llm.encoding.token_file import read_examples
+from ketsmith.generators.llm.network.adapter import attach_lora, base_network
+from ketsmith.generators.llm.network.hardware import Hardware
+from ketsmith.generators.llm.network.pretrained import load_pretrained
+from ketsmith.generators.llm.sampling.sampler import Sampler
+from ketsmith.generators.llm.settings import Decoding
+from ketsmith.generators.llm.trained import Trained
+from ketsmith.generators.llm.training.learner import Learner
 from ketsmith.jobs.job import Job
+from ketsmith.jobs.machine import Machine
 
 CPU = Hardware(torch.device("cpu"), torch.float32)
 BATCH, MICRO_BATCH, STEPS, RATE = 64, 8, 2, 2e-4
@@ -37,10 +41,10 @@ TARGET_FILE = Path("results/bench/targets/random-2q-validation.parquet")
 
 
 def training_job(base: str) -> Job:
-    plan, unfinished = dry_run(["models", str(TARGET_FILE), "--config", "study=bench"])
-    if unfinished:
+    jobs = dry_run(["models", str(TARGET_FILE), "--config", "study=bench"])
+    if any(job.why for job in jobs):
         raise KetsmithError("the bench study's models are not trained; run `make bench`.")
-    return next(job for job in plan.of_stage("train") if job.machine["base"] == base)
+    return next(job for job in jobs if job.id.startswith(f"train/thesis-{base}-"))
 
 
 def _gradient(model: torch.nn.Module) -> torch.Tensor:
@@ -71,11 +75,11 @@ def gradient_differences(plain: torch.nn.Module, learner: Learner, batch: list[E
 
 def train() -> Iterator[Row]:
     job = training_job("pythia-14m")
-    encoding = read_json(job.input("encoding"))
-    batch = read_examples(job.input("tokens"), "train", "all")[:BATCH]
+    encoding = Encoding.of(read_json(Path(*job.inputs["encoding"])))
+    batch = read_examples(Path(*job.inputs["tokens"]), "train", "all")[:BATCH]
     torch.manual_seed(0)
     config = LoraConfig(r=16, lora_alpha=64, target_modules="all-linear", task_type="CAUSAL_LM")
-    plain = get_peft_model(load_pretrained(base_folder(encoding["base"]), CPU), config)
+    plain = get_peft_model(load_pretrained(base_folder(encoding.base), CPU), config)
     network = base_network(encoding, CPU)
     attach_lora(network, 16, 64)
     learner = Learner(network, CPU, max(len(example.ids) for example in batch))
@@ -104,13 +108,9 @@ def train() -> Iterator[Row]:
 
 
 def sample(case: str, base: str) -> Iterator[Row]:
-    path = training_job(base).output("manifest")
-    manifest = read_json(path)
-    encoding = manifest["encoding"]
-    sampler = Sampler(load_trained(path, manifest, CPU), encoding, CPU)
+    sampler = Sampler.of(Trained.read(Path(training_job(base).outputs["manifest"])), Machine("cpu"))
     targets = read_targets(TARGET_FILE)[:TARGETS]
-    settings = {"seed": 0, "beams": 1, "temperature": 1.0, "top_k": None, "top_p": TOP_P}
-    seconds, samples = timed(lambda: sampler.sample(targets, 0, SAMPLES, settings))
+    seconds, samples = timed(lambda: sampler.sample(targets, 0, SAMPLES, Decoding(top_p=TOP_P), 0))
     tokens = sum(len(ids) - 1 for ids in sampler.codec.answers([s.text for s in samples]))
     measured = {
         "work": f"{base}, fine-tuned, {TARGETS} targets of {SAMPLES} samples",
@@ -118,7 +118,11 @@ def sample(case: str, base: str) -> Iterator[Row]:
     }
 
     torch.manual_seed(0)
-    model, limit, stop_ids = sampler.network.model, encoding["answer_limit"], sampler.codec.stop_ids
+    model, limit, stop_ids = (
+        sampler.network.model,
+        sampler.encoding.answer_limit,
+        sampler.codec.stop_ids,
+    )
     prompts = sampler.codec.prompts([question(target.shown, "qasm", "full") for target in targets])
     baseline, drawn = timed(lambda: sample_plainly(model, prompts, limit, stop_ids))
     yield row(

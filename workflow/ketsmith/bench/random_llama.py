@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from transformers import AutoModelForCausalLM, LlamaConfig
 
-from ketsmith.generators.llm.hardware import Hardware
+from ketsmith.generators.llm.network.hardware import Hardware
 
 LLAMA_3_8B = {
     "vocab_size": 128_256,

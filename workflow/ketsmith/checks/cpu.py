@@ -2,38 +2,38 @@
 
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 
 from ketsmith.checks.findings import Findings
-from ketsmith.checks.node import check_locks, check_requeueing, check_time_limit
+from ketsmith.checks.node import check_node, check_requeueing
+from ketsmith.checks.settings import Trial
 from ketsmith.data.oracle_dataset import with_oracle_circuits
 from ketsmith.data.pool import draw_pool, interleave
-from ketsmith.data.random_circuits import Family
-from ketsmith.evaluation.scoring import judge
-from ketsmith.jobs.job import Job
-from ketsmith.parquet import states_of, write_table
+from ketsmith.evaluation.judge import judge
+from ketsmith.jobs.machine import Machine
+from ketsmith.parquet import write_table
 
 COLUMNS = ["state_re", "state_im", "qasm", "python", "allowed_gates", "role"]
-ADVICE = "Install ketsmith where the nodes see it, with the Python that they have."
+BATCHES_DRAWN, FEWEST_RECORDS = 6, 100
+BELL = 'OPENQASM 2.0; include "qelib1.inc"; qreg q[2]; h q[0]; cx q[0],q[1];'
+ADVICE = "Install ketsmith where the nodes see it, with a Python that they have."
 
 
-def run(job: Job) -> None:
-    findings = Findings(job.output("records").parent)
-    check_locks(findings, [Path(folder) for folder in job.machine["locked"]])
-    check_time_limit(findings, job.machine["longest_hours"])
+def records_for(trial: Trial) -> pa.Table:
+    count = max(FEWEST_RECORDS, BATCHES_DRAWN * trial.training.batch_size)
+    drawn = interleave(draw_pool(trial.family, count, seed=0), seed=0)
+    records = (with_oracle_circuits(drawn) if trial.oracle else drawn).select(COLUMNS)
+    return records.append_column("trial", pa.repeat(trial.name, len(records)))
+
+
+def run(trials: list[Trial], longest_hours: float, records: Path, machine: Machine) -> None:
+    findings = Findings(records.parent)
+    check_node(findings, machine, longest_hours)
     check_requeueing(findings)
-    tables = []
     with findings.trying("circuits", ADVICE):
-        for name, wanted in job.settings["records"].items():
-            family = Family(**wanted["family"])
-            records = interleave(draw_pool(family, wanted["count"], seed=0), seed=0)
-            (verdict,) = judge([(records["qasm"][0].as_py(), "qasm")], family.qubits)
-            if verdict.fidelity(states_of(records)[0]) < 1 - 1e-9:
-                raise ValueError("Qiskit Aer and ketsmith simulate different states.")
-            if wanted["oracle"]:
-                records = with_oracle_circuits(records)
-            tables.append(
-                records.select(COLUMNS).append_column("trial", pa.repeat(name, len(records)))
-            )
-        findings.note("circuits", True, "drawn with Qiskit and scored with Aer")
-    write_table(job.output("records"), pa.concat_tables(tables))
+        tables = [records_for(trial) for trial in trials]
+        (verdict,) = judge([(BELL, "qasm")], 2)
+        fidelity = verdict.fidelity(np.array([1, 0, 0, 1]) / 2**0.5)
+        findings.note("circuits", fidelity > 1 - 1e-9, f"Aer scores a Bell circuit {fidelity:.9g}")
+    write_table(records, pa.concat_tables(tables) if tables else pa.table({"trial": []}))

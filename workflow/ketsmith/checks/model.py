@@ -1,32 +1,32 @@
 """Stage: try one base model with the code that trains and samples it, and time both."""
 
 import gc
-import os
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 import torch
 
 from ketsmith.checks.findings import Findings
-from ketsmith.checks.node import check_locks, check_requeueing, check_time_limit
+from ketsmith.checks.node import check_node, check_requeueing
+from ketsmith.checks.settings import Trial
 from ketsmith.data.target_file import Target
 from ketsmith.errors import KetsmithError
-from ketsmith.files import read_json, write_json
-from ketsmith.generators.llm import encode
-from ketsmith.generators.llm.adapter import load_trained
-from ketsmith.generators.llm.example import Example
-from ketsmith.generators.llm.finetune import finetune
-from ketsmith.generators.llm.hardware import GIB, Hardware, choose_hardware
-from ketsmith.generators.llm.sampler import Sampler
-from ketsmith.generators.llm.token_file import read_examples
-from ketsmith.generators.samples import Sample
-from ketsmith.generators.store import CHECKPOINT_FILE, RECORD_FILE
+from ketsmith.files import Json, write_json
+from ketsmith.generators.llm.base.folder import Fetched
+from ketsmith.generators.llm.encoding.encode import encode
+from ketsmith.generators.llm.encoding.example import Example
+from ketsmith.generators.llm.encoding.token_file import examples_in
+from ketsmith.generators.llm.network.hardware import GIB, Hardware, choose_hardware
+from ketsmith.generators.llm.sampling.sampler import Sampler
+from ketsmith.generators.llm.trained import Trained
+from ketsmith.generators.llm.training.finetune import finetune
 from ketsmith.jobs.interruption import OutOfTime
-from ketsmith.jobs.job import Job
-from ketsmith.parquet import read_table, states_of, write_table
+from ketsmith.jobs.machine import Machine, is_leader
+from ketsmith.jobs.store import CHECKPOINT_FILE, RECORD_FILE
+from ketsmith.parquet import read_table, states_of
 from ketsmith.quantum.states import round_amplitudes
 
 TIMED_STEPS = 4
@@ -37,10 +37,10 @@ TRAINING_ADVICE = (
 
 
 def longest_batch(examples: list[Example], size: int, length: int) -> list[Example]:
-    """The longest examples, with their answers repeated until each has `length` tokens."""
+    """The longest examples, each lengthened with tokens of its answer to `length`."""
     longest = sorted(examples, key=lambda example: -len(example.ids))[:size]
     return [
-        replace(e, ids=np.append(e.ids, np.resize(e.ids[::-1], length - len(e.ids))))
+        replace(e, ids=np.append(e.ids, np.resize(e.ids[e.first_scored :], length - len(e.ids))))
         for e in longest
     ]
 
@@ -51,115 +51,92 @@ def peak_memory(hardware: Hardware) -> str:
     return f", in at most {torch.cuda.max_memory_reserved(hardware.device) / GIB:.1f} GB"
 
 
-class Trial:
-    def __init__(self, job: Job) -> None:
-        self.job, self.folder = job, job.output("speeds").parent
-        self.training = job.settings["training"] | {"epochs": 1, "warmup_steps": 0}
-        self.training["eval_steps"] = 2 * TIMED_STEPS  # so only at the end
-        self.records = read_table(job.input("records")).filter(
-            pc.field("trial") == job.settings["name"]
-        )
+class Attempt:
+    """A few records, encoded, to be trained on and sampled for in `folder`."""
 
-    def encode(self) -> None:
-        own = self.folder / f"process-{os.environ.get('RANK', 0)}"
-        splits = {"train": self.records, "validation": self.records.slice(0, 0)}
-        for name, records in splits.items():
-            write_table(own / f"{name}.parquet", records)
-        inputs = {name: [str(own / f"{name}.parquet")] for name in splits} | self.job.inputs
-        outputs = {"tokens": str(own / "tokens.parquet"), "manifest": str(own / "tokens.json")}
-        settings = self.job.settings["encoding"]
-        encode.run(replace(self.job, settings=settings, inputs=inputs, outputs=outputs))
-        self.encoding = read_json(own / "tokens.json")
-        self.examples = read_examples(own / "tokens.parquet", "train", self.training["loss_on"])
+    def __init__(
+        self, trial: Trial, base: Fetched, records: pa.Table, folder: Path, machine: Machine
+    ) -> None:
+        self.trial, self.records, self.folder, self.machine = trial, records, folder, machine
+        tokens, self.encoding = encode(trial.wording, base, records, records.slice(0, 0))
+        self.examples = examples_in(tokens, trial.training.loss_on)
         # A whole dataset has longer samples than these few, by about the answer's headroom.
-        prompt = pc.max(read_table(own / "tokens.parquet")["prompt_length"]).as_py()
-        self.longest = prompt + self.encoding["answer_limit"]
+        self.longest = pc.max(tokens["prompt_length"]).as_py() + self.encoding.answer_limit
 
     def train(
-        self, name: str, examples: list[Example], selection: list[Example], **changes: Any
-    ) -> dict[str, Any]:
+        self, name: str, train: list[Example], selection: list[Example], epochs: int, stop: bool
+    ) -> Json:
         gc.collect()  # the last model must leave the card before the next is loaded
-        job = replace(
-            self.job,
-            settings=self.training | changes.get("settings", {}),
-            outputs={"manifest": str(self.folder / name / "manifest.json")},
-            machine=self.job.machine | {"deadline": changes.get("deadline")},
-        )
-        encoding = self.encoding | {"length_counts": [0] * (1 + max(len(e.ids) for e in examples))}
-        return finetune(job, encoding, examples, selection, self.folder / name)
+        training = replace(self.trial.training, epochs=epochs, warmup_steps=0, eval_steps=10**6)
+        encoding = replace(self.encoding, length_counts=[0] * (self.longest + 1))
+        machine, folder = replace(self.machine, deadline=0 if stop else None), self.folder / name
+        return finetune(training, encoding, train, selection, folder, folder / "loss.csv", machine)
 
-    def train_longest(self, deadline: float | None) -> dict[str, Any]:
-        batch = longest_batch(self.examples, self.training["batch_size"], self.longest)
-        return self.train("longest", batch, batch[:2], settings={"epochs": 2}, deadline=deadline)
+    def train_longest(self, stop: bool) -> Json:
+        """Two steps. With `stop`, it saves and ends after the first."""
+        batch = longest_batch(self.examples, self.trial.training.batch_size, self.longest)
+        return self.train("longest", batch, batch[:2], epochs=2, stop=stop)
 
-    def train_typical(self) -> dict[str, Any]:
-        """Evaluations take the share of the work that they take in the whole run."""
-        examples = self.examples[: TIMED_STEPS * self.training["batch_size"]]
-        evaluated = max(1, round(len(examples) * self.job.settings["evaluated_share"]))
-        return self.train("typical", examples, self.examples[-evaluated:])
+    def train_typical(self) -> Json:
+        examples = self.examples[: TIMED_STEPS * self.trial.training.batch_size]
+        evaluated = max(1, round(len(examples) * self.trial.evaluated_share))
+        return self.train("typical", examples, self.examples[-evaluated:], epochs=1, stop=False)
 
-    def sample(self, hardware: Hardware) -> list[Sample]:
+    def seconds_per_sample(self) -> float:
         gc.collect()
+        trial, manifest = self.trial, self.folder / "manifest.json"
         write_json(self.folder / "typical" / RECORD_FILE, {})
-        manifest = {"weights": "typical", "encoding": self.encoding}
-        network = load_trained(self.folder / "manifest.json", manifest, hardware)
-        sampling, asked = self.job.settings["sampling"], self.job.settings["targets"]
-        pairs = zip(states_of(self.records), self.records["allowed_gates"].to_pylist(), strict=True)
+        write_json(manifest, {"weights": "typical"})
+        trained = Trained(manifest, self.encoding, trial.training.precision, weights_digest="")
+        asked = self.records.slice(0, trial.targets)
+        pairs = zip(states_of(asked), asked["allowed_gates"].to_pylist(), strict=True)
         targets = [
             Target(index, state, round_amplitudes(state), state, gates)
             for index, (state, gates) in enumerate(pairs)
         ]
-        sampler = Sampler(network, self.encoding, hardware)
-        return sampler.sample(targets[:asked], 0, sampling["samples"], sampling)
+        sampler = Sampler.of(trained, self.machine)
+        return sampler.sample(targets, 0, trial.samples, trial.decoding, seed=0)[0].seconds
 
 
-def run(job: Job) -> None:
-    trial, leader = Trial(job), os.environ.get("RANK", "0") == "0"
-    findings = Findings(trial.folder, leader)
-    if leader:
-        check_locks(findings, [Path(folder) for folder in job.machine["locked"]])
-        check_time_limit(findings, job.machine["longest_hours"])
+def run(
+    trial: Trial, longest_hours: float, base: Path, records: Path, speeds: Path, machine: Machine
+) -> None:
+    findings = Findings(speeds.parent)
+    if is_leader():
+        check_node(findings, machine, longest_hours)
     with findings.trying("driver", "Ask for another GPU partition or type."):
-        hardware = choose_hardware(job.machine, trial.training["precision"])
-        torch.ones(2, 2, dtype=hardware.dtype, device=hardware.device).square().sum().item()
-        cards = f"{job.machine['processes']} × {hardware.name}"
+        hardware = choose_hardware(machine, trial.training.precision)
+        cards = f"{machine.processes} × {hardware.name}"
         findings.note("driver", True, f"torch {torch.__version__} runs on {cards}")
     with findings.trying("tokenizer", "Install the pinned transformers."):
-        trial.encode()
-        findings.note("tokenizer", True, f"samples of up to {trial.longest} tokens")
+        own = read_table(records, where=pc.field("trial") == trial.name)
+        attempt = Attempt(trial, Fetched.read(base), own, speeds.parent, machine)
+        findings.note("tokenizer", True, f"samples of up to {attempt.longest} tokens")
 
-    if not (trial.folder / "longest" / CHECKPOINT_FILE).exists():
+    if not (speeds.parent / "longest" / CHECKPOINT_FILE).exists():
         with findings.trying("training", TRAINING_ADVICE):
             try:
-                trial.train_longest(deadline=0)  # so it saves and stops after one step
+                attempt.train_longest(stop=True)
             except OutOfTime:
                 findings.note("training", True, "one step")
     check_requeueing(findings)
     with findings.trying("training", TRAINING_ADVICE):
-        resumed = trial.train_longest(deadline=None)
-        if not resumed["resumes"]:
+        if not attempt.train_longest(stop=False)["resumes"]:
             raise KetsmithError(
                 "the checkpoint was not read; keep results/ where all nodes see it."
             )
-        batch = f"{trial.training['batch_size']} × {trial.longest} tokens"
+        batch = f"{trial.training.batch_size} × {attempt.longest} tokens"
         findings.note("training", True, f"saved and resumed at {batch}{peak_memory(hardware)}")
     with findings.trying("speed", TRAINING_ADVICE):
-        typical = trial.train_typical()
+        typical = attempt.train_typical()
         step = typical["seconds"] / len(typical["train_loss"])
         findings.note("speed", True, f"{step:.2g} s for a typical step")
-    if not leader:
+    if not is_leader():
         return
     with findings.trying("sampling", MEMORY_ADVICE):
-        samples = trial.sample(hardware)
-        seconds, count = (
-            sum(sample.seconds for sample in samples),
-            job.settings["sampling"]["samples"],
-        )
-        detail = f"{seconds * count / len(samples):.2g} s for a target's {count} samples"
+        sample = attempt.seconds_per_sample()
+        detail = f"{sample * trial.samples:.2g} s for a target's {trial.samples} samples"
         findings.note("sampling", True, detail + peak_memory(hardware))
-    speeds = {
-        "device": hardware.name,
-        "train": typical["seconds"] * typical["processes"] / typical["records"],
-        "sample": seconds / len(samples),
-    }
-    write_json(job.output("speeds"), speeds)
+    train = typical["seconds"] * typical["processes"] / typical["records"]
+    measured = {"device": hardware.name, "train": train, "sample": sample}
+    write_json(speeds, asdict(trial.workload) | measured)

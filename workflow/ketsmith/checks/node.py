@@ -10,6 +10,7 @@ from ketsmith.files import read_json, write_json
 from ketsmith.jobs import slurm
 from ketsmith.jobs.interruption import OutOfTime
 from ketsmith.jobs.locks import LOCKS_ADVICE, Held, exclusive
+from ketsmith.jobs.machine import Machine
 
 # `ketsmith check` holds a lock of this name in each folder that jobs write to.
 LOGIN_LOCK = "check.lock"
@@ -17,7 +18,7 @@ LOGIN_LOCK = "check.lock"
 
 def check_locks(findings: Findings, folders: list[Path]) -> None:
     node = socket.gethostname()
-    for folder in (folder.expanduser() for folder in folders):
+    for folder in folders:
         if not (folder / LOGIN_LOCK).exists():
             problem = f"{node} does not see {folder}; put it on a file system that all nodes share."
             return findings.note("locks", False, problem)
@@ -50,6 +51,15 @@ def check_time_limit(findings: Findings, longest_hours: float) -> None:
         findings.note("time limit", False, f"{problem}{longest_hours:g}; {advice}")
     else:
         findings.note("time limit", True, f"'{partition}' allows {longest_hours:.3g} hours")
+
+
+def locked_folders(results: Path, machine: Machine) -> list[Path]:
+    return [results, Path(machine.checkpoints).expanduser()]
+
+
+def check_node(findings: Findings, machine: Machine, longest_hours: float) -> None:
+    check_locks(findings, locked_folders(findings.folder.parents[1], machine))
+    check_time_limit(findings, longest_hours)
 
 
 def check_requeueing(findings: Findings) -> None:

@@ -1,38 +1,48 @@
 """`ketsmith accept`: let refactored code stand in for the code that made the results."""
 
+from collections import defaultdict
+
 from ketsmith.errors import KetsmithError
 from ketsmith.files import write_json
-from ketsmith.jobs.code_hash import ACCEPTED_FILE, accepted_hashes, actual_code_hash
-from ketsmith.jobs.plan import Plan
-from ketsmith.jobs.receipts import read_receipt
+from ketsmith.jobs.code_hash import ACCEPTED_FILE, accepted_versions, code_versions, oldest_equal
+from ketsmith.jobs.job import Job
+from ketsmith.jobs.receipts import Digests, read_receipt
 
 
-def accept_refactor(plan: Plan, stages: list[str]) -> str:
-    known = sorted({job.stage for job in plan.jobs.values()})
+def earlier_versions(jobs: list[Job]) -> dict[str, float]:
+    """Of jobs that share their code: the version that each last ran under before this, and when.
+
+    A rerun that was begun under the present code and did not finish changes nothing here.
+    """
+    present, digests, found = code_versions(jobs[0].modules), Digests(), dict[str, float]()
+    for receipt in (read_receipt(job, digests) for job in jobs):
+        others = {code: when for code, when in receipt.started.items() if code not in present}
+        if others and receipt.code not in present:
+            last = max(others, key=others.__getitem__)
+            found[last] = max(others[last], found.get(last, 0))
+    return found
+
+
+def accept_refactor(jobs: list[Job], stages: list[str]) -> str:
+    known = sorted({job.stage for job in jobs})
     if unknown := set(stages) - {*known, "all"}:
         raise KetsmithError(f"there is no stage '{min(unknown)}'; choose from {', '.join(known)}.")
-    earlier: dict[str, set[str]] = {}
-    changed = set()
-    for job in plan.jobs.values():
-        code = read_receipt(plan, job).get("code")
-        if code is None:
-            continue
-        if job.stage in stages or "all" in stages:
-            earlier.setdefault(job.module, set()).add(code)
-        elif code != job.code:
-            changed.add(job.stage)
+    by_code = defaultdict(list)
+    for job in jobs:
+        by_code[job.stage, job.code_version].append(job)
 
-    accepted, lines = accepted_hashes(), []
-    for module, codes in earlier.items():
-        actual = actual_code_hash(module)
-        if len(codes) > 1:
-            raise KetsmithError(
-                f"the results of {module} come from {len(codes)} versions of its code, and only "
-                "one can be accepted; nothing was changed. Run Snakemake to bring them in line."
-            )
-        if (code := codes.pop()) != accepted.get(actual, actual):
-            accepted[actual] = code
-            lines.append(f"Accepted {module}.")
+    before, accepted, lines, changed = accepted_versions(), accepted_versions(), [], set()
+    for (stage, present), sharing in by_code.items():
+        if not (earlier := earlier_versions(sharing)):
+            continue
+        if stage not in stages and "all" not in stages:
+            changed.add(stage)
+            continue
+        # Results that were stale before the refactor must stay so.
+        last = accepted[present] = oldest_equal(max(earlier, key=earlier.__getitem__), before)
+        lines.append(f"Accepted {sharing[0].modules[-1]}.")
+        if any(oldest_equal(version, before) != last for version in earlier):
+            lines.append("  Some of its results come from still older code, and stay stale.")
     if lines:
         write_json(ACCEPTED_FILE, {"accepted": accepted})
         lines.append(f"Keep {ACCEPTED_FILE} with the config.")

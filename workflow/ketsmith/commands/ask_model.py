@@ -6,9 +6,12 @@ import numpy as np
 
 from ketsmith.data.target_file import Target
 from ketsmith.errors import KetsmithError
+from ketsmith.evaluation.judge import judge
 from ketsmith.evaluation.read_qasm import read_qasm
-from ketsmith.evaluation.scoring import judge
 from ketsmith.files import read_json
+from ketsmith.generators.llm.settings import Decoding
+from ketsmith.generators.llm.trained import Trained
+from ketsmith.jobs.machine import Machine
 from ketsmith.quantum.render import render
 from ketsmith.quantum.states import qubit_count, round_amplitudes
 from ketsmith.seeds import stream
@@ -18,7 +21,7 @@ from ketsmith.synthesis.operations import Operations
 from ketsmith.synthesis.preparation import Preparation, verified
 from ketsmith.synthesis.solver import EXACT
 
-THESIS_DECODING = {"beams": 1, "temperature": 1.0, "top_k": None, "top_p": 0.9}
+THESIS_DECODING = Decoding(top_p=0.9)
 STEPWISE_TEMPERATURE = 0.3
 FRESH_STARTS = 7
 
@@ -39,21 +42,16 @@ def _replies(run: Path, state: np.ndarray, samples: int, seed: int) -> list[tupl
             f"the model was trained on {qubits} qubits, and the state has {qubit_count(state)}."
         )
     if stepwise:
-        from ketsmith.generators.stepwise.sample import load_policy
+        from ketsmith.generators.stepwise.propose import load_policy
 
         circuits = load_policy(path).propose(state, samples, stream(seed), STEPWISE_TEMPERATURE)
         return [(render(circuit, qubits, "qasm"), "qasm") for circuit in circuits]
 
-    from ketsmith.generators.llm.adapter import load_trained
-    from ketsmith.generators.llm.hardware import choose_hardware
-    from ketsmith.generators.llm.sampler import Sampler
+    from ketsmith.generators.llm.sampling.sampler import Sampler
 
-    hardware = choose_hardware(
-        {"device": "auto", "gpu_memory_gb": 80}, manifest["settings"]["precision"]
-    )
-    sampler = Sampler(load_trained(path, manifest, hardware), manifest["encoding"], hardware)
-    target = Target(0, state, round_amplitudes(state), state, manifest["encoding"]["gate_pool"])
-    drawn = sampler.sample([target], 0, samples, THESIS_DECODING | {"seed": seed})
+    trained = Trained.read(path)
+    target = Target(0, state, round_amplitudes(state), state, trained.encoding.gate_pool)
+    drawn = Sampler.of(trained, Machine()).sample([target], 0, samples, THESIS_DECODING, seed)
     return [(sample.text, sample.language) for sample in drawn if not sample.cut_off]
 
 

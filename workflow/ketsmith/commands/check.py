@@ -7,8 +7,11 @@ import textwrap
 from contextlib import ExitStack
 from pathlib import Path
 
+from pydantic import TypeAdapter
+
 from ketsmith.checks.findings import Finding, read_findings
-from ketsmith.checks.node import LOGIN_LOCK
+from ketsmith.checks.node import LOGIN_LOCK, locked_folders
+from ketsmith.checks.settings import Trial
 from ketsmith.commands.dry_run import dry_run
 from ketsmith.jobs.job import Job
 from ketsmith.jobs.locks import exclusive
@@ -45,26 +48,25 @@ def describe(title: str, findings: dict[str, Finding]) -> str:
 
 
 def title_of(job: Job) -> str:
-    if job.stage == "check_cpu":
+    if job.rule == "check_cpu":
         return "The CPU partition"
-    machine, tokens = job.machine, job.settings["encoding"]["tokens"]
-    recipe = f"{machine['recipe']} recipe, {tokens} tokens"
-    return f"{machine['base']}, {recipe}, {machine['qubits']} qubits"
+    trial = TypeAdapter(Trial).validate_python(job.settings["trial"])
+    return f"{trial.workload.model}, {trial.wording.tokens} tokens, {trial.family.qubits} qubits"
 
 
 def check(arguments: list[str]) -> tuple[str, bool]:
     """The report, and whether all passed."""
-    plan, _ = dry_run(["check", *arguments])
-    jobs = plan.of_stage("check_cpu") + plan.of_stage("check_model")
+    jobs = [job for job in dry_run(["check", *arguments]) if job.stage == "check"]
+    results = Path(jobs[0].results)
     with ExitStack() as held:
-        for folder in jobs[0].machine["locked"]:
-            held.enter_context(exclusive(Path(folder).expanduser() / LOGIN_LOCK))
-        shutil.rmtree(plan.folder / "check", ignore_errors=True)
+        for folder in locked_folders(results, jobs[0].machine):
+            held.enter_context(exclusive(folder / LOGIN_LOCK))
+        shutil.rmtree(results / "check", ignore_errors=True)
         command = [sys.executable, "-m", "snakemake", "check", "--keep-going", *arguments]
         subprocess.run([*command, "--quiet", "rules", "host"], stdout=sys.stderr, check=False)
     found = {title_of(job): findings_of(job) for job in jobs}
     failures = sum(not finding.passed for each in found.values() for finding in each.values())
     closing = "All passed. `ketsmith plan` now prices the study at these speeds."
     if failures:
-        closing = f"{failures} failed. The jobs' logs are in {plan.folder}/logs/check_*/."
+        closing = f"{failures} failed. The jobs' logs are in {results}/logs/check/."
     return "\n\n".join([*(describe(*pair) for pair in found.items()), closing]), not failures

@@ -1,19 +1,17 @@
-"""Ask Snakemake itself what it would run."""
+"""Ask Snakemake itself for its jobs."""
 
 import os
-import re
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
 from ketsmith.errors import KetsmithError
-from ketsmith.jobs.job import Job
-from ketsmith.jobs.plan import PLAN_COPY_VARIABLE, Plan
+from ketsmith.jobs.job import PLAN_COPY_VARIABLE, Job, read_plan
 
 
-def dry_run(arguments: list[str]) -> tuple[Plan, list[Job]]:
-    """The study's plan, and those of its jobs that `snakemake ARGUMENTS` would run."""
+def dry_run(arguments: list[str]) -> list[Job]:
+    """ketsmith's jobs behind `snakemake ARGUMENTS`, each after those that it reads."""
     with tempfile.TemporaryDirectory() as folder:
         copy = Path(folder, "plan")
         finished = subprocess.run(
@@ -25,9 +23,5 @@ def dry_run(arguments: list[str]) -> tuple[Plan, list[Job]]:
         )
         if finished.returncode or not copy.exists():
             lines = [line.strip() for line in finished.stdout.splitlines() if line.strip()]
-            raise KetsmithError(lines[-1])
-        plan = Plan.load(Path(copy.read_text(encoding="utf-8")))
-    logs = re.findall(
-        r"^ +log: results/[^/]+/logs/(.+)\.(?:log|attempt)$", finished.stdout, re.MULTILINE
-    )
-    return plan, [plan.jobs[job_id] for job_id in logs]
+            raise KetsmithError(lines[-1] if lines else "Snakemake planned nothing.")
+        return read_plan(copy)

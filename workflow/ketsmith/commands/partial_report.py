@@ -1,37 +1,26 @@
 """`ketsmith report`: every figure and table, from the results that are finished and current."""
 
 from dataclasses import replace
-from importlib import import_module
 from pathlib import Path
 
-from ketsmith.jobs.plan import Plan
-from ketsmith.jobs.receipts import current_jobs
+from ketsmith.errors import KetsmithError
+from ketsmith.jobs.calling import call
+from ketsmith.jobs.job import Job
 
 REPORTING = ("summary", "figure", "table", "report")
 
 
-def write_partial_report(plan: Plan) -> Path:
+def write_partial_report(jobs: list[Job]) -> Path:
     """It goes into a folder of its own, so it can never pass for the finished report."""
-    folder = plan.folder / "partial"
-    available: dict[str, str] = {}
-    unfinished, up_to_date = 0, current_jobs(plan)
-    for job in plan.jobs.values():
-        if job.stage.startswith("check_"):
-            continue
-        if job.stage not in REPORTING:
-            current = job.id in up_to_date and all(Path(p).exists() for p in job.outputs.values())
-            available |= {path: path for path in job.outputs.values() if current}
-            unfinished += not current
-            continue
-        outputs = {
-            k: str(folder / Path(p).relative_to(plan.folder)) for k, p in job.outputs.items()
-        }
-        inputs = {
-            k: [available[p] for p in paths if p in available] for k, paths in job.inputs.items()
-        }
-        settings = {**job.settings, "unfinished": unfinished}
-        import_module(job.module).run(
-            replace(job, inputs=inputs, outputs=outputs, settings=settings)
-        )
-        available |= {job.outputs[name]: path for name, path in outputs.items()}
+    if not any(job.stage == "report" for job in jobs):
+        raise KetsmithError("a report needs the whole study; name no target.")
+    unfinished = [job for job in jobs if job.stage not in REPORTING and not job.finished]
+    instead = {path: "" for job in unfinished for path in job.outputs.values()}
+    for job in (job for job in jobs if job.stage in REPORTING):
+        folder = Path(job.results, "partial")
+        instead |= {p: str(folder / Path(p).relative_to(job.results)) for p in job.outputs.values()}
+        inputs = {name: [instead.get(p, p) for p in paths] for name, paths in job.inputs.items()}
+        outputs = {name: instead[path] for name, path in job.outputs.items()}
+        more = {"unfinished": len(unfinished)} if job.stage == "report" else {}
+        call(replace(job, inputs=inputs, outputs=outputs, settings=job.settings | more))
     return folder / "report.html"

@@ -79,9 +79,10 @@ def show(result: Preparation, norm: float, form: str, as_json: bool) -> None:
         )
     else:
         print(as_text(circuit, form), end="")
-    cnots = f"{result.cx} CNOT{'s' * (result.cx != 1)}" + " (optimal)" * optimal
+    cnots = "1 CNOT" if result.cx == 1 else f"{result.cx} CNOTs"
+    if optimal:
+        cnots += " (optimal)"
     line = f"fidelity {result.fidelity:.12f}, {cnots}, depth {circuit.depth()}, by {result.method}"
-    print(
-        line + f"; the input was normalised (its norm was {norm:.10g})" * normalised,
-        file=sys.stderr,
-    )
+    if normalised:
+        line += f"; the input was normalised (its norm was {norm:.10g})"
+    print(line, file=sys.stderr)

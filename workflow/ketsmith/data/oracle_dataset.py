@@ -1,11 +1,12 @@
-"""Stage: a dataset's states with the oracle's circuits, less any state that is a target."""
+"""Stage: a dataset's states with the oracle's circuits, less any that is reserved."""
+
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 
 from ketsmith.data.oracle import oracle_circuit
-from ketsmith.data.target_file import exact_states
-from ketsmith.jobs.job import Job
+from ketsmith.data.reserve import reserved_states
 from ketsmith.parquet import read_table, states_of, write_table
 from ketsmith.progress import Progress
 from ketsmith.quantum.overlaps import SAME_STATE, nearest
@@ -28,10 +29,10 @@ def with_oracle_circuits(records: pa.Table) -> pa.Table:
     return records.append_column("oracle_fidelity", [reached])
 
 
-def run(job: Job) -> None:
-    targets = exact_states(job.input_list("targets"))
-    for split in ("train", "validation"):
-        records = read_table(job.input(split))
-        if split == "train":
-            records = records.filter(nearest(states_of(records), targets)[1] < SAME_STATE)
-        write_table(job.output(split), with_oracle_circuits(records))
+def run(
+    drawn_train: Path, drawn_validation: Path, pool: Path, train: Path, validation: Path
+) -> None:
+    records = read_table(drawn_train)
+    records = records.filter(nearest(states_of(records), reserved_states(pool))[1] < SAME_STATE)
+    write_table(train, with_oracle_circuits(records))
+    write_table(validation, with_oracle_circuits(read_table(drawn_validation)))

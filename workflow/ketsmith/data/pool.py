@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -9,7 +10,6 @@ import pyarrow as pa
 from ketsmith.data.random_circuits import Family, GateSet
 from ketsmith.data.transpile import Transpiler
 from ketsmith.errors import KetsmithError
-from ketsmith.jobs.job import Job
 from ketsmith.parquet import state_columns, write_table
 from ketsmith.progress import Progress, log
 from ketsmith.quantum.gates import Circuit
@@ -71,15 +71,15 @@ def draw_pool(family: Family, size: int, seed: int, up_to_phase: bool = True) ->
     transpile = Transpiler(family)
     drawn, kept = SeenStates(up_to_phase), SeenStates(up_to_phase)
     progress = Progress(size, "circuits")
-    batches = []
+    batches, done = [], 0
     for position, length in enumerate(family.lengths):
         quota = size * (position + 1) // len(family.lengths)  # cumulative: shortfalls pass on
         rng = stream(seed, "pool", family.qubits, length)
-        while progress.done < quota:
+        while done < quota:
             raw, gate_sets = family.draw(DRAWS_PER_BATCH, length, rng)
             fresh = drawn.admit(simulate(raw, family.qubits), gate_sets)
             found = 0
-            while wanted := [i for _, i in zip(range(quota - progress.done), fresh, strict=False)]:
+            while wanted := [i for _, i in zip(range(quota - done), fresh, strict=False)]:
                 circuits = [transpile(raw[i], gate_sets[i]) for i in wanted]
                 allowed = [gate_sets[i] for i in wanted]
                 states = simulate(circuits, family.qubits)  # rounding the angles moved them
@@ -90,7 +90,7 @@ def draw_pool(family: Family, size: int, seed: int, up_to_phase: bool = True) ->
                     "drawn_qasm", pa.array(as_drawn, pa.large_string())
                 ).take(new)
                 batches.append(batch.append_column("drawn_gates", [np.full(len(new), length)]))
-                found += len(new)
+                found, done = found + len(new), done + len(new)
                 progress.advance(len(new))
             if found < MIN_NEW_SHARE * DRAWS_PER_BATCH:
                 break
@@ -117,15 +117,12 @@ def interleave(pool: pa.Table, seed: int) -> pa.Table:
     return pool.append_column("role", [roles]).add_column(0, "record_id", [np.arange(len(pool))])
 
 
-def run(job: Job) -> None:
-    settings = job.settings
-    family, seed = Family(**settings["family"]), settings["seed"]
-    up_to_phase = settings["unique"] == "up-to-phase"
-    pool = interleave(draw_pool(family, settings["size"], seed, up_to_phase), seed)
-    if len(pool) < 2 * VALIDATION_ONE_IN:
+def run(family: Family, size: int, unique: str, seed: int, pool: Path) -> None:
+    records = interleave(draw_pool(family, size, seed, unique == "up-to-phase"), seed)
+    if len(records) < 2 * VALIDATION_ONE_IN:
         raise KetsmithError(
-            f"the gates {', '.join(family.gates)} reach only {len(pool)} different states on "
+            f"the gates {', '.join(family.gates)} reach only {len(records)} different states on "
             f"{family.qubits} qubits, too few for a dataset; add gates or allow longer circuits."
         )
-    log.info(f"{len(pool):,} unique states")
-    write_table(job.output("pool"), pool)
+    log.info(f"{len(records):,} unique states")
+    write_table(pool, records)

@@ -4,8 +4,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
-from ketsmith.parquet import read_table, states_of
+from ketsmith.parquet import read_table, state_columns, states_of, write_table
+from ketsmith.quantum.states import round_amplitudes
 
 
 class Target(NamedTuple):
@@ -14,6 +16,20 @@ class Target(NamedTuple):
     shown: np.ndarray  # what a prompt shows
     exact: np.ndarray  # before rounding; what a perfect match prepares
     allowed_gates: list[str] | None
+
+
+def write_targets(path: Path, named: dict[str, np.ndarray]) -> None:
+    """States that come from no dataset, and are scored against their exact vector."""
+    states = np.array(list(named.values()))
+    columns = {
+        "target_id": np.arange(len(states)),
+        "name": list(named),
+        **state_columns(states),
+        **state_columns(round_amplitudes(states), "shown"),
+        **state_columns(states, "exact"),
+        "allowed_gates": pa.nulls(len(states), pa.list_(pa.string())),
+    }
+    write_table(path, pa.table(columns))
 
 
 def read_targets(path: Path) -> list[Target]:

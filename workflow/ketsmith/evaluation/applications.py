@@ -4,16 +4,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from ketsmith.files import FORMAT_VERSION, read_json, write_text
-from ketsmith.jobs.job import Job
+from ketsmith.files import FORMAT_VERSION, Json, read_json, write_text
 
 COLUMNS = ["application", "setting", "metric", "seed", "value"]
 
 
-def rows_of(records: list[Path]) -> pd.DataFrame:
-    return pd.DataFrame(
-        [row for path in records for row in read_json(path)["rows"]], columns=COLUMNS
-    )
+def rows_of(records: list[Json]) -> pd.DataFrame:
+    return pd.DataFrame([row for record in records for row in record["rows"]], columns=COLUMNS)
 
 
 def over_seeds(rows: pd.DataFrame) -> pd.DataFrame:
@@ -23,6 +20,7 @@ def over_seeds(rows: pd.DataFrame) -> pd.DataFrame:
     ).reset_index()
 
 
-def run(job: Job) -> None:
-    table = over_seeds(rows_of(job.input_list("records"))).assign(format_version=FORMAT_VERSION)
-    write_text(job.output("summary"), table.to_csv(index=False, float_format="%.9g"))
+def run(records: list[Path | None], summary: Path) -> None:
+    table = over_seeds(rows_of([read_json(path) for path in records if path]))
+    table = table.assign(format_version=FORMAT_VERSION)
+    write_text(summary, table.to_csv(index=False, float_format="%.9g"))

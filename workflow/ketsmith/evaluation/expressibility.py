@@ -1,9 +1,10 @@
 """Stage: the expressibility of one dataset, in the thesis's form and in Sim et al.'s."""
 
+from pathlib import Path
+
 import numpy as np
 
 from ketsmith.files import write_json
-from ketsmith.jobs.job import Job
 from ketsmith.parquet import read_table, states_of
 from ketsmith.quantum.expressibility import divergence, histogram
 from ketsmith.quantum.states import fidelity, haar_states, qubit_count
@@ -14,10 +15,9 @@ PAIRS = 100_000
 RESAMPLES = 200
 
 
-def run(job: Job) -> None:
-    bins, rng = job.settings["bins"], stream(job.settings["seed"], "expressibility")
-    splits = [read_table(path, ["state_re", "state_im"]) for path in job.input_list("splits")]
-    states = np.concatenate([states_of(split) for split in splits])
+def run(bins: int, seed: int, splits: list[Path], expressibility: Path) -> None:
+    rng = stream(seed, "expressibility")
+    states = np.concatenate([states_of(read_table(p, ["state_re", "state_im"])) for p in splits])
     qubits, overlaps = qubit_count(states), np.abs(states[:, 0]) ** 2
 
     one = rng.integers(len(states), size=PAIRS)
@@ -45,4 +45,4 @@ def run(job: Job) -> None:
             for count in sorted({*BIN_COUNTS, bins})
         ],
     }
-    write_json(job.output("expressibility"), result)
+    write_json(expressibility, result)

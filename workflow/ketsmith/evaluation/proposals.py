@@ -3,14 +3,14 @@
 import time
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 
 from ketsmith.data.target_file import exact_states
 from ketsmith.generators.stepwise.policy import Policy
-from ketsmith.generators.stepwise.sample import load_policy
-from ketsmith.jobs.job import Job
+from ketsmith.generators.stepwise.propose import load_policy
 from ketsmith.parquet import write_table
 from ketsmith.progress import Progress
 from ketsmith.quantum.states import qubit_count
@@ -65,18 +65,18 @@ def fewest_cnots(
     return search.limit
 
 
-def run(job: Job) -> None:
-    states = exact_states(job.input_list("targets"))[: job.settings["targets"]]
+def run(number: int, seconds: float, model: Path, targets: Path, counts: Path) -> None:
+    states = exact_states([targets])[:number]
     sources: dict[str, Source] = {
         "random": random_layouts,
-        "stepwise": partial(proposed_layouts, load_policy(job.input("model"))),
+        "stepwise": partial(proposed_layouts, load_policy(model)),
     }
     rows, progress = [], Progress(len(states), "targets")
     for target, state in enumerate(states):
-        rng, seconds = stream("proposals", target), job.settings["seconds"]
+        rng = stream("proposals", target)
         rows.append(
             {"target_id": target}
             | {n: fewest_cnots(state, s, seconds, rng) for n, s in sources.items()}
         )
         progress.advance()
-    write_table(job.output("counts"), pa.Table.from_pylist(rows))
+    write_table(counts, pa.Table.from_pylist(rows))

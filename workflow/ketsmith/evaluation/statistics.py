@@ -1,12 +1,14 @@
 """From scores, one for each sample, to the numbers that are reported."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from ketsmith.evaluation.labels import Labels
 from ketsmith.parquet import read_table
 
 Z95 = 1.96  # standard errors in half of a 95% interval
@@ -59,16 +61,17 @@ def paired_differences(one: pd.Series, other: pd.Series) -> pd.Series:
     return (one.groupby("target_id").mean() - other.groupby("target_id").mean()).dropna()
 
 
-def read_scores(path: Path) -> pd.DataFrame:
+@lru_cache(maxsize=1)
+def _read_scores(path: Path, modified_ns: int) -> pd.DataFrame:
     return read_table(path, COLUMNS).to_pandas().astype({"within_rules": float})
 
 
-def first(
-    scores: pd.DataFrame, target_set: str, targets: int, samples: int, repeats: int
-) -> pd.DataFrame:
+def scores_of(path: Path, cell: Labels) -> pd.DataFrame:
     """The first targets, samples and repeats, which are what a smaller run would have drawn."""
-    within = (scores["target_id"] < targets) & (scores["sample"] < samples)
-    return scores[within & (scores["repeat"] < repeats) & (scores["target_set"] == target_set)]
+    scores = _read_scores(path, path.stat().st_mtime_ns)
+    within = (scores["target_id"] < cell.targets) & (scores["sample"] < cell.samples)
+    within &= (scores["repeat"] < cell.repeats) & (scores["target_set"] == cell.target_set)
+    return scores[within]
 
 
 def per_draw(scores: pd.DataFrame) -> pd.DataFrame:

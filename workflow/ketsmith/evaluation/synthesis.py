@@ -1,24 +1,24 @@
 """Stage: `prepare` beside Qiskit's StatePreparation, on the first targets of one set."""
 
 import time
+from pathlib import Path
 
 import pyarrow as pa
 
 from ketsmith.data.target_file import exact_states
-from ketsmith.jobs.job import Job
 from ketsmith.parquet import write_table
 from ketsmith.progress import Progress
 from ketsmith.synthesis.constructions import by_qiskit
 from ketsmith.synthesis.preparation import synthesise, verified
 
 
-def run(job: Job) -> None:
-    states = exact_states(job.input_list("targets"))[: job.settings["targets"]]
+def run(number: int, fidelities: list[float], targets: Path, circuits: Path) -> None:
+    states = exact_states([targets])[:number]
     rows, progress = [], Progress(len(states), "targets")
     by_qiskit(states[-1], level=2)  # so that no time holds an import
     for target, state in enumerate(states):
         for method, asked in [
-            *(("ketsmith", f) for f in job.settings["fidelities"]),
+            *(("ketsmith", f) for f in fidelities),
             ("qiskit", 1.0),
         ]:
             started = time.process_time()
@@ -34,4 +34,4 @@ def run(job: Job) -> None:
             measured["seconds"] = time.process_time() - started
             rows.append({"target_id": target, "method": method, "asked": asked, **measured})
         progress.advance()
-    write_table(job.output("circuits"), pa.Table.from_pylist(rows))
+    write_table(circuits, pa.Table.from_pylist(rows))

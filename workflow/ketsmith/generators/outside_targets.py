@@ -14,9 +14,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ketsmith.errors import KetsmithError
+from ketsmith.errors import Damaged, KetsmithError
 from ketsmith.files import digest
-from ketsmith.jobs.job import Job
 from ketsmith.parquet import read_table, state_columns, states_of, write_table
 from ketsmith.quantum.states import fidelity, normalised
 
@@ -48,8 +47,8 @@ def _read_record(path: Path) -> Record:
         table = read_table(path)
         answers = map(Answer, table["target_id"].to_pylist(), table["samples"].to_pylist())
         return dict(zip(answers, states_of(table), strict=True))
-    except (pa.ArrowException, KeyError):
-        raise KetsmithError(f"{path} is damaged; restore it, or delete it.") from None
+    except KeyError:
+        raise Damaged(path) from None
 
 
 def _write_record(path: Path, record: Record) -> None:
@@ -59,9 +58,9 @@ def _write_record(path: Path, record: Record) -> None:
     write_table(path, pa.table(columns | state_columns(states)))
 
 
-def _scored_before(job: Job) -> Record:
+def _scored_before(output: Path) -> Record:
     """Scores hold each sample beside its state, so they serve where no record was kept."""
-    *study, _, run, target_set, _ = job.output("samples").parts
+    *study, _, run, target_set, _ = output.parts
     path = Path(*study, "scores", f"{run}.parquet")
     if not path.exists():
         return {}
@@ -73,57 +72,59 @@ def _scored_before(job: Job) -> Record:
     return dict(zip(_answers(scores), states_of(scores.take(first_rows)), strict=True))
 
 
-def _refuse(job: Job, stale: list[int], alternative: str = "") -> None:
+def _refuse(file: Path, targets: Path, stale: list[int], alternative: str = "") -> None:
     which = f"target_id {stale[0]}" + (f" and {len(stale) - 1} more" if stale[1:] else "")
     raise KetsmithError(
-        f"{job.input('file')} was written for other states: its samples for {which} answer "
-        f"targets that have since changed. Write it again from {job.input('targets')}, or "
+        f"{file} was written for other states: its samples for {which} answer "
+        f"targets that have since changed. Write it again from {targets}, or "
         f"restore the old targets.{alternative}"
     )
 
 
-def require_stated_targets(job: Job, scored: pa.Table) -> None:
+def require_stated_targets(file: Path, targets: Path, scored: pa.Table) -> None:
     """For samples that carry their states."""
     ids = scored["target_id"].to_numpy()
-    wanted = states_of(read_table(job.input("targets")))[ids]
+    wanted = states_of(read_table(targets))[ids]
     try:
         lists = pa.schema(dict.fromkeys(STATE_COLUMNS, pa.list_(pa.float64())))
         stated = states_of(scored.select(STATE_COLUMNS).cast(lists)).reshape(wanted.shape)
     except (pa.ArrowException, ValueError):
         raise KetsmithError(
-            f"{job.input('file')} needs {wanted.shape[1]} numbers in each cell of state_re and "
-            f"state_im; copy those columns from {job.input('targets')}."
+            f"{file} needs {wanted.shape[1]} numbers in each cell of state_re and "
+            f"state_im; copy those columns from {targets}."
         ) from None
     same = fidelity(normalised(stated), wanted) > SAME_STATE
     if not same.all():
-        _refuse(job, np.unique(ids[~same]).tolist())
+        _refuse(file, targets, np.unique(ids[~same]).tolist())
 
 
-def require_recorded_targets(job: Job, whole: pa.Table, scored: pa.Table) -> None:
+def require_recorded_targets(
+    file: Path, targets: Path, output: Path, whole: pa.Table, scored: pa.Table
+) -> None:
     """For samples that do not. New ones are taken to answer the present targets, and recorded.
 
     The record beside the samples travels with them, to a clone or another study. Its copy among
     the results serves if their folder is read-only, or if they are moved without it.
     """
-    states = states_of(read_table(job.input("targets")))
-    places = [
-        path.with_suffix(RECORD_SUFFIX) for path in (job.input("file"), job.output("samples"))
-    ]
+    states = states_of(read_table(targets))
+    places = [path.with_suffix(RECORD_SUFFIX) for path in (file, output)]
     records = [_read_record(place) for place in places]
     known = records[0] | records[1]
     if not records[1]:
-        known = _scored_before(job) | known
+        known = _scored_before(output) | known
     # The config may ask for more or fewer of the file's rows the next time.
     answers = {a for a in (*_answers(whole), *_answers(scored)) if 0 <= a.target_id < len(states)}
+    asked = set(scored["target_id"].to_pylist())
     stale = {
         answer.target_id
         for answer in answers & known.keys()
-        if answer.target_id < job.settings["targets"]
+        if answer.target_id in asked
         and not fidelity(known[answer], states[answer.target_id]) > SAME_STATE
     }
     if stale:
         _refuse(
-            job,
+            file,
+            targets,
             sorted(stale),
             " If these samples do answer the new states, say so by copying the columns state_re "
             "and state_im from the targets into the file.",

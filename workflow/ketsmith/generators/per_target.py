@@ -2,12 +2,14 @@
 
 import time
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
 import numpy as np
 
+from ketsmith.data.random_circuits import Family
 from ketsmith.data.target_file import Target, read_targets
-from ketsmith.generators.samples import Sample, write_samples
-from ketsmith.jobs.job import Job
+from ketsmith.generators.samples_file import Sample, write_samples
+from ketsmith.generators.settings import Draws
 from ketsmith.progress import Progress
 from ketsmith.seeds import stream
 
@@ -15,20 +17,31 @@ from ketsmith.seeds import stream
 Propose = Callable[[Target, int, np.random.Generator], Sequence[tuple[str, int]]]
 
 
-def sample_each_target(job: Job, propose: Propose) -> None:
-    settings, language = job.settings, job.settings["language"]
-    targets = read_targets(job.input("targets"))[: settings["targets"]]
-    progress = Progress(len(targets) * settings["repeats"], "draws")
-    samples = []
-    for target in targets:
-        for repeat in range(settings["repeats"]):
+def sample_each_target(propose: Propose, targets: Sequence[Target], draws: Draws) -> list[Sample]:
+    progress, samples = Progress(len(targets[: draws.targets]) * draws.repeats, "draws"), []
+    for target in targets[: draws.targets]:
+        for repeat in range(draws.repeats):
             started = time.perf_counter()
-            rng = stream(settings["seed"], settings["generator"], language, target.id, repeat)
-            proposed = propose(target, settings["samples"], rng)
+            rng = stream(draws.seed, draws.generator, draws.language, target.id, repeat)
+            proposed = propose(target, draws.samples, rng)
             seconds = (time.perf_counter() - started) / len(proposed)
             samples += [
-                Sample(target.id, repeat, index, text, language, seconds, calls)
+                Sample(target.id, repeat, index, text, draws.language, seconds, calls)
                 for index, (text, calls) in enumerate(proposed)
             ]
             progress.advance()
-    write_samples(job.output("samples"), samples)
+    return samples
+
+
+def run(
+    proposer: Callable[..., Propose],
+    draws: Draws,
+    family: Family | None,
+    train: Path | None,
+    targets: Path,
+    samples: Path,
+) -> None:
+    """`proposer` gets the language, and `family` or `train` if the registry says so."""
+    given = {name: value for name, value in {"family": family, "train": train}.items() if value}
+    propose = proposer(draws.language, **given)
+    write_samples(samples, sample_each_target(propose, read_targets(targets), draws))

@@ -1,1 +1,1 @@
-"""What a job is, how it runs, and when it is stale."""
+"""Is an output current? Running a job, and keeping its work. The graph is the rules' alone."""

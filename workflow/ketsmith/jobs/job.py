@@ -1,41 +1,82 @@
-"""All that a stage is told."""
+"""A job as its rule describes it, frozen when Snakemake starts, so that no edit reaches it."""
 
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
+
+from pydantic import TypeAdapter
+
+from ketsmith.files import read_json, write_json
+from ketsmith.jobs.machine import Machine
+
+PLAN_VARIABLE = "KETSMITH_PLAN"  # the file from which jobs read themselves
+PLAN_COPY_VARIABLE = "KETSMITH_PLAN_COPY"  # a file to which even a dry run writes all its jobs
+
+
+@dataclass(frozen=True)
+class Code:
+    """A function, named so that a rule need not import it. It counts towards the code hash."""
+
+    module: str
+    function: str = "run"
+
+
+@dataclass(frozen=True)
+class Workload:
+    """What `ketsmith plan` prices a GPU job by."""
+
+    model: str  # the base model and the recipe
+    qubits: int
+    units: float = 0  # records passed in training, or circuits sampled
 
 
 @dataclass(frozen=True)
 class Job:
-    """One run of a stage.
+    """One call of the function `code["stage"]`, with its settings and files as arguments."""
 
-    `settings` and `code` decide the result. `machine` holds what only decides where and how fast
-    it is computed, so a change there makes nothing stale.
-    """
-
-    id: str
-    module: str
-    settings: dict[str, Any]
+    results: str  # the study's folder
+    id: str  # the name of its log, such as train/<model>
+    log: str
+    rule: str
+    code: dict[str, Code]
+    code_version: str
+    settings: dict[str, Any]  # as JSON, until the function's annotations give them their types
     inputs: dict[str, list[str]]
     outputs: dict[str, str]
-    code: str = ""
-    key: str = ""
-    machine: dict[str, Any] = field(default_factory=dict)
+    machine: Machine
+    workload: Workload | None = None
+    resources: dict[str, int] = field(default_factory=dict)  # empty for a job on the login node
+    why: str | None = None  # why it is to run, if it is
+    replaces: bool = False  # whether it is to make a finished result anew
+    planned_at: float = 0  # tells one run of Snakemake from another
+    forced: bool = False
+    makers: dict[str, float] = field(default_factory=dict)  # their receipts, with `planned_at`
 
     @property
     def stage(self) -> str:
         return self.id.partition("/")[0]
 
-    def input(self, name: str) -> Path:
-        (path,) = self.inputs[name]
-        return Path(path)
-
-    def input_list(self, name: str) -> list[Path]:
-        return [Path(path) for path in self.inputs.get(name, [])]
-
-    def output(self, name: str) -> Path:
-        return Path(self.outputs[name])
+    @property
+    def modules(self) -> list[str]:
+        return [code.module for code in self.code.values()]
 
     @property
-    def all_inputs(self) -> list[str]:
-        return sorted({path for paths in self.inputs.values() for path in paths})
+    def receipt(self) -> Path:
+        return Path(self.results, "receipts", f"{self.id}.json")
+
+    @property
+    def resumes(self) -> bool:
+        """Snakemake wipes a rule's log before each attempt, so such a rule declares another."""
+        return self.log.endswith(".attempt")
+
+    @property
+    def finished(self) -> bool:
+        return self.why is None and all(Path(path).exists() for path in self.outputs.values())
+
+
+def write_plan(path: Path, jobs: list[Job]) -> None:
+    write_json(path, {"jobs": [asdict(job) for job in jobs]})
+
+
+def read_plan(path: Path) -> list[Job]:
+    return TypeAdapter(list[Job]).validate_python(read_json(path)["jobs"])

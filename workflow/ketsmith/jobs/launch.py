@@ -1,4 +1,4 @@
-"""The command of every rule: `python -P launch.py JOB`.
+"""The command of every rule: `python -P launch.py LOG`.
 
 It imports the package that it lies in, installed or not, so the code that was hashed is the code
 that runs, also in a conda environment.

@@ -7,32 +7,32 @@ import resource
 import sys
 import time
 from dataclasses import replace
-from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
 
 from ketsmith.errors import KetsmithError
 from ketsmith.jobs import slurm
-from ketsmith.jobs.code_hash import code_hash
+from ketsmith.jobs.calling import call
+from ketsmith.jobs.code_hash import code_versions
 from ketsmith.jobs.interruption import Interrupted, OutOfTime
-from ketsmith.jobs.job import Job
+from ketsmith.jobs.job import PLAN_VARIABLE, Job, read_plan
 from ketsmith.jobs.locks import exclusive
-from ketsmith.jobs.plan import PLAN_VARIABLE, Plan
-from ketsmith.jobs.receipts import read_receipt, receipt_path, stamp, write_receipt
+from ketsmith.jobs.machine import Machine, is_leader
+from ketsmith.jobs.receipts import Digests, Receipt, note_start, planned_at, write_receipt
 from ketsmith.progress import log
 
 LIBRARIES = ("numpy", "scipy", "pyarrow", "qiskit", "qiskit_aer", "torch", "transformers", "peft")
 DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
-def start_logging(plan: Plan, job: Job, leader: bool) -> None:
+def start_logging(job: Job) -> None:
     """Lines go to the rule's log, which is standard error, and to the terminal. A job that
     resumes also adds them to a log of all its attempts."""
     log.propagate = False
-    log.setLevel(logging.INFO if leader else logging.ERROR)
+    log.setLevel(logging.INFO if is_leader() else logging.ERROR)
     streams = [(sys.stderr, "%(asctime)s"), (sys.stdout, f"[{job.id}]")]
-    if job.machine.get("resumable"):
-        kept = plan.folder / "logs" / f"{job.id}.log"
+    if job.resumes:
+        kept = Path(job.log).with_suffix(".log")
         kept.parent.mkdir(parents=True, exist_ok=True)
         streams.append((kept.open("a", encoding="utf-8"), "%(asctime)s"))
     for stream, pattern in streams:
@@ -41,72 +41,80 @@ def start_logging(plan: Plan, job: Job, leader: bool) -> None:
         log.addHandler(handler)
 
 
-def limit_process(job: Job) -> None:
+def limit_process(machine: Machine) -> None:
     """Libraries read these once, when they are imported."""
     threads = int(os.environ.get("OMP_NUM_THREADS", 1))
     if "RANK" not in os.environ:
-        threads = max(1, threads // job.machine.get("processes", 1))
+        threads = max(1, threads // machine.processes)
     for name in ("OMP", "MKL", "OPENBLAS", "RAYON"):
         os.environ[f"{name}_NUM_THREADS"] = str(threads)
     os.environ |= {"QISKIT_PARALLEL": "FALSE", "HF_HUB_DISABLE_TELEMETRY": "1"}
     os.environ.setdefault("PYTORCH_ALLOC_CONF", "expandable_segments:True")  # batches vary in size
-    if not job.machine.get("online"):
+    if not machine.online:
         os.environ["HF_HUB_OFFLINE"] = "1"
 
 
-def require_as_planned(plan: Plan, job: Job) -> None:
-    if code_hash(job.module) != job.code:
+def require_as_planned(job: Job) -> None:
+    if job.code_version not in code_versions(job.modules):
         raise KetsmithError("its code changed after it was planned; start Snakemake again.")
-    for maker in {plan.maker[path] for path in job.all_inputs if path in plan.maker}:
-        if read_receipt(plan, plan.jobs[maker]).get("key") != plan.jobs[maker].key:
+    for receipt, expected in job.makers.items():
+        if planned_at(Path(receipt)) != expected:
             raise KetsmithError(
-                f"its input from {maker} was made under another config; start Snakemake again."
+                f"another run of Snakemake has made its input anew (see {receipt}); start "
+                "Snakemake again."
             )
 
 
 def peak_mb() -> int:
-    bytes_per_unit = 1 if sys.platform == "darwin" else 1024
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * bytes_per_unit // 10**6
+    if sys.platform != "linux":
+        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 10**6
+    # On Linux, getrusage would count the memory of the process that started this one.
+    kibibytes = Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]
+    return int(kibibytes) * 1024 // 10**6
 
 
-def run(plan: Plan, job: Job, leader: bool) -> None:
-    if job.machine.get("resumable"):
-        job = replace(job, machine={**job.machine, "deadline": slurm.deadline()})
-    if not leader:
-        import_module(job.module).run(job)
+def run(job: Job) -> None:
+    if job.resumes:
+        job = replace(job, machine=replace(job.machine, deadline=slurm.deadline()))
+    if not is_leader():
+        call(job)
         return
-    with exclusive(receipt_path(plan, job).with_suffix(".lock")):
-        require_as_planned(plan, job)
-        write_receipt(plan, job)  # without a key, it marks the outputs as unfinished
-        inputs, started = {path: stamp(path) for path in job.all_inputs}, time.monotonic()
-        import_module(job.module).run(job)
-        seconds = round(time.monotonic() - started, 1)
-        versions = {name: version(name) for name in LIBRARIES if name in sys.modules}
-        cost = {
-            "seconds": seconds,
-            "cpu_seconds": round(time.process_time(), 1),
-            "peak_mb": peak_mb(),
-        }
-        write_receipt(plan, job, key=job.key, inputs=inputs, **cost, versions=versions)
-    print(f"finished in {seconds} s", file=sys.stderr)
+    with exclusive(job.receipt.with_suffix(".lock")):
+        require_as_planned(job)
+        digests, started = Digests(), time.monotonic()
+        attempts = note_start(job, digests).started
+        inputs = {k: [str(digests.of(path)) for path in paths] for k, paths in job.inputs.items()}
+        call(job)
+        receipt = Receipt(
+            attempts,
+            job.code_version,
+            job.settings,
+            inputs,
+            {name: str(digests.of(path)) for name, path in job.outputs.items()},
+            job.planned_at,
+            seconds=round(time.monotonic() - started, 1),
+            cpu_seconds=round(time.process_time(), 1),
+            peak_mb=peak_mb(),
+            versions={name: version(name) for name in LIBRARIES if name in sys.modules},
+        )
+        write_receipt(job, receipt)
+    print(f"finished in {receipt.seconds} s", file=sys.stderr)
 
 
-def main(job_id: str) -> int:
-    plan = Plan.load(Path(os.environ[PLAN_VARIABLE]))
-    job = plan.jobs[job_id]
-    limit_process(job)
-    if (processes := job.machine.get("processes", 1)) > 1 and "RANK" not in os.environ:
+def main(log_file: str) -> int:
+    job = next(job for job in read_plan(Path(os.environ[PLAN_VARIABLE])) if job.log == log_file)
+    limit_process(job.machine)
+    if (processes := job.machine.processes) > 1 and "RANK" not in os.environ:
         torchrun = ["-m", "torch.distributed.run", "--standalone", f"--nproc-per-node={processes}"]
         worker = ["--no-python", sys.executable, "-P", *sys.argv]
         os.execv(sys.executable, [sys.executable, *torchrun, *worker])
-    leader = os.environ.get("RANK", "0") == "0"
-    start_logging(plan, job, leader)
+    start_logging(job)
     try:
-        run(plan, job, leader)
+        run(job)
     except (KetsmithError, Interrupted) as error:
         log.error(error)
         if isinstance(error, OutOfTime):
-            slurm.requeue(leader)
+            slurm.requeue(is_leader())
         return 1
     except Exception as error:
         if isinstance(error, OSError) and error.errno in DISK_FULL:

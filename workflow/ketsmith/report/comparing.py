@@ -19,23 +19,25 @@ SET_NAMES = {"validation": "validation", "haar": "Haar-random"}
 def method_of(result: Result, among: list[Result], seeds: bool = True) -> str:
     """A result's method, with whatever sets it apart from others of that method in its group."""
     key = ("method", "qubits", "target_set")
-    alike = [other for other in among if all(other[name] == result[name] for name in key)]
+    alike = [other for other in among if other.pick(*key) == result.pick(*key)]
     words = {
-        "language": LANGUAGES[result["language"]],
-        **{name: f"{result[name]}" for name in ("dataset", "prompt", "tokens", "decoding")},
-        **{name: f"{name} {result[name]}" for name in ("rank", "alpha", "samples")},
-        **({"seed": f"seed {result['seed']}"} if seeds else {}),
+        "language": LANGUAGES[result.language],
+        **{
+            name: f"{getattr(result, name)}" for name in ("dataset", "prompt", "tokens", "decoding")
+        },
+        **{name: f"{name} {getattr(result, name)}" for name in ("rank", "alpha", "samples")},
+        **({"seed": f"seed {result.seed}"} if seeds else {}),
     }
-    differing = [word for name, word in words.items() if len({r[name] for r in alike}) > 1]
-    return ", ".join([result["method"], *differing])
+    differing = [word for name, word in words.items() if len({getattr(r, name) for r in alike}) > 1]
+    return ", ".join([result.method, *differing])
 
 
 def by_group(results: list[Result]) -> dict[tuple[str, int], list[Result]]:
     """Results on the same targets together, by target set and qubits."""
     groups = defaultdict(list)
-    order = list(dict.fromkeys(result["target_set"] for result in results))
-    for result in sorted(results, key=lambda r: (order.index(r["target_set"]), r["qubits"])):
-        groups[result["target_set"], result["qubits"]].append(result)
+    order = list(dict.fromkeys(result.target_set for result in results))
+    for result in sorted(results, key=lambda r: (order.index(r.target_set), r.qubits)):
+        groups[result.target_set, result.qubits].append(result)
     return groups
 
 
@@ -51,7 +53,7 @@ def identity(result: Result) -> dict[str, Any]:
         "samples",
         "repeats",
     )
-    return {key: result[key] for key in keys}
+    return result.pick(*keys)
 
 
 def interval_columns(name: str, interval: Interval) -> dict[str, float]:
@@ -59,5 +61,5 @@ def interval_columns(name: str, interval: Interval) -> dict[str, float]:
 
 
 def interval_text(interval: Interval, signed: bool = False) -> str:
-    mean, low, high = ("+" * (signed and value > 0) + number(value) for value in interval)
+    mean, low, high = (f"+{number(v)}" if signed and v > 0 else number(v) for v in interval)
     return f"{mean} [{low}, {high}]"

@@ -32,7 +32,7 @@ def with_spreads(estimate: Estimate) -> str:
 
 
 def measured(result: Result) -> tuple[dict[str, Any], dict[str, str]]:
-    data, shown = {key: result[key] for key in IDENTITY + AMOUNTS}, {}
+    data, shown = result.pick(*IDENTITY, *AMOUNTS), {}
     for metric, heading in METRICS.items():
         estimate = result.estimate(metric)
         data[metric] = estimate.mean
@@ -47,9 +47,9 @@ def distinguishing(results: list[Result], result: Result | None) -> str:
     """A result's model, with whatever else sets it apart from the table's other models."""
     if result is None:
         return MISSING
-    trained = [other for other in results if other["seed"] is not None]
-    varies = result["seed"] is not None and len({other["seed"] for other in trained}) > 1
-    return result.name + (f", seed {result['seed']}" if varies else "")
+    trained = [other for other in results if other.seed is not None]
+    varies = result.seed is not None and len({other.seed for other in trained}) > 1
+    return result.name + (f", seed {result.seed}" if varies else "")
 
 
 def fidelity_table(
@@ -64,7 +64,7 @@ def fidelity_table(
     `setting` names a result's row as the published file does, and `label` words it for a reader.
     """
     keyed: list[tuple[Any, Result | None]] = [
-        ((result["qubits"], result["language"], setting(result)), result) for result in results
+        ((result.qubits, result.language, setting(result)), result) for result in results
     ]
     groups = (
         {}
@@ -74,7 +74,7 @@ def fidelity_table(
     keyed += [(key, None) for key in groups if key not in dict(keyed)]
     if groups:
         keyed.sort(key=lambda row: (row[0][:2], len(row[0][2]), row[0][2]))
-    table = Table([], [], [SPREADS] + [PUBLISHED] * bool(groups))
+    table = Table([], [], [SPREADS, PUBLISHED] if groups else [SPREADS])
     for key, result in some(keyed):
         qubits, language, name = key
         data, values = (

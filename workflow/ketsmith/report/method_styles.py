@@ -16,11 +16,9 @@ _STYLES = {
 }
 
 
-def style_of(result: Result) -> dict[str, Any]:
+def style_of(result: Result, among: list[Result]) -> dict[str, Any]:
     others = [("black", "*"), (YELLOW, "X"), ("black", "h"), (YELLOW, "p")]
-    generators = sorted(
-        {cell["generator"] for cell in result.job.settings["cells"]} - {"llm", *_STYLES}
-    )
-    styles = _STYLES | {name: others[index % len(others)] for index, name in enumerate(generators)}
-    colour, marker = styles[result["recipe"] or result["generator"]]
+    unstyled = sorted({other.recipe or other.generator for other in among} - _STYLES.keys())
+    styles = _STYLES | {name: others[index % len(others)] for index, name in enumerate(unstyled)}
+    colour, marker = styles[result.recipe or result.generator]
     return {"color": colour, "marker": marker}

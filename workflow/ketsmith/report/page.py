@@ -5,22 +5,29 @@ from pathlib import Path
 
 from jinja2 import Environment, StrictUndefined
 
-from ketsmith.files import read_json, write_text
-from ketsmith.jobs.job import Job
+from ketsmith.files import Json, read_json, write_text
 
 
-def run(job: Job) -> None:
-    items = []
-    for name in job.settings["items"]:
-        item = read_json(job.input(f"{name}/notes"))
-        for picture in job.input_list(f"{name}/png"):
-            item["png"] = base64.b64encode(picture.read_bytes()).decode()
+def run(
+    study: str,
+    settings: dict[str, Json],
+    notes: list[Path],
+    pictures: list[Path],
+    page: Path,
+    unfinished: int = 0,
+) -> None:
+    items, picture_of = [], {path.stem: path for path in pictures}
+    for item in map(read_json, notes):
+        if item["kind"] == "figure":
+            item["png"] = base64.b64encode(picture_of[item["name"]].read_bytes()).decode()
         label = f"{item['kind'].title()} {item['number']}. " if item["number"] else ""
-        items.append({"id": name.replace("/", "-"), "heading": label + item["title"], **item})
+        items.append(
+            {"id": f"{item['kind']}-{item['name']}", "heading": label + item["title"], **item}
+        )
     template = Path(__file__).with_name("page.html.j2").read_text(encoding="utf-8")
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
     findings = [sentence for item in items for sentence in item.get("findings", [])]
-    page = environment.from_string(template).render(
-        {"unfinished": 0, **job.settings, "items": items, "findings": findings}
+    html = environment.from_string(template).render(
+        study=study, settings=settings, unfinished=unfinished, items=items, findings=findings
     )
-    write_text(job.output("page"), page)
+    write_text(page, html)

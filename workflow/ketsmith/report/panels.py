@@ -47,4 +47,4 @@ def amplitude_lines(state: np.ndarray, places: int = 4, most: int = 8) -> str:
         f"|{index:0{width}b}>  {value.real + 0:+.{places}f} {value.imag + 0:+.{places}f}j"
         for index, value in enumerate(np.round(state[:most], places))
     ]
-    return "\n".join(lines + ["..."] * (len(state) > most))
+    return "\n".join([*lines, "..."] if len(state) > most else lines)

@@ -1,6 +1,7 @@
 """The look of every figure, and how one is saved."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import matplotlib as mpl
@@ -8,9 +9,10 @@ from cycler import cycler
 from matplotlib.figure import Figure
 
 from ketsmith.files import atomic
-from ketsmith.jobs.job import Job
-from ketsmith.report.notes import NOT_RUN, write_notes
+from ketsmith.report.item import Item
+from ketsmith.report.notes import NOT_RUN, provenance, write_notes
 from ketsmith.report.results import NotRun
+from ketsmith.report.sources import arguments_for
 
 # Okabe and Ito's palette, which stays distinct under colour blindness.
 BLUE, ORANGE, GREEN, PINK, SKY, RED, YELLOW, GREY = COLOURS = (
@@ -47,17 +49,25 @@ def shared_legend(figure: Figure, columns: int = 3) -> None:
     figure.legend([*entries.values()], [*entries], loc="outside lower center", ncols=columns)
 
 
-def figure_stage(draw: Callable[[Job], Drawn]) -> Callable[[Job], None]:
-    def run(job: Job) -> None:
-        with mpl.rc_context(STYLE):
-            try:
-                figure, notes = draw(job)
-            except NotRun:
-                figure, notes = new_figure(0.6), []
-                figure.text(0.5, 0.5, NOT_RUN, ha="center", va="center", color=GREY)
-            for kind, metadata in ("png", None), ("pdf", {"CreationDate": None}):
-                with atomic(job.output(kind)) as scratch:
-                    figure.savefig(scratch, format=kind, metadata=metadata)
-        write_notes(job, notes)
-
-    return run
+def save_figure(
+    draw: Callable[..., Drawn],
+    item: Item,
+    labels: dict[str, list[Any]],
+    png: Path,
+    pdf: Path,
+    notes: Path,
+    **files: list[Path | None],
+) -> None:
+    """The stage of every figure."""
+    with mpl.rc_context(STYLE):
+        try:
+            arguments = arguments_for(draw, files, labels)
+            figure, sentences = draw(**arguments)
+            sentences = [*sentences, *provenance(arguments)]
+        except NotRun:
+            figure, sentences = new_figure(0.6), []
+            figure.text(0.5, 0.5, NOT_RUN, ha="center", va="center", color=GREY)
+        for path, metadata in (png, None), (pdf, {"CreationDate": None}):
+            with atomic(path) as scratch:
+                figure.savefig(scratch, format=path.suffix[1:], metadata=metadata)
+    write_notes(notes, item, sentences)

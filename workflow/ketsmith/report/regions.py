@@ -5,14 +5,11 @@ from typing import Any
 import numpy as np
 from matplotlib.colors import ListedColormap
 
-from ketsmith.files import read_json
-from ketsmith.jobs.job import Job
+from ketsmith.files import Json
 from ketsmith.report.plotting import COLOURS, MARKERS, WIDTH, Drawn, new_figure, shared_legend
-from ketsmith.report.results import required
 
 
-def draw_regions(job: Job, columns: int) -> Drawn:
-    record = read_json(required(job, "records"))
+def draw_regions(record: Json, columns: int) -> Drawn:
     rows = -(-len(record["plots"]) // columns)
     figure = new_figure(rows * (WIDTH / columns + 0.25) + 0.3)
     for index, plot in enumerate(record["plots"]):
@@ -43,7 +40,7 @@ def draw_regions(job: Job, columns: int) -> Drawn:
                 label=f"class {label}",
             )
         axes.set_title(f"{plot['title']}\naccuracy {plot['accuracy']:.3f}", size=7.5)
-        axes.set(xlabel="$x_1$", ylabel="$x_2$" * (index % columns == 0))
+        axes.set(xlabel="$x_1$", ylabel="" if index % columns else "$x_2$")
     shared_legend(figure)
     settings = record["settings"]
     return figure, [

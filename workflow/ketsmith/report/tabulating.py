@@ -2,15 +2,17 @@
 
 import math
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
 from pylatexenc.latexencode import unicode_to_latex
 
 from ketsmith.files import write_text
-from ketsmith.jobs.job import Job
+from ketsmith.report.item import Item
 from ketsmith.report.notes import NOT_RUN, provenance, write_notes
 from ketsmith.report.results import NotRun
+from ketsmith.report.sources import arguments_for
 
 MISSING = "–"
 
@@ -41,22 +43,28 @@ def _latex(shown: pd.DataFrame) -> str:
     )
 
 
-def table_stage(tabulate: Callable[[Job], Table]) -> Callable[[Job], None]:
-    def run(job: Job) -> None:
-        try:
-            table = tabulate(job)
-        except NotRun:
-            table = Table([{"status": "not run"}], [{"Status": NOT_RUN}], [])
-        shown = pd.DataFrame(table.shown).fillna(MISSING)
-        notes = table.notes + provenance(job)
-        data = pd.DataFrame(table.data).convert_dtypes()
-        write_text(job.output("csv"), data.to_csv(index=False, float_format="%.6g"))
-        markdown = shown.to_markdown(index=False, disable_numparse=True)
-        write_text(job.output("md"), "\n\n".join([markdown, *notes]) + "\n")
-        write_text(
-            job.output("tex"), "".join(f"% {note}\n" for note in notes) + _latex(shown) + "\n"
-        )
-        content = {"columns": list(shown.columns), "rows": shown.to_numpy().tolist()}
-        write_notes(job, table.notes, findings=table.findings, **content)
-
-    return run
+def save_table(
+    tabulate: Callable[..., Table],
+    item: Item,
+    labels: dict[str, list[Any]],
+    csv: Path,
+    md: Path,
+    tex: Path,
+    notes: Path,
+    **files: list[Path | None],
+) -> None:
+    """The stage of every table."""
+    try:
+        arguments = arguments_for(tabulate, files, labels)
+        table = tabulate(**arguments)
+        sentences = table.notes + provenance(arguments)
+    except NotRun:
+        table, sentences = Table([{"status": "not run"}], [{"Status": NOT_RUN}], []), []
+    shown = pd.DataFrame(table.shown).fillna(MISSING)
+    data = pd.DataFrame(table.data).convert_dtypes()
+    write_text(csv, data.to_csv(index=False, float_format="%.6g"))
+    markdown = shown.to_markdown(index=False, disable_numparse=True)
+    write_text(md, "\n\n".join([markdown, *sentences]) + "\n")
+    write_text(tex, "".join(f"% {note}\n" for note in sentences) + _latex(shown) + "\n")
+    content = {"columns": list(shown.columns), "rows": shown.to_numpy().tolist()}
+    write_notes(notes, item, sentences, findings=table.findings, **content)

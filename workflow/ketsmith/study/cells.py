@@ -5,13 +5,15 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
+from ketsmith.data.random_circuits import Family
+from ketsmith.generators.llm.settings import Wording
+from ketsmith.generators.registry import generator_named
 from ketsmith.quantum.named_states import named_states
 from ketsmith.quantum.state_files import read_states_file
 from ketsmith.study.schema import Cell, Circuits, Study, Training
 from ketsmith.study.values import for_qubits
 
 BUILT_IN_SETS = ("validation", "haar", "named")
-GIVING_ONE_CIRCUIT = ("nearest", "product", "exhaustive")
 
 
 @cache
@@ -42,7 +44,7 @@ def targets_name(circuits: str, qubits: int, target_set: str) -> str:
 def _cell(study: Study, chosen: dict[str, Any]) -> Cell | None:
     values = dict(study.run) | study.sampling.model_dump(include={"samples", "repeats"}) | chosen
     deterministic = values["generator"] == "llm" and values["decoding"] in ("greedy", "beam")
-    if deterministic or values["generator"] in GIVING_ONE_CIRCUIT:
+    if deterministic or generator_named(values["generator"]).one_circuit:
         values |= {"samples": 1, "repeats": 1}
     available = set_size(study, values["target_set"], values["qubits"])
     values.setdefault("targets", available)
@@ -74,7 +76,8 @@ def cells_of(study: Study, experiment: str) -> list[Cell]:
     rows += _outside_cells(study) if experiment == "comparison" else []
     cells: list[Cell] = []
     for cell in filter(None, (_cell(study, row) for row in rows)):
-        cells += [cell] * (cell not in cells)
+        if cell not in cells:
+            cells.append(cell)
     return cells
 
 
@@ -82,17 +85,17 @@ def all_cells(study: Study) -> dict[str, list[Cell]]:
     return {experiment: cells_of(study, experiment) for experiment, _ in study.experiments}
 
 
-def family_settings(circuits: Circuits, qubits: int) -> dict[str, Any]:
-    """The arguments of `Family`. Sets are sorted, so that reordering them makes nothing stale."""
+def family_of(circuits: Circuits, qubits: int) -> Family:
+    """Sets are sorted, so that reordering them makes nothing stale."""
     scale = qubits if circuits.lengths_per_qubit else 1
-    return {
-        "qubits": qubits,
-        "gates": sorted(circuits.gates),
-        "angles": sorted(circuits.angles),
-        "lengths": [scale * k for k in range(circuits.lengths[0], circuits.lengths[1] + 1)],
-        "hadamard_layer": circuits.hadamard_layer,
-        "gate_subsets": circuits.gate_subsets,
-    }
+    return Family(
+        qubits,
+        sorted(circuits.gates),
+        sorted(circuits.angles),
+        [scale * k for k in range(circuits.lengths[0], circuits.lengths[1] + 1)],
+        circuits.hadamard_layer,
+        circuits.gate_subsets,
+    )
 
 
 def size_of(cell: Cell) -> int | str:
@@ -111,8 +114,8 @@ def learns_from_oracle(cell: Cell) -> bool:
     return cell.generator == "llm" and cell.recipe == "oracle" and cell.control != "random-circuits"
 
 
-def encoding_settings(cell: Cell) -> dict[str, Any]:
+def wording_of(cell: Cell) -> Wording:
     if cell.recipe == "thesis":
-        return cell.model_dump(include={"language", "prompt", "tokens"}) | {"cut_head": False}
+        return Wording(cell.language, cell.prompt, cell.tokens)
     tokens = "base" if cell.control == "base-tokenizer" else "oracle"
-    return {"language": cell.language, "prompt": "compact", "tokens": tokens, "cut_head": True}
+    return Wording(cell.language, "compact", tokens, cut_head=True)

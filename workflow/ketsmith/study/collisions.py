@@ -5,11 +5,12 @@ Names join the user's own words with hyphens, so base `m` on circuits `x-random`
 """
 
 from collections.abc import Iterator
+from dataclasses import asdict
 from itertools import product
 from typing import Any, NamedTuple
 
 from ketsmith.errors import KetsmithError
-from ketsmith.study.cells import BUILT_IN_SETS, encoding_settings, learns_from_oracle, size_of
+from ketsmith.study.cells import BUILT_IN_SETS, learns_from_oracle, size_of, wording_of
 from ketsmith.study.names import (
     dataset_name,
     encoding_name,
@@ -21,7 +22,7 @@ from ketsmith.study.names import (
 from ketsmith.study.schema import Cell, Study
 
 # The labels that follow from the others, and would only lengthen a message.
-DERIVED_LABELS = ("method", "model", "published_as", "dataset")
+DERIVED_LABELS = ("method", "model", "published_as", "dataset", "role")
 
 
 class Claim(NamedTuple):
@@ -39,7 +40,7 @@ def _data_claims(cell: Cell) -> Iterator[Claim]:
     plain = _dataset(cell.circuits, cell.qubits, size_of(cell))
     data = plain.settings | ({"recipe": "oracle"} if learns_from_oracle(cell) else {})
     if cell.generator == "llm":
-        settings = {"base": cell.base} | data | encoding_settings(cell)
+        settings = {"base": cell.base} | data | asdict(wording_of(cell))
         yield Claim("encodings", encoding_name(cell), settings)
     yield Claim("datasets", training_data_name(cell), data)
     yield plain
@@ -53,7 +54,7 @@ def _cell_claims(study: Study, cell: Cell) -> Iterator[Claim]:
         yield Claim("base models", str(cell.base), {"base": cell.base})
     if cell.generator == "stepwise":
         yield Claim("models", model_name(cell), run | {"language": None})
-    if cell.generator in ("llm", "nearest"):
+    if cell.traits.uses_dataset:
         yield from _data_claims(cell)
 
 
@@ -83,7 +84,7 @@ def _differences(claim: Claim, other: Claim) -> str:
     return " and ".join(
         f"{key} '{value}'"
         for key, value in claim.settings.items()
-        if value is not None and value != other.settings[key]
+        if value is not None and value != other.settings.get(key)
     )
 
 

@@ -3,19 +3,16 @@
 import re
 
 from ketsmith.errors import KetsmithError
+from ketsmith.generators.llm.base.folder import is_folder
+from ketsmith.generators.registry import GENERATORS
 from ketsmith.quantum.gates import ARITY, ROTATIONS
 from ketsmith.study.cells import BUILT_IN_SETS, all_cells, set_size, size_of, training_of
 from ketsmith.study.collisions import check_names
-from ketsmith.study.schema import BASELINES, Cell, Circuits, Study
+from ketsmith.study.schema import Cell, Circuits, Study
 from ketsmith.study.values import for_qubits, size_text
 
 RECORDS_PER_TARGET = 20
-MAX_STEPWISE_QUBITS = 7  # its input has 4^n numbers
 MAX_AMPLITUDES = 2**28
-
-
-def is_folder(source: str) -> bool:
-    return source.startswith(("/", ".", "~"))
 
 
 def _require(condition: object, message: str) -> None:
@@ -84,15 +81,15 @@ def _check_cell(study: Study, place: str, cell: Cell) -> None:
         f"{RECORDS_PER_TARGET}; lower it or raise 'circuits.{cell.circuits}.pool'.",
     )
     _require(
-        not circuits.gate_subsets or (cell.generator != "stepwise" and cell.recipe == "thesis"),
+        not circuits.gate_subsets or (cell.traits.knows_gate_subsets and cell.recipe == "thesis"),
         f"'{place}' uses gate subsets, which neither 'stepwise' nor 'oracle' is told of; choose "
         "other circuits.",
     )
     _require(
-        cell.generator != "stepwise" or cell.qubits <= MAX_STEPWISE_QUBITS,
-        f"'{place}' runs 'stepwise' on {cell.qubits} qubits; the limit is {MAX_STEPWISE_QUBITS}.",
+        cell.qubits <= (limit := cell.traits.most_qubits or cell.qubits),
+        f"'{place}' runs '{cell.generator}' on {cell.qubits} qubits; the limit is {limit}.",
     )
-    if cell.generator in ("llm", "nearest"):
+    if cell.traits.uses_dataset:
         _require_in_pool(place, size_of(cell), cell.circuits, circuits)
     if cell.generator != "llm":
         return
@@ -177,7 +174,7 @@ def check_consistency(study: Study) -> None:
         )
     for name, outside in study.outside.items():
         _require(
-            name not in ("llm", "stepwise", *BASELINES),
+            name not in GENERATORS,
             f"'outside.{name}' has a built-in generator's name; rename it.",
         )
         _require(

@@ -2,18 +2,9 @@
 
 from typing import Any
 
-from ketsmith.study.cells import alpha_of, encoding_settings, learns_from_oracle, size_of
-from ketsmith.study.schema import BASELINES, Cell, Study
+from ketsmith.study.cells import alpha_of, learns_from_oracle, size_of, wording_of
+from ketsmith.study.schema import Cell, Study
 from ketsmith.study.values import size_text
-
-METHODS = {
-    "stepwise": "stepwise network",
-    "random": "random circuits",
-    "prefix": "random gates, best prefix",
-    "nearest": "nearest training state",
-    "product": "best product state",
-    "exhaustive": "exhaustive search",
-}
 
 
 def dataset_name(circuits: str, qubits: int, size: int | str) -> str:
@@ -21,17 +12,15 @@ def dataset_name(circuits: str, qubits: int, size: int | str) -> str:
 
 
 def training_data_name(cell: Cell) -> str:
-    return "oracle-" * learns_from_oracle(cell) + dataset_name(
-        cell.circuits, cell.qubits, size_of(cell)
-    )
+    name = dataset_name(cell.circuits, cell.qubits, size_of(cell))
+    return f"oracle-{name}" if learns_from_oracle(cell) else name
 
 
 def encoding_name(cell: Cell) -> str:
-    settings = encoding_settings(cell)
-    parts = [cell.base, training_data_name(cell), cell.language]
-    parts += [settings["prompt"]] * (settings["prompt"] != "full")
-    parts += [f"{settings['tokens']}-as-tokens"] * (settings["tokens"] != "base")
-    return "-".join(map(str, parts))
+    wording = wording_of(cell)
+    prompt = "" if wording.prompt == "full" else f"-{wording.prompt}"
+    tokens = "" if wording.tokens == "base" else f"-{wording.tokens}-as-tokens"
+    return f"{cell.base}-{training_data_name(cell)}-{cell.language}{prompt}{tokens}"
 
 
 def model_name(cell: Cell) -> str:
@@ -51,36 +40,30 @@ def run_name(cell: Cell) -> str:
         return model_name(cell) + ("" if cell.decoding == "top-p" else f"-{cell.decoding}")
     if cell.generator == "stepwise":
         return model_name(cell) + ("" if cell.language == "qasm" else f"-{cell.language}")
-    data = (
-        training_data_name(cell)
-        if cell.generator == "nearest"
-        else f"{cell.circuits}-{cell.qubits}q"
-    )
-    if cell.generator in BASELINES:
-        return f"baseline-{cell.generator}-on-{data}-{cell.language}"
-    return f"outside-{cell.generator}-on-{data}"
+    family = f"{cell.circuits}-{cell.qubits}q"
+    if not cell.traits.proposer:
+        return f"outside-{cell.generator}-on-{family}"
+    data = training_data_name(cell) if cell.traits.uses_dataset else family
+    return f"baseline-{cell.generator}-on-{data}-{cell.language}"
 
 
 def labels(study: Study, cell: Cell) -> dict[str, Any]:
-    """What identifies a cell's run in a table. What does not apply to its generator is None."""
-    base = study.base_models.get(cell.base or "")
-    of_llm = {
-        "base": cell.base,
-        "model": base and base.source,
-        "published_as": base and base.published_as,
-        "dataset": training_data_name(cell),
-        "size": size_of(cell),
-        "alpha": alpha_of(cell),
-        **cell.model_dump(include={"recipe", "control", "rank", "decoding", "seed"}),
-        **{key: encoding_settings(cell)[key] for key in ("prompt", "tokens")},
-    }
-    applying = {"llm": of_llm.keys(), "stepwise": ["seed"], "nearest": ["dataset", "size"]}
-    method = METHODS.get(cell.generator, cell.generator)
+    """What identifies a cell's run, leaving out what does not apply to its generator."""
+    found = cell.model_dump(include={"generator", "circuits", "qubits", "language"})
+    found |= {"method": cell.traits.label, "role": cell.traits.role}
     if cell.generator == "llm":
-        method = f"{cell.base}, {cell.recipe} recipe"
-        method += "" if cell.control == "none" else f", {cell.control.replace('-', ' ')}"
-    return {
-        "method": method,
-        **cell.model_dump(include={"generator", "circuits", "qubits", "language"}),
-        **{k: v if k in applying.get(cell.generator, ()) else None for k, v in of_llm.items()},
-    }
+        base, wording = study.base_models[str(cell.base)], wording_of(cell)
+        control = "" if cell.control == "none" else f", {cell.control.replace('-', ' ')}"
+        found |= cell.model_dump(include={"base", "recipe", "control", "rank", "decoding"}) | {
+            "method": f"{cell.base}, {cell.recipe} recipe{control}",
+            "model": base.source,
+            "published_as": base.published_as,
+            "alpha": alpha_of(cell),
+            "prompt": wording.prompt,
+            "tokens": wording.tokens,
+        }
+    if cell.traits.uses_dataset:
+        found |= {"dataset": training_data_name(cell), "size": size_of(cell)}
+    if cell.traits.trained:
+        found["seed"] = cell.seed
+    return found

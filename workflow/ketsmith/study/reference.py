@@ -11,7 +11,7 @@ MARKER = "<!-- What follows is made by `python -m ketsmith.study.reference`. -->
 SECTIONS: dict[str, type[Section]] = {
     "Top level": schema.Study,
     "`circuits.<name>`": schema.Circuits,
-    "`base_models.<name>`": schema.BaseModel,
+    "`base_models.<name>`": schema.Pretrained,
     "`run`": schema.Run,
     "`training` and `oracle`": schema.Training,
     "`stepwise`": schema.Stepwise,

@@ -4,11 +4,13 @@ from typing import Annotated, Any, Literal, get_args
 
 from pydantic import BeforeValidator, Field, create_model
 
+from ketsmith.generators.registry import GENERATORS, Generator, generator_named
 from ketsmith.study.values import (
     Angle,
     ByQubits,
     Count,
     GateName,
+    GeneratorName,
     Name,
     Number,
     Positive,
@@ -19,8 +21,6 @@ from ketsmith.study.values import (
     Whole,
     Word,
 )
-
-BASELINES = ("random", "prefix", "nearest", "product", "exhaustive")
 
 
 def default(value: Any) -> Any:
@@ -55,7 +55,7 @@ class Circuits(Section):
     """The datasets that the `datasets` target makes. `all` is the whole pool."""
 
 
-class BaseModel(Section):
+class Pretrained(Section):
     """A pretrained causal language model."""
 
     source: str
@@ -69,10 +69,10 @@ class BaseModel(Section):
 class Run(Section):
     """What a run is, unless an experiment says otherwise."""
 
-    generator: Annotated[
-        Literal["llm", "stepwise", "random", "prefix", "nearest", "product", "exhaustive"], Word
-    ] = "llm"
-    """What turns a state into circuits."""
+    generator: GeneratorName = Field(
+        "llm",
+        description=f"What turns a state into circuits. One of `{'`, `'.join(GENERATORS)}`.",
+    )
     recipe: Annotated[Literal["thesis", "oracle"], Word] = "thesis"
     """How an `llm` is trained. `oracle` has a prompt and tokens of its own."""
     control: Annotated[Literal["none", "random-circuits", "base-tokenizer"], Word] = "none"
@@ -245,7 +245,11 @@ class BuiltInCell(Run):
 class Cell(BuiltInCell):
     """A cell whose generator may also be an outside one."""
 
-    generator: Name  # type: ignore[assignment]
+    generator: Name
+
+    @property
+    def traits(self) -> Generator:
+        return generator_named(self.generator)
 
 
 # A cell in which any value may be left out, or be a list that stands for each of its items.
@@ -348,7 +352,7 @@ class Study(Section):
     bins: Annotated[Count, Field(ge=2, le=10_000)] = 75
     """Histogram bins for expressibility."""
     circuits: Annotated[dict[Name, Circuits], BeforeValidator(_without_nulls)]
-    base_models: Annotated[dict[Name, BaseModel], BeforeValidator(_without_nulls)]
+    base_models: Annotated[dict[Name, Pretrained], BeforeValidator(_without_nulls)]
     run: Run = default({})
     training: Training = default({})
     oracle: OracleTraining = default({})

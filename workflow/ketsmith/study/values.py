@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints
 
+from ketsmith.generators.registry import GENERATORS
 from ketsmith.quantum.angles import multiple_of_pi, pi_text
 from ketsmith.quantum.gates import ARITY
 
@@ -41,7 +42,7 @@ def _count(value: Any) -> Any:
     return round(float(match[1]) * {"": 1, "k": 1e3, "m": 1e6}[match[2]], 6)
 
 
-def _size(value: Any) -> Any:
+def size_in(value: Any) -> Any:
     if _lower(value) == "all":
         return "all"
     count = _count(value)
@@ -55,6 +56,12 @@ def _gate(value: Any) -> str:
     name = {"cnot": "cx", "toffoli": "ccx"}.get(name, name)
     if name not in ARITY:
         raise ValueError(f"choose from {', '.join(ARITY)}")
+    return name
+
+
+def _generator(value: Any) -> str:
+    if (name := _lower(str(value))) not in GENERATORS:
+        raise ValueError(f"choose from {', '.join(GENERATORS)}")
     return name
 
 
@@ -80,8 +87,9 @@ Count = Annotated[int, Field(ge=1, le=MAX_RECORDS), BeforeValidator(_count)]
 Whole = Annotated[int, Field(ge=0), Number]
 Positive = Annotated[float, Field(gt=0), Number]
 Qubits = Annotated[int, Field(ge=1, le=MAX_QUBITS), Number]
-Size = Annotated[int | Literal["all"], BeforeValidator(_size)]
+Size = Annotated[int | Literal["all"], BeforeValidator(size_in)]
 GateName = Annotated[str, BeforeValidator(_gate)]
+GeneratorName = Annotated[str, BeforeValidator(_generator)]
 Angle = Annotated[str, BeforeValidator(_angle)]
 Several = Annotated[list[T], BeforeValidator(_listed)]
 ByQubits = Annotated[dict[Qubits, T], Field(min_length=1), BeforeValidator(_by_qubits)]

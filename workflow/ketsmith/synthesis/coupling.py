@@ -58,10 +58,8 @@ def read_coupling(coupling: Any, qubits: int) -> Edges:
     if isinstance(coupling, str):
         text = coupling.strip().lower().replace("–", "-")
         if text in ("line", "ring"):
-            coupling = [
-                *pairwise(range(qubits)),
-                *[(0, qubits - 1)] * (text == "ring" and qubits > 2),
-            ]
+            closing = [(0, qubits - 1)] if text == "ring" and qubits > 2 else []
+            coupling = [*pairwise(range(qubits)), *closing]
         elif re.fullmatch(r"(\d{1,6} *- *\d{1,6}([,; ]+|$))+", text):
             coupling = re.findall(r"(\d+) *- *(\d+)", text)
         else:

@@ -46,7 +46,7 @@ def crossings_needed(state: np.ndarray, error: float) -> np.ndarray:
 
 def lower_bound(needed: np.ndarray, qubits: int) -> int:
     """No circuit has fewer CNOTs. If every cut is crossed, they must connect all the qubits."""
-    return max(int(needed.max()), (qubits - 1) * bool(needed.all()))
+    return max(int(needed.max()), qubits - 1 if needed.all() else 0)
 
 
 def counting_bound(qubits: int) -> int:

@@ -77,7 +77,8 @@ def proven_bound(state: np.ndarray, error: float) -> int:
     for group in (group for group in entangled_groups(state, UNENTANGLED) if len(group) > 1):
         if len(group) <= SEARCH_QUBITS_GIVEN_TIME:
             needed = crossings_needed(factor(state, group), error)
-            trees += (len(group) - 1) * bool(needed.all())
+            if needed.all():
+                trees += len(group) - 1
             across_a_cut = max(across_a_cut, lower_bound(needed, len(group)))
         elif _every_cut_is_entangled(factor(state, group), error):
             trees += len(group) - 1

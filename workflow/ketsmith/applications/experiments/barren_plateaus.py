@@ -1,19 +1,19 @@
 """Stage: the variance of the gradients, against qubits and depth."""
 
 from collections import defaultdict
+from pathlib import Path
 
 import numpy as np
 
 from ketsmith.applications.barren_plateaus import variance_exponent
 from ketsmith.applications.experiments.record import Record
 from ketsmith.files import read_json
-from ketsmith.jobs.job import Job
 
 
-def run(job: Job) -> None:
+def run(circuits: int, shards: list[Path], output: Path) -> None:
     record, depths = Record("barren-plateaus"), {}
     gradients: dict[int, list[list[float]]] = defaultdict(list)
-    for shard in map(read_json, job.input_list("shards")):
+    for shard in map(read_json, shards):
         gradients[shard["qubits"]] += shard["gradients"]
         depths[shard["qubits"]] = shard["depths"]
     for qubits, values in gradients.items():
@@ -39,4 +39,4 @@ def run(job: Job) -> None:
         variance_exponent_low=low,
         variance_exponent_high=high,
     )
-    record.write(job)
+    record.write(output, plateau_circuits=circuits)

@@ -3,10 +3,10 @@
 import numpy as np
 from qiskit.quantum_info import SparsePauliOp
 
+from ketsmith.applications.experiments.settings import Chain
 from ketsmith.applications.vqe import heisenberg
-from ketsmith.jobs.job import Job
 
 
-def chain_and_ground_energy(job: Job) -> tuple[SparsePauliOp, float]:
-    hamiltonian = heisenberg(4, job.settings["couplings"], job.settings["fields"])
+def chain_and_ground_energy(settings: Chain) -> tuple[SparsePauliOp, float]:
+    hamiltonian = heisenberg(4, settings.couplings, settings.fields)
     return hamiltonian, float(np.linalg.eigvalsh(hamiltonian.to_matrix())[0])

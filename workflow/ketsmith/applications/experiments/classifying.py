@@ -6,8 +6,8 @@ import numpy as np
 from sklearn.base import clone
 
 from ketsmith.applications.experiments.record import Record
+from ketsmith.applications.experiments.settings import Splits
 from ketsmith.applications.problems import Split, split
-from ketsmith.jobs.job import Job
 from ketsmith.progress import Progress
 
 SQUARES = {"circle": (-1, 1), "rings": (-1, 1), "havlicek": (0, 2 * np.pi)}
@@ -27,17 +27,17 @@ def decision_regions(model: Any, problem: str, data: Split, side: int) -> dict[s
 
 
 def classify(
-    job: Job, record: Record, trials: list[tuple[str, str, Any]], drawn: dict[str, int]
+    settings: Splits, record: Record, trials: list[tuple[str, str, Any]], drawn: dict[str, int]
 ) -> list[tuple[str, int, Any, Split]]:
     """Record each (problem, name, model) on every seed, and return them fitted.
 
     `drawn` gives the side of the grid for the settings whose decision regions are kept.
     """
-    settings, fitted = job.settings, []
-    progress = Progress(len(trials) * settings["seeds"], "fits")
-    for seed in range(settings["seeds"]):
+    fitted = []
+    progress = Progress(len(trials) * settings.seeds, "fits")
+    for seed in range(settings.seeds):
         splits = {
-            p: split(p, seed, settings["train_size"], settings["test_size"])
+            p: split(p, seed, settings.train_size, settings.test_size)
             for p in {t[0] for t in trials}
         }
         for problem, name, blank in trials:
@@ -48,7 +48,7 @@ def classify(
             accuracy = model.fit(data.X_train, data.y_train).score(data.X_test, data.y_test)
             record.add(setting, seed, test_accuracy=accuracy)
             if seed == 0 and setting in drawn:
-                side = min(drawn[setting], settings["train_size"] // 2)
+                side = min(drawn[setting], settings.train_size // 2)
                 record.plots.append(
                     {"title": setting, "accuracy": accuracy}
                     | decision_regions(model, problem, data, side)

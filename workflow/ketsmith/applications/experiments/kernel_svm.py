@@ -1,12 +1,15 @@
 """Stage: the fidelity-kernel SVM, with each feature map."""
 
+from dataclasses import asdict
+from pathlib import Path
+
 from ketsmith.applications.experiments.classifying import classify
 from ketsmith.applications.experiments.record import Record
+from ketsmith.applications.experiments.settings import Splits
 from ketsmith.applications.kernel_svm import QuantumKernelSVC
-from ketsmith.jobs.job import Job
 
 
-def run(job: Job) -> None:
+def run(settings: Splits, output: Path) -> None:
     record, amplitude = Record("kernel-svm"), QuantumKernelSVC("amplitude")
     trials = [
         ("havlicek", "Havlíček's map", QuantumKernelSVC(bandwidth=None)),
@@ -20,6 +23,6 @@ def run(job: Job) -> None:
         ("breast-cancer", "Havlíček's map", QuantumKernelSVC()),
         ("breast-cancer", "amplitude encoding", amplitude),
     ]
-    for setting, seed, model, _ in classify(job, record, trials, drawn):
+    for setting, seed, model, _ in classify(settings, record, trials, drawn):
         record.add(setting, seed, support_vectors=len(model.svm_.support_))
-    record.write(job)
+    record.write(output, **asdict(settings))

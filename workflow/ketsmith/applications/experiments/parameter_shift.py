@@ -1,5 +1,8 @@
 """Stage: the parameter-shift rule against automatic differentiation, and under shot noise."""
 
+from dataclasses import asdict
+from pathlib import Path
+
 import numpy as np
 import torch
 from qiskit import QuantumCircuit
@@ -7,9 +10,9 @@ from qiskit.circuit import ParameterVector
 from qiskit.quantum_info import Operator, SparsePauliOp
 
 from ketsmith.applications.experiments.record import Record
+from ketsmith.applications.experiments.settings import Repeats
 from ketsmith.applications.parameter_shift import Expectation
 from ketsmith.applications.vqe import heisenberg
-from ketsmith.jobs.job import Job
 from ketsmith.seeds import stream
 
 QUBITS, GATES, PARAMETERS = 4, 24, 8  # so that each parameter is shared by about three gates
@@ -55,9 +58,9 @@ def automatic_gradient(
     return torch.autograd.grad(energy, theta)[0].numpy()
 
 
-def run(job: Job) -> None:
+def run(settings: Repeats, output: Path) -> None:
     record, observable = Record("parameter-shift"), heisenberg(QUBITS)
-    for seed in range(job.settings["seeds"]):
+    for seed in range(settings.seeds):
         rng = stream(seed, "parameter-shift")
         rotations, values = random_rotations(rng), rng.uniform(-np.pi, np.pi, PARAMETERS)
         circuit, expected = circuit_of(rotations), automatic_gradient(rotations, observable, values)
@@ -74,4 +77,4 @@ def run(job: Job) -> None:
             "with shots", seed, error_exponent=np.polyfit(np.log(SHOTS), np.log(errors), 1)[0]
         )
         record.plots.append({"shots": SHOTS, "errors": errors})
-    record.write(job)
+    record.write(output, **asdict(settings))

@@ -1,9 +1,9 @@
 """What an experiment writes: headline figures for each seed, and whatever its plots need."""
 
+from pathlib import Path
 from typing import Any
 
 from ketsmith.files import write_json
-from ketsmith.jobs.job import Job
 
 
 class Record:
@@ -16,7 +16,5 @@ class Record:
         labels = {"application": self.application, "setting": setting, "seed": seed}
         self.rows += [labels | {"metric": name, "value": float(v)} for name, v in metrics.items()]
 
-    def write(self, job: Job) -> None:
-        write_json(
-            job.output("record"), {"settings": job.settings, "rows": self.rows, "plots": self.plots}
-        )
+    def write(self, path: Path, **settings: Any) -> None:
+        write_json(path, {"settings": settings, "rows": self.rows, "plots": self.plots})

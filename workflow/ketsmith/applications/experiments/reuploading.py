@@ -1,15 +1,18 @@
 """Stage: the re-uploading classifier by layers, qubits and entanglers."""
 
+from dataclasses import asdict
+from pathlib import Path
+
 from ketsmith.applications.experiments.classifying import classify
 from ketsmith.applications.experiments.record import Record
+from ketsmith.applications.experiments.settings import Splits
 from ketsmith.applications.reuploading import ReuploadingClassifier
-from ketsmith.jobs.job import Job
 
 
-def run(job: Job) -> None:
+def run(settings: Splits, output: Path) -> None:
     record = Record("reuploading")
     trials = [
-        ("circle", f"1 qubit, {n} layer{'s' * (n > 1)}", ReuploadingClassifier(n))
+        ("circle", f"1 qubit, {n} layer{'s' if n > 1 else ''}", ReuploadingClassifier(n))
         for n in (1, 2, 4, 8)
     ]
     trials += [
@@ -19,6 +22,6 @@ def run(job: Job) -> None:
     ]
     drawn = {f"{problem}: {name}": 80 for problem, name, _ in trials}
     trials.append(("breast-cancer", "1 qubit, 4 layers", ReuploadingClassifier(4)))
-    for setting, seed, model, _ in classify(job, record, trials, drawn):
+    for setting, seed, model, _ in classify(settings, record, trials, drawn):
         record.add(setting, seed, training_cost=model.cost_)
-    record.write(job)
+    record.write(output, **asdict(settings))

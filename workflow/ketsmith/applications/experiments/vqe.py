@@ -1,25 +1,28 @@
 """Stage: VQE on the Heisenberg chain, by gradient descent and by Nelder-Mead."""
 
+from dataclasses import asdict
+from pathlib import Path
+
 import numpy as np
 
 from ketsmith.applications.experiments.chain import chain_and_ground_energy
 from ketsmith.applications.experiments.record import Record
+from ketsmith.applications.experiments.settings import Chain
 from ketsmith.applications.vqe import vqe
-from ketsmith.jobs.job import Job
 
 # A step of Nelder-Mead runs one or two circuits, and one of gradient descent about a hundred.
 STEPS_PER_GRADIENT_STEP = {"gradient-descent": 1, "nelder-mead": 40}
 POINTS_KEPT = 500
 
 
-def run(job: Job) -> None:
-    record, (hamiltonian, ground) = Record("vqe"), chain_and_ground_energy(job)
+def run(settings: Chain, output: Path) -> None:
+    record, (hamiltonian, ground) = Record("vqe"), chain_and_ground_energy(settings)
     for optimizer, factor in STEPS_PER_GRADIENT_STEP.items():
-        for seed in range(job.settings["seeds"]):
+        for seed in range(settings.seeds):
             found = vqe(
                 hamiltonian,
                 optimizer=optimizer,
-                steps=factor * job.settings["vqe_steps"],
+                steps=factor * settings.vqe_steps,
                 seed=seed,
                 restarts=False,  # the lecture compares one descent of each
             )
@@ -43,4 +46,4 @@ def run(job: Job) -> None:
                 | {k: v.tolist() for k, v in curve.items()}
             )
     record.add("exact diagonalisation", 0, energy=ground)
-    record.write(job)
+    record.write(output, **asdict(settings))

@@ -1,13 +1,16 @@
 """Stage: what does a prepared starting state save VQE?"""
 
+from dataclasses import asdict
+from pathlib import Path
+
 import numpy as np
 from qiskit import transpile
 
 from ketsmith.applications.experiments.chain import chain_and_ground_energy
 from ketsmith.applications.experiments.record import Record
+from ketsmith.applications.experiments.settings import Chain
 from ketsmith.applications.vqe import layered_ansatz, vqe
 from ketsmith.applications.warm_start import mean_field, singlets
-from ketsmith.jobs.job import Job
 from ketsmith.synthesis.preparation import prepare
 
 CONVERGED_WITHIN = 1e-3
@@ -15,8 +18,8 @@ LAYERS = (2, 3)
 SMALL_ANGLES = 0.1
 
 
-def run(job: Job) -> None:
-    record, (hamiltonian, ground) = Record("warm-start"), chain_and_ground_energy(job)
+def run(settings: Chain, output: Path) -> None:
+    record, (hamiltonian, ground) = Record("warm-start"), chain_and_ground_energy(settings)
     starts = {
         "cold, random angles": (None, np.pi),
         "cold, small angles": (None, SMALL_ANGLES),  # tells the state's effect from the angles'
@@ -26,8 +29,8 @@ def run(job: Job) -> None:
     for layers in LAYERS:
         ansatz = layered_ansatz(4, layers)
         for name, (start, spread) in starts.items():
-            for seed in range(job.settings["warm_start_seeds"]):
-                steps, goal = job.settings["vqe_steps"], ground + CONVERGED_WITHIN
+            for seed in range(settings.seeds):
+                steps, goal = settings.vqe_steps, ground + CONVERGED_WITHIN
                 found = vqe(
                     hamiltonian,
                     ansatz,
@@ -48,4 +51,4 @@ def run(job: Job) -> None:
                     evaluations=found.evaluations[-1],
                     cx=compiled.count_ops().get("cx", 0),
                 )
-    record.write(job)
+    record.write(output, **asdict(settings))

@@ -1,4 +1,4 @@
-"""Stage: breadth-first search through every state that a target's allowed gates can reach."""
+"""Breadth-first search through every state that a target's allowed gates can reach."""
 
 from functools import cache
 
@@ -7,8 +7,7 @@ import numpy as np
 from ketsmith.data.random_circuits import Family, GateSet
 from ketsmith.data.target_file import Target
 from ketsmith.errors import KetsmithError
-from ketsmith.generators.per_target import sample_each_target
-from ketsmith.jobs.job import Job
+from ketsmith.generators.per_target import Propose
 from ketsmith.quantum.gates import Circuit
 from ketsmith.quantum.overlaps import SAME_STATE
 from ketsmith.quantum.render import render
@@ -66,13 +65,12 @@ class Search:
         return found, calls
 
 
-def run(job: Job) -> None:
-    family = Family(**job.settings["family"])
+def proposer(language: str, family: Family) -> Propose:
     search = cache(lambda gate_set: Search(family, gate_set))
 
     def propose(target: Target, count: int, rng: np.random.Generator) -> list[tuple[str, int]]:
         # Against the rounded vector, no state would ever be close enough to end the search.
         circuit, calls = search(tuple(target.allowed_gates or family.gates)).closest(target.exact)
-        return [(render(circuit, family.qubits, job.settings["language"]), calls)]
+        return [(render(circuit, family.qubits, language), calls)]
 
-    sample_each_target(job, propose)
+    return propose

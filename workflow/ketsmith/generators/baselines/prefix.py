@@ -1,18 +1,16 @@
-"""Stage: random gates that stop at their best prefix, which is search without any learning."""
+"""Random gates that stop at their best prefix, which is search without any learning."""
 
 import numpy as np
 
 from ketsmith.data.random_circuits import Family
 from ketsmith.data.target_file import Target
-from ketsmith.generators.per_target import sample_each_target
-from ketsmith.jobs.job import Job
+from ketsmith.generators.per_target import Propose
 from ketsmith.quantum.render import render
 from ketsmith.quantum.simulator import trajectories
 from ketsmith.quantum.states import fidelity
 
 
-def run(job: Job) -> None:
-    family = Family(**job.settings["family"])
+def proposer(language: str, family: Family) -> Propose:
     length, opening = max(family.lengths), len(family.opening)
 
     def propose(target: Target, count: int, rng: np.random.Generator) -> list[tuple[str, int]]:
@@ -20,8 +18,8 @@ def run(job: Job) -> None:
         along = np.array([fidelity(s, target.state) for s in trajectories(circuits, family.qubits)])
         ends = opening + along[opening:].round(12).argmax(axis=0)
         return [
-            (render(circuit[:end], family.qubits, job.settings["language"]), length + 1)
+            (render(circuit[:end], family.qubits, language), length + 1)
             for circuit, end in zip(circuits, ends, strict=True)
         ]
 
-    sample_each_target(job, propose)
+    return propose

@@ -4,22 +4,21 @@ import time
 from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
 
-from ketsmith.generators.checkpoint import Checkpoint
-from ketsmith.generators.stepwise.lessons import Lessons
-from ketsmith.generators.stepwise.policy import Policy
-from ketsmith.generators.store import CHECKPOINT_FILE
-from ketsmith.generators.tensor_files import write_tensors
+from ketsmith.files import Json
+from ketsmith.generators.stepwise.lessons import Lessons, lesson_stream
+from ketsmith.generators.stepwise.policy import WEIGHTS_FILE, Policy
+from ketsmith.generators.stepwise.settings import Curriculum
+from ketsmith.jobs.checkpoint import Checkpoint
 from ketsmith.jobs.interruption import StopRequest
-from ketsmith.jobs.job import Job
+from ketsmith.jobs.machine import Machine
+from ketsmith.jobs.store import CHECKPOINT_FILE
+from ketsmith.jobs.tensor_files import write_tensors
 from ketsmith.progress import Progress
-from ketsmith.seeds import stream
 
-WEIGHTS_FILE = "policy.safetensors"
 IMITATION_RATE, PRACTICE_RATE = 3e-3, 5e-4
 IMITATION_DURING_PRACTICE = 0.5
 
@@ -30,19 +29,20 @@ def rate(step: int, imitation: int, practice: int) -> float:
     return PRACTICE_RATE * min(1, 2 * (1 - (step - imitation) / practice))
 
 
-def fit(job: Job, reported: np.ndarray, folder: Path) -> dict[str, Any]:
-    settings = job.settings
-    imitation, practice = settings["imitation_steps"], settings["practice_steps"]
-    torch.manual_seed(settings["seed"])
-    policy = Policy.of(settings)
-    lessons, weights = Lessons(policy, reported), dict(policy.named_parameters())
+def fit(
+    curriculum: Curriculum, kept_out: np.ndarray, folder: Path, loss_curve: Path, machine: Machine
+) -> Json:
+    imitation, practice = curriculum.imitation_steps, curriculum.practice_steps
+    torch.manual_seed(curriculum.seed)
+    policy = Policy(curriculum.family, curriculum.width)
+    lessons, weights = Lessons(policy, kept_out), dict(policy.named_parameters())
     optimizer = torch.optim.AdamW(weights.values(), fused=True)
     checkpoint = Checkpoint(folder / CHECKPOINT_FILE, weights, optimizer)
-    history, stop = checkpoint.history, StopRequest(job.machine.get("deadline"))
+    history, stop = checkpoint.history, StopRequest(machine.deadline)
     progress = Progress(imitation + practice, "steps", history.step)
     saved_at = time.monotonic()
     while history.step < imitation + practice:
-        started, rng = time.monotonic(), stream(settings["seed"], "stepwise", history.step)
+        started, rng = time.monotonic(), lesson_stream(curriculum.seed, history.step)
         loss = objective = lessons.imitation_loss(rng)
         if history.step >= imitation:
             objective = lessons.practice_loss(rng) + IMITATION_DURING_PRACTICE * loss
@@ -54,8 +54,8 @@ def fit(job: Job, reported: np.ndarray, folder: Path) -> dict[str, Any]:
         history.seconds += time.monotonic() - started
         progress.advance()
         stopping = bool(stop)
-        if stopping or time.monotonic() - saved_at > 60 * job.machine["checkpoint_minutes"]:
-            checkpoint.save(job.output("manifest").with_name("loss.csv"))
+        if stopping or time.monotonic() - saved_at > 60 * machine.checkpoint_minutes:
+            checkpoint.save(loss_curve)
             saved_at = time.monotonic()
         if stopping:
             raise stop.error()

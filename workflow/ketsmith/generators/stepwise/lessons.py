@@ -1,4 +1,4 @@
-"""What the policy learns from. No reported target is ever among the states that it is shown."""
+"""What the policy learns from. It is never shown a state that is kept out."""
 
 import numpy as np
 import torch
@@ -7,6 +7,7 @@ from torch.nn.functional import cross_entropy, normalize
 
 from ketsmith.generators.stepwise.policy import Policy, closest_steps
 from ketsmith.quantum.states import haar_states
+from ketsmith.seeds import stream
 
 # Stricter than sameness: states that a prompt's two figures could not tell apart are dropped too.
 TOO_CLOSE = 1 - 1e-4
@@ -17,13 +18,17 @@ HAAR_TARGETS, CIRCUIT_TARGETS, TRIES = 12, 4, 8
 EXPLORING_TEMPERATURE = 0.5
 
 
-class Lessons:
-    def __init__(self, policy: Policy, reported: np.ndarray) -> None:
-        self.policy = policy
-        self.reported = torch.as_tensor(reported, dtype=torch.complex64)
+def lesson_stream(seed: int, step: int) -> np.random.Generator:
+    return stream(seed, "stepwise", step)
 
-    def unreported(self, states: Tensor) -> Tensor:
-        overlaps = states @ self.reported.mH
+
+class Lessons:
+    def __init__(self, policy: Policy, kept_out: np.ndarray) -> None:
+        self.policy = policy
+        self.kept_out = torch.as_tensor(kept_out, dtype=torch.complex64)
+
+    def allowed(self, states: Tensor) -> Tensor:
+        overlaps = states @ self.kept_out.mH
         return (overlaps.real.square() + overlaps.imag.square()).amax(1) < TOO_CLOSE
 
     def prefixes(self, circuits: int, rng: np.random.Generator) -> tuple[Tensor, Tensor]:
@@ -36,9 +41,13 @@ class Lessons:
             states.append(policy.do(states[-1], step))
         return torch.cat(states[1:]), choices.flatten()
 
+    def imitated(self, rng: np.random.Generator) -> tuple[Tensor, Tensor]:
+        """The first draw of each step, so that it can be made again without the weights."""
+        return self.prefixes(-(-BATCH // self.policy.length), rng)
+
     def imitation_examples(self, rng: np.random.Generator) -> tuple[Tensor, Tensor]:
-        states, choices = self.prefixes(-(-BATCH // self.policy.length), rng)
-        kept = self.unreported(states)
+        states, choices = self.imitated(rng)
+        kept = self.allowed(states)
         states, choices = states[kept], choices[kept]
         level = MAX_NOISE * np.clip(rng.uniform(-0.5, 1.5, (len(states), 1)), 0, 1)
         noise = level * haar_states(len(states), self.policy.family.qubits, rng)
@@ -59,14 +68,14 @@ class Lessons:
                 made[rng.choice(len(made), CIRCUIT_TARGETS)],
             ]
         )
-        targets = targets[self.unreported(targets)].repeat_interleave(TRIES, 0)
+        targets = targets[self.allowed(targets)].repeat_interleave(TRIES, 0)
         uniforms = rng.random((len(targets), policy.length))
         states, choices, fidelities = policy.roll_out(targets, uniforms, EXPLORING_TEMPERATURE)
         reward = (1 - fidelities.amax(0)).clamp(min=1e-4).log().neg().view(-1, TRIES)
         lead = ((reward - reward.mean(1, True)) / (reward.std(1, keepdim=True) + 0.05)).flatten()
         used = (torch.arange(policy.length)[:, None] < closest_steps(fidelities)) & (lead > 0.5)
         states, choices, weights = states[used], choices[used], lead.expand_as(used)[used]
-        kept = self.unreported(states)
+        kept = self.allowed(states)
         return states[kept], choices[kept], weights[kept]
 
     def practice_loss(self, rng: np.random.Generator) -> Tensor:

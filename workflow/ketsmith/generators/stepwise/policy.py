@@ -4,7 +4,7 @@ Undoing that gate, again and again, leads from a target back towards the opening
 read backwards, are the circuit.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -14,6 +14,7 @@ from ketsmith.data.random_circuits import Family
 from ketsmith.quantum.gates import Circuit, Gate
 from ketsmith.quantum.simulator import GateTable, simulate
 
+WEIGHTS_FILE = "policy.safetensors"
 BLOCKS = 3
 GREED = 5  # the starting weight of a gate's immediate gain in overlap
 
@@ -68,10 +69,6 @@ class Policy(nn.Module):
             for _ in range(BLOCKS)
         )
         self.leave = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, len(self.gates) + 1))
-
-    @classmethod
-    def of(cls, settings: dict[str, Any]) -> "Policy":
-        return cls(Family(**settings["family"]), settings["width"])
 
     def do(self, states: Tensor, choices: Tensor) -> Tensor:
         return self.own[choices] * states + self.other[choices] * states.gather(

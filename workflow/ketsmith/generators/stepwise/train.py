@@ -1,22 +1,42 @@
-"""Stage: train one stepwise policy, unless it has been trained."""
+"""Stage: train one stepwise generator, unless it has been trained."""
 
+from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
+import numpy as np
+
+from ketsmith.data.reserve import reserved_states
 from ketsmith.data.target_file import exact_states
-from ketsmith.files import digest
-from ketsmith.generators.store import train_once
-from ketsmith.jobs.job import Job
+from ketsmith.files import Json, digest
+from ketsmith.generators.stepwise.settings import Curriculum
+from ketsmith.jobs.machine import Machine
+from ketsmith.jobs.store import Store
 
 
-def run(job: Job) -> None:
-    reported = exact_states(job.input_list("targets"))
+def kept_out_states(pool: Path, kept_out: Path | None) -> np.ndarray:
+    """A model of format version 1 comes with a file of its own states."""
+    return exact_states([kept_out]) if kept_out else reserved_states(pool)
 
-    def train(folder: Path) -> dict[str, Any]:
+
+def states_digest(states: np.ndarray) -> str:
+    return digest(sorted((states.view(float).round(9) + 0.0).tolist()))
+
+
+def run(
+    curriculum: Curriculum,
+    pool: Path,
+    kept_out: Path | None,
+    manifest: Path,
+    machine: Machine,
+    store: Store,
+) -> None:
+    states = kept_out_states(pool, kept_out)
+
+    def train(folder: Path) -> Json:
         # Imported here so that a finished model returns without loading torch.
         from ketsmith.generators.stepwise.fit import fit
 
-        return fit(job, reported, folder)
+        return fit(curriculum, states, folder, manifest.with_name("loss.csv"), machine)
 
-    kept_out = digest(sorted((reported.view(float).round(9) + 0.0).tolist()))
-    train_once(job, {"targets_kept_out": kept_out}, train, generator="stepwise")
+    identity = {"settings": asdict(curriculum), "targets_kept_out": states_digest(states)}
+    store.train_once(manifest, identity, train, generator="stepwise")

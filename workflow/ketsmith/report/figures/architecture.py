@@ -4,18 +4,18 @@ import re
 
 from matplotlib.patches import Patch, Rectangle
 
-from ketsmith.files import read_json
-from ketsmith.jobs.job import Job
-from ketsmith.report.plotting import GREY, ORANGE, Drawn, figure_stage, new_figure
-from ketsmith.report.results import models_of, required, some
+from ketsmith.evaluation.labels import Labels
+from ketsmith.files import Json
+from ketsmith.report.plotting import GREY, ORANGE, Drawn, new_figure
+from ketsmith.report.results import some
 
+TITLE = "The model and its LoRA layers"
+CAPTION = "The layers of the fine-tuned model, with the shapes of their weights."
 FROZEN = "#E4E4E4"
 
 
-@figure_stage
-def run(job: Job) -> Drawn:
-    anatomy = read_json(required(job, "anatomy"))
-    ((_, manifest),) = some(models_of(job))
+def draw(anatomy: Json, models: list[tuple[Labels, Json]]) -> Drawn:
+    ((_, manifest),) = some(models)
     rank, training = manifest["settings"]["rank"], manifest["training"]
     rows = []  # the layers outside the blocks, and those of the first block
     for layer in anatomy["layers"]:

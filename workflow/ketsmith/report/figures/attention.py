@@ -3,17 +3,18 @@
 import numpy as np
 from matplotlib.colors import PowerNorm
 
-from ketsmith.files import read_json
-from ketsmith.jobs.job import Job
-from ketsmith.report.plotting import Drawn, figure_stage, new_figure
-from ketsmith.report.results import required
+from ketsmith.files import Json
+from ketsmith.report.plotting import Drawn, new_figure
 
+TITLE = "Masked attention"
+CAPTION = (
+    "Attention weights of the fine-tuned model on one prompt. A token attends only to itself and "
+    "to those before it."
+)
 LAST_TOKENS = 36
 
 
-@figure_stage
-def run(job: Job) -> Drawn:
-    anatomy = read_json(required(job, "anatomy"))
+def draw(anatomy: Json) -> Drawn:
     heads = np.array(anatomy["attention"])
     masked = np.where(np.tri(heads.shape[1], dtype=bool), heads, np.nan)
     figure = new_figure(6.0)

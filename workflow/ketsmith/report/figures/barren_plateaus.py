@@ -4,17 +4,16 @@ import numpy as np
 from matplotlib import colormaps
 
 from ketsmith.evaluation.statistics import Z95
-from ketsmith.files import read_json
-from ketsmith.jobs.job import Job
-from ketsmith.report.plotting import BLUE, GREY, Drawn, figure_stage, new_figure
-from ketsmith.report.results import required
+from ketsmith.files import Json
+from ketsmith.report.plotting import BLUE, GREY, Drawn, new_figure
 
+TITLE = "Barren plateaus"
+CAPTION = "The variance of one derivative over random layered circuits."
 NOISE_FLOOR = 1e-20
 
 
-@figure_stage
-def run(job: Job) -> Drawn:
-    record, figure = read_json(required(job, "records")), new_figure(3.0)
+def draw(record: Json) -> Drawn:
+    figure = new_figure(3.0)
     left, right = figure.subplots(1, 2)
     plots, fit = record["plots"], {row["metric"]: row["value"] for row in record["rows"]}
     qubits = np.array([plot["qubits"] for plot in plots])

@@ -1,19 +1,24 @@
 """Figure 2.1."""
 
+from pathlib import Path
+
 import numpy as np
 from qiskit.quantum_info import Pauli, Statevector
 
 from ketsmith.evaluation.read_qasm import read_qasm
-from ketsmith.jobs.job import Job
-from ketsmith.report.plotting import BLUE, GREY, ORANGE, Drawn, figure_stage, new_figure
-from ketsmith.report.record import example_record, record_note
+from ketsmith.report.plotting import BLUE, GREY, ORANGE, Drawn, new_figure
+from ketsmith.report.record import example_record
 
+TITLE = "A qubit on the Bloch sphere"
+CAPTION = (
+    "Qubit 0 of one dataset record, after each gate of its circuit. Entanglement with other "
+    "qubits pulls the vector inside the sphere."
+)
 POLES = {"|0⟩": (0, 0, 1), "|1⟩": (0, 0, -1), "x  |+⟩": (1, 0, 0), "y  |+i⟩": (0, 1, 0)}
 
 
-@figure_stage
-def run(job: Job) -> Drawn:
-    record = example_record(job)
+def draw(train: Path) -> Drawn:
+    record = example_record(train)
     circuit = read_qasm(record["qasm"], record["qubits"])
     states = [Statevector.from_int(0, 2 ** record["qubits"])]
     for step in circuit.data:
@@ -44,4 +49,4 @@ def run(job: Job) -> Drawn:
     axes.view_init(18, 25)
     axes.set_axis_off()
     figure.legend(loc="upper right")
-    return figure, [record_note(job, record)]
+    return figure, [record["note"]]

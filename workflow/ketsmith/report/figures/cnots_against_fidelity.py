@@ -1,22 +1,25 @@
 """What each further nine of fidelity costs."""
 
+import pandas as pd
+
 from ketsmith.evaluation.statistics import Z95
-from ketsmith.jobs.job import Job
+from ketsmith.files import Json
 from ketsmith.report.comparing import SET_NAMES
-from ketsmith.report.measurements import measurements
 from ketsmith.report.plotting import (
     COLOURS,
     MARKERS,
     Drawn,
-    figure_stage,
     new_figure,
     shared_legend,
 )
+from ketsmith.report.results import some
+
+TITLE = "CNOTs against fidelity"
+CAPTION = "The CNOTs that ketsmith prepare needs for the fidelity that it is asked for."
 
 
-@figure_stage
-def run(job: Job) -> Drawn:
-    measured = measurements(job)
+def draw(measurements: list[tuple[Json, pd.DataFrame]]) -> Drawn:
+    measured = some(measurements)
     sets = list(dict.fromkeys(labels["target_set"] for labels, _ in measured))
     figure = new_figure(3.2)
     panels = dict(

@@ -1,15 +1,18 @@
 """Figure 2.4."""
 
+from pathlib import Path
+
 from ketsmith.data.prompts import question
-from ketsmith.jobs.job import Job
 from ketsmith.report.panels import amplitude_lines, circuit_panel, text_panel
-from ketsmith.report.plotting import Drawn, figure_stage, new_figure
-from ketsmith.report.record import example_record, record_note
+from ketsmith.report.plotting import Drawn, new_figure
+from ketsmith.report.record import example_record
+
+TITLE = "How a record is made"
+CAPTION = "One record of the dataset, from the random draw to the prompt."
 
 
-@figure_stage
-def run(job: Job) -> Drawn:
-    record = example_record(job)
+def draw(train: Path) -> Drawn:
+    record = example_record(train)
     figure = new_figure(4.6)
     axes = figure.subplot_mosaic("aaa;bbb;cde", height_ratios=[1, 1, 1.3])
     circuit_panel(axes["a"], "1. Draw random gates", record["drawn_qasm"], record["qubits"])
@@ -18,4 +21,4 @@ def run(job: Job) -> Drawn:
     text_panel(axes["d"], "4. Simulate; keep it if new", amplitude_lines(record["state"]), 38)
     asked = question(record["state"], "qasm", "full", record["allowed_gates"])
     text_panel(axes["e"], "5. Round it into a prompt", asked, 38, 13)
-    return figure, [record_note(job, record)]
+    return figure, [record["note"]]

@@ -4,34 +4,34 @@ from collections import defaultdict
 
 from matplotlib.ticker import EngFormatter
 
-from ketsmith.jobs.job import Job
 from ketsmith.report.curves import INTERVALS, plot_metric
 from ketsmith.report.plotting import (
     COLOURS,
     MARKERS,
     Drawn,
-    figure_stage,
     new_figure,
     shared_legend,
 )
 from ketsmith.report.published import MODEL, published, published_value
-from ketsmith.report.results import LANGUAGES, results_of
+from ketsmith.report.results import LANGUAGES, Result
+
+TITLE = "Fidelity against dataset size"
+CAPTION = "Best fidelity of models trained on nested datasets and scored on the same targets."
 
 
-@figure_stage
-def run(job: Job) -> Drawn:
+def draw(results: list[Result]) -> Drawn:
     curves = defaultdict(list)
-    for result in results_of(job):
-        if isinstance(result["size"], int):
-            curves[result["qubits"], result.name, result["language"], result["seed"]].append(result)
+    for result in results:
+        if isinstance(result.size, int):
+            curves[result.qubits, result.name, result.language, result.seed].append(result)
     figure = new_figure(3.0)
     axes = figure.subplots()
-    for index, ((qubits, name, language, _), results) in enumerate(curves.items()):
-        results.sort(key=lambda result: result["size"])
+    for index, ((qubits, name, language, _), curve) in enumerate(curves.items()):
+        curve.sort(key=lambda result: int(result.size or 0))
         plot_metric(
             axes,
-            [result["size"] for result in results],
-            results,
+            [int(result.size or 0) for result in curve],
+            curve,
             "max_fidelity",
             color=COLOURS[(qubits - 3) % len(COLOURS)],
             marker=MARKERS[index % len(MARKERS)],
@@ -56,6 +56,5 @@ def run(job: Job) -> Drawn:
     axes.set(xlabel="Records in the dataset", ylabel="Best fidelity")
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     shared_legend(figure, 2)
-    return figure, [INTERVALS] * bool(curves) + [
-        "The thesis prints numbers only for its largest sizes."
-    ]
+    note = "The thesis prints numbers only for its largest sizes."
+    return figure, [INTERVALS, note] if curves else [note]

@@ -1,5 +1,6 @@
 """Fidelity against entanglement, distance from the training set, and CNOTs."""
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -8,14 +9,18 @@ from matplotlib.axes import Axes
 
 from ketsmith.data.target_file import exact_states
 from ketsmith.evaluation.statistics import Z95
-from ketsmith.jobs.job import Job
 from ketsmith.parquet import read_table, states_of
 from ketsmith.quantum.overlaps import entanglement, nearest
 from ketsmith.report.comparing import SET_NAMES, UNSEEN, method_of
 from ketsmith.report.method_styles import style_of
-from ketsmith.report.plotting import Drawn, figure_stage, new_figure, shared_legend
-from ketsmith.report.results import Result, required, some, unseen_results_of
+from ketsmith.report.plotting import Drawn, new_figure, shared_legend
+from ketsmith.report.results import Result, some, unseen
 
+TITLE = "What makes a target hard"
+CAPTION = (
+    "Best fidelity against a target's entanglement, against its distance from the training set, "
+    "and against the most CNOTs that a circuit may have."
+)
 BINS, MOST_CNOTS = 5, 10
 AXES = {
     "entanglement": "Entanglement (Meyer–Wallach)",
@@ -24,7 +29,7 @@ AXES = {
 
 
 def by_target(result: Result, trained_on: np.ndarray) -> pd.DataFrame:
-    states, scores = exact_states([result.targets_file])[: result["targets"]], result.scores
+    states, scores = exact_states([result.targets_file])[: result.targets], result.scores
     table = pd.DataFrame(
         {"entanglement": entanglement(states), "distance": 1 - nearest(states, trained_on)[1]}
     )
@@ -50,38 +55,33 @@ def draw_row(row: list[Axes], table: pd.DataFrame, **style: Any) -> None:
     row[2].errorbar(budgets.columns, budgets.mean(), Z95 * budgets.sem(), lw=0.9, **style)
 
 
-@figure_stage
-def run(job: Job) -> Drawn:
-    results = some(
-        [result for result in unseen_results_of(job) if result["target_set"] in SET_NAMES]
-    )
-    sizes = sorted({result["qubits"] for result in results})
+def draw(results: list[Result], training_sets: list[tuple[int, Path]]) -> Drawn:
+    results = some([result for result in unseen(results) if result.target_set in SET_NAMES])
+    sizes = sorted({result.qubits for result in results})
     figure = new_figure(1.9 * len(sizes) + 0.9)
     grid = figure.subplots(len(sizes), 3, sharey="row", squeeze=False)
     for row, qubits in zip(grid, sizes, strict=True):
-        trained_on = states_of(
-            read_table(required(job, f"train/{qubits}"), ["state_re", "state_im"])
-        )
-        for name in dict.fromkeys(
-            result["run"] for result in results if result["qubits"] == qubits
-        ):
-            parts = [result for result in results if result["run"] == name]
+        (train,) = some([path for size, path in training_sets if size == qubits])
+        trained_on = states_of(read_table(train, ["state_re", "state_im"]))
+        for name in dict.fromkeys(result.run for result in results if result.qubits == qubits):
+            parts = [result for result in results if result.run == name]
             table = pd.concat([by_target(part, trained_on) for part in parts], ignore_index=True)
             draw_row(
                 row,
                 table,
                 label=method_of(parts[0], results, seeds=False),
                 ms=3,
-                **style_of(parts[0]),
+                **style_of(parts[0], results),
             )
         row[2].locator_params("x", integer=True)
         row[0].set_ylabel(f"Best fidelity, {qubits} qubits")
     for axes, label in zip(grid[-1], [*AXES.values(), "CNOTs allowed"], strict=True):
         axes.set_xlabel(label)
     shared_legend(figure)
+    datasets = ", ".join(path.parent.name for _, path in training_sets)
     return figure, [
         f"Validation and Haar-random targets together, in {BINS} equal groups, with 95% intervals. "
-        f"Distance is from {', '.join(job.settings['datasets'].values())}. A target without a "
+        f"Distance is from {datasets}. A target without a "
         "circuit within the allowed CNOTs counts as 0.",
         UNSEEN,
     ]

@@ -6,36 +6,35 @@ from qiskit.quantum_info import Statevector
 from ketsmith.data.prompts import question
 from ketsmith.data.target_file import read_targets
 from ketsmith.evaluation.read_qasm import read_qasm
-from ketsmith.jobs.job import Job
 from ketsmith.parquet import read_table
 from ketsmith.report.panels import amplitude_lines, circuit_panel, text_panel
-from ketsmith.report.plotting import BLUE, Drawn, figure_stage, new_figure
-from ketsmith.report.results import results_of, some
+from ketsmith.report.plotting import BLUE, Drawn, new_figure
+from ketsmith.report.results import Result, some
+
+TITLE = "How a sample is scored"
+CAPTION = "The first target, from its prompt to the fidelity of the model's best circuit."
 
 
-@figure_stage
-def run(job: Job) -> Drawn:
-    (result,) = some(results_of(job))
+def draw(results: list[Result]) -> Drawn:
+    (result,) = some(results)
     target = read_targets(result.targets_file)[0]
     columns = ["target_set", "target_id", "repeat", "sample", "text", "qasm", "reason", "fidelity"]
     first = (pc.field("target_id") == 0) & (pc.field("repeat") == 0)
-    first &= (pc.field("sample") < result["samples"]) & (
-        pc.field("target_set") == result["target_set"]
-    )
-    samples = read_table(result.path, columns).filter(first).to_pandas()
+    first &= (pc.field("sample") < result.samples) & (pc.field("target_set") == result.target_set)
+    samples = read_table(result.scores_file, columns, first).to_pandas()
     best = samples.loc[samples["fidelity"].idxmax()]
 
     figure = new_figure(5.4)
     axes = figure.subplot_mosaic("ab;cc;de", height_ratios=[1.7, 1, 1.3])
-    asked = question(target.shown, result["language"], result["prompt"], target.allowed_gates)
+    asked = question(target.shown, result.language, result.prompt, target.allowed_gates)
     text_panel(axes["a"], "1. Ask for the rounded state", asked, 54, 16)
     text_panel(
         axes["b"], f"2. Sample {len(samples)} replies; this is the best", best["text"], 54, 16
     )
     comparison = f"Target, normalised\n{amplitude_lines(target.state, 3, 4)}"
     if isinstance(best["qasm"], str):
-        circuit_panel(axes["c"], "3. Read the circuit", best["qasm"], result["qubits"])
-        state = Statevector(read_qasm(best["qasm"], result["qubits"])).data
+        circuit_panel(axes["c"], "3. Read the circuit", best["qasm"], result.qubits)
+        state = Statevector(read_qasm(best["qasm"], result.qubits)).data
         comparison += f"\nCircuit\n{amplitude_lines(state, 3, 4)}"
     else:
         text_panel(axes["c"], "3. Read the circuit", f"No valid circuit: {best['reason']}.", 100)

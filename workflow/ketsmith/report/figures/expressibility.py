@@ -3,23 +3,22 @@
 import numpy as np
 import pandas as pd
 
-from ketsmith.files import read_json
-from ketsmith.jobs.job import Job
+from ketsmith.files import Json
 from ketsmith.report import plotting
-from ketsmith.report.plotting import BLUE, GREEN, GREY, ORANGE, Drawn, figure_stage, new_figure
+from ketsmith.report.plotting import BLUE, GREEN, GREY, ORANGE, Drawn, new_figure
 from ketsmith.report.published import published_value
 from ketsmith.report.results import some
 
+TITLE = "Expressibility"
+CAPTION = (
+    "Above: the distribution of each dataset's overlap with the all-zero state, against that of "
+    "Haar-random states. Below: the KL divergence between the two, by the number of bins. Lower "
+    "is more expressive."
+)
 
-@figure_stage
-def run(job: Job) -> Drawn:
-    datasets = some(
-        [
-            dataset | read_json(path)
-            for dataset in job.settings["datasets"]
-            for path in job.input_list(f"expressibility/{dataset['dataset']}")
-        ]
-    )
+
+def draw(measured: list[tuple[Json, Json]]) -> Drawn:
+    datasets = some([labels | values for labels, values in measured])
     figure = new_figure(4.6)
     grid = figure.subplots(2, len(datasets), squeeze=False)
     for (top, bottom), dataset in zip(grid.T, datasets, strict=True):

@@ -3,11 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from ketsmith.files import read_json
-from ketsmith.jobs.job import Job
-from ketsmith.report.plotting import Drawn, figure_stage, new_figure
-from ketsmith.report.results import required, some
+from ketsmith.files import Json
+from ketsmith.report.plotting import Drawn, new_figure
+from ketsmith.report.results import some
 
+TITLE = "HHL against its clock"
+CAPTION = "The accuracy, success probability and size of the HHL circuit."
 PANELS = {
     "infidelity": "1 − fidelity with NumPy's solution",
     "success": "Success probability",
@@ -16,9 +17,7 @@ PANELS = {
 }
 
 
-@figure_stage
-def run(job: Job) -> Drawn:
-    record = read_json(required(job, "records"))
+def draw(record: Json) -> Drawn:
     table = pd.DataFrame(some(record["plots"])).eval("infidelity = 1 - fidelity")
     figure = new_figure(2.6)
     first, second, third = figure.subplots(1, 3)

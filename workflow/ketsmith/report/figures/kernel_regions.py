@@ -1,10 +1,12 @@
 """Decision regions of the kernel SVM."""
 
-from ketsmith.jobs.job import Job
-from ketsmith.report.plotting import Drawn, figure_stage
+from ketsmith.files import Json
+from ketsmith.report.plotting import Drawn
 from ketsmith.report.regions import draw_regions
 
+TITLE = "Quantum kernels"
+CAPTION = "Decision regions of an SVM with a fidelity kernel."
 
-@figure_stage
-def run(job: Job) -> Drawn:
-    return draw_regions(job, columns=3)
+
+def draw(record: Json) -> Drawn:
+    return draw_regions(record, columns=3)

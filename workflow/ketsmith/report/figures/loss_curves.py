@@ -6,17 +6,18 @@ import textwrap
 import numpy as np
 import pandas as pd
 
-from ketsmith.jobs.job import Job
-from ketsmith.report.plotting import BLUE, ORANGE, Drawn, figure_stage, new_figure, shared_legend
-from ketsmith.report.results import models_of, some
+from ketsmith.evaluation.labels import Labels
+from ketsmith.files import Json
+from ketsmith.report.plotting import BLUE, ORANGE, Drawn, new_figure, shared_legend
+from ketsmith.report.results import some
 
+TITLE = "Loss curves"
+CAPTION = "Training and validation loss of every fine-tuned model. The dot is the checkpoint kept."
 COLUMNS = 3
 
 
-@figure_stage
-def run(job: Job) -> Drawn:
-    models = some(models_of(job))
-    columns = min(COLUMNS, len(models))
+def draw(models: list[tuple[Labels, Json]]) -> Drawn:
+    columns = min(COLUMNS, len(some(models)))
     rows = math.ceil(len(models) / columns)
     figure = new_figure(1.9 * rows + 0.5)
     for index, (labels, manifest) in enumerate(models, start=1):
@@ -28,6 +29,6 @@ def run(job: Job) -> Drawn:
         axes.plot(steps, values, color=ORANGE, label="validation")
         axes.plot(training["best_step"], values.min(), "o", color="black", label="kept")
         axes.set(xlabel="Step", ylabel="Loss (nats per token)", yscale="log")
-        axes.set_title(textwrap.fill(labels["run"], 100 // columns), size=7)
+        axes.set_title(textwrap.fill(labels.run, 100 // columns), size=7)
     shared_legend(figure)
     return figure, []

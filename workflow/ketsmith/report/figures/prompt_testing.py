@@ -1,26 +1,28 @@
 """Figure 2.6."""
 
 from ketsmith.evaluation.statistics import Z95
-from ketsmith.files import read_json
-from ketsmith.jobs.job import Job
+from ketsmith.files import Json
 from ketsmith.report.panels import text_panel
-from ketsmith.report.plotting import BLUE, GREY, Drawn, figure_stage, new_figure, shared_legend
+from ketsmith.report.plotting import BLUE, GREY, Drawn, new_figure, shared_legend
 from ketsmith.report.published import MODEL, published_value
-from ketsmith.report.results import required, results_of
+from ketsmith.report.results import Result
 
+TITLE = "Prompt testing"
+CAPTION = (
+    "The base model's replies to easy states before training, and the share of valid circuits "
+    "after training on a terse prompt and on the full one."
+)
 PUBLISHED_AS = {"terse": "terse prompt", "full": "tested prompt"}
 
 
-@figure_stage
-def run(job: Job) -> Drawn:
-    probe = read_json(required(job, "replies"))
+def draw(probe: Json, results: list[Result]) -> Drawn:
     figure = new_figure(3.9)
     panels = figure.subplot_mosaic("ac;bc", width_ratios=[1.7, 1])
     for key, exchange in zip("ab", probe["replies"], strict=True):
         text = f"User: {exchange['question']}\n\nModel: {exchange['reply'].strip()}"
         text_panel(panels[key], f"{probe['source']}, untrained", text, 66, 11)
 
-    axes, results = panels["c"], results_of(job)
+    axes = panels["c"]
     for place, (style, setting) in enumerate(PUBLISHED_AS.items()):
         value = published_value("figure 2.6", setting=setting)
         label = f"published, {MODEL}"
@@ -28,7 +30,7 @@ def run(job: Job) -> Drawn:
             axes.bar(place + 0.2, value, 0.38, fc="white", ec=GREY, hatch="///", label=label),
             fmt="%.2f",
         )
-        matching = [result for result in results if result["prompt"] == style]
+        matching = [result for result in results if result.prompt == style]
         if not matching:
             axes.text(
                 place - 0.2, 0.02, "not run", rotation=90, ha="center", va="bottom", color=GREY

@@ -1,10 +1,15 @@
 """Decision regions of the re-uploading classifier."""
 
-from ketsmith.jobs.job import Job
-from ketsmith.report.plotting import Drawn, figure_stage
+from ketsmith.files import Json
+from ketsmith.report.plotting import Drawn
 from ketsmith.report.regions import draw_regions
 
+TITLE = "Data re-uploading"
+CAPTION = (
+    "Decision regions on the circle and on three rings. Without entanglers, a second qubit cannot "
+    "reach the one that is read."
+)
 
-@figure_stage
-def run(job: Job) -> Drawn:
-    return draw_regions(job, columns=4)
+
+def draw(record: Json) -> Drawn:
+    return draw_regions(record, columns=4)

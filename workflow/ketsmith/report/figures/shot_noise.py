@@ -2,15 +2,14 @@
 
 import numpy as np
 
-from ketsmith.files import read_json
-from ketsmith.jobs.job import Job
-from ketsmith.report.plotting import GREY, Drawn, figure_stage, new_figure
-from ketsmith.report.results import required
+from ketsmith.files import Json
+from ketsmith.report.plotting import GREY, Drawn, new_figure
+
+TITLE = "The parameter-shift rule"
+CAPTION = "The gradient's error when expectation values come from a finite number of shots."
 
 
-@figure_stage
-def run(job: Job) -> Drawn:
-    record = read_json(required(job, "records"))
+def draw(record: Json) -> Drawn:
     shots, errors = (
         np.array(record["plots"][0]["shots"]),
         np.array([p["errors"] for p in record["plots"]]),

@@ -6,12 +6,13 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from ketsmith.evaluation.statistics import Z95
-from ketsmith.jobs.job import Job
 from ketsmith.report.comparing import SIMULATOR, UNSEEN, by_group, method_of
 from ketsmith.report.method_styles import style_of
-from ketsmith.report.plotting import Drawn, figure_stage, new_figure, shared_legend
-from ketsmith.report.results import some, unseen_results_of
+from ketsmith.report.plotting import Drawn, new_figure, shared_legend
+from ketsmith.report.results import Result, some, unseen
 
+TITLE = "Fidelity against simulator calls"
+CAPTION = "Best fidelity as more samples are drawn, by the states that had to be simulated."
 COLUMNS = 3
 
 
@@ -35,18 +36,17 @@ def draw_curve(
     )
 
 
-@figure_stage
-def run(job: Job) -> Drawn:
-    groups = by_group(some([r for r in unseen_results_of(job) if r["target_set"] == "validation"]))
+def draw(results: list[Result]) -> Drawn:
+    groups = by_group(some([r for r in unseen(results) if r.target_set == "validation"]))
     rows = -(-len(groups) // COLUMNS)
     figure = new_figure(2.4 * rows + 0.8)
-    for index, ((_, qubits), results) in enumerate(groups.items(), start=1):
+    for index, ((_, qubits), group) in enumerate(groups.items(), start=1):
         axes = figure.add_subplot(rows, min(COLUMNS, len(groups)), index)
-        for result in results:
+        for result in group:
             scores, label, style = (
                 result.scores,
-                method_of(result, results, seeds=False),
-                style_of(result),
+                method_of(result, group, seeds=False),
+                style_of(result, results),
             )
             calls = scores["simulator_calls"].clip(lower=1)
             draw_curve(axes, scores, scores["fidelity"], calls, label=label, **style)

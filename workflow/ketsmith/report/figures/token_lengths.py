@@ -2,31 +2,25 @@
 
 import numpy as np
 
-from ketsmith.files import read_json
-from ketsmith.jobs.job import Job
-from ketsmith.report.plotting import BLUE, ORANGE, Drawn, figure_stage, new_figure, shared_legend
+from ketsmith.evaluation.labels import Labels
+from ketsmith.files import Json
+from ketsmith.report.plotting import BLUE, ORANGE, Drawn, new_figure, shared_legend
 from ketsmith.report.published import MODEL, published_value
 from ketsmith.report.results import LANGUAGES, some
 
+TITLE = "Token lengths"
+CAPTION = "The length of a whole training sample: prompt, answer and chat template."
 COLOUR = {"qasm": BLUE, "python": ORANGE}
 
 
-@figure_stage
-def run(job: Job) -> Drawn:
-    encodings = some(
-        [
-            labels | {"counts": np.array(read_json(path)["length_counts"])}
-            for index, labels in enumerate(job.settings["encodings"])
-            for path in job.input_list(f"lengths/{index}")
-        ]
-    )
-    sizes = sorted({encoding["qubits"] for encoding in encodings})
+def draw(encodings: list[tuple[Labels, Json]]) -> Drawn:
+    sizes = sorted({labels.qubits for labels, _ in some(encodings)})
     figure = new_figure(2.7)
     row = figure.subplots(1, len(sizes), squeeze=False)[0]
     for axes, qubits in zip(row, sizes, strict=True):
         means = []
-        for encoding in (encoding for encoding in encodings if encoding["qubits"] == qubits):
-            counts, language = encoding["counts"], encoding["language"]
+        for labels, encoding in (pair for pair in encodings if pair[0].qubits == qubits):
+            counts, language = np.array(encoding["length_counts"]), labels.language
             lengths, name = np.arange(len(counts)), LANGUAGES[language]
             bins = np.arange(np.argmax(counts > 0), len(counts) + 5 * qubits, 5 * qubits)
             shares = counts / counts.sum()
@@ -56,6 +50,6 @@ def run(job: Job) -> Drawn:
         )
     row[0].set_ylabel("Share of records")
     shared_legend(figure)
-    datasets = ", ".join(dict.fromkeys(encoding["dataset"] for encoding in encodings))
-    note = f"Measured with the tokenizer of {encodings[0]['model']} on {datasets}."
+    datasets = ", ".join(dict.fromkeys(str(labels.dataset) for labels, _ in encodings))
+    note = f"Measured with the tokenizer of {encodings[0][0].model} on {datasets}."
     return figure, [note, "The thesis's prompt is not public, so the wording differs."]

@@ -2,20 +2,19 @@
 
 import numpy as np
 
-from ketsmith.files import read_json
-from ketsmith.jobs.job import Job
-from ketsmith.report.plotting import BLUE, ORANGE, Drawn, figure_stage, new_figure, shared_legend
-from ketsmith.report.results import required
+from ketsmith.files import Json
+from ketsmith.report.plotting import BLUE, ORANGE, Drawn, new_figure, shared_legend
 
+TITLE = "VQE on the Heisenberg chain"
+CAPTION = "The energy of four sites as the angles are optimised."
 STYLES = {
     "gradient-descent": (BLUE, "-", "gradient descent"),
     "nelder-mead": (ORANGE, "--", "Nelder-Mead"),
 }
 
 
-@figure_stage
-def run(job: Job) -> Drawn:
-    record, figure = read_json(required(job, "records")), new_figure(2.9)
+def draw(record: Json) -> Drawn:
+    figure = new_figure(2.9)
     left, right = figure.subplots(1, 2)
     for plot in record["plots"]:
         colour, line, label = STYLES[plot["optimizer"]]

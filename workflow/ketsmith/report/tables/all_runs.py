@@ -1,23 +1,24 @@
 """Every run, with what its circuits cost."""
 
-from ketsmith.jobs.job import Job
 from ketsmith.report.fidelity_table import SPREADS, measured
-from ketsmith.report.results import results_of, some
-from ketsmith.report.tabulating import Table, number, table_stage
+from ketsmith.report.results import Result, some
+from ketsmith.report.tabulating import Table, number
+
+TITLE = "All runs"
+CAPTION = "Every run of the study on each of its target sets."
 
 
-@table_stage
-def run(job: Job) -> Table:
+def tabulate(results: list[Result]) -> Table:
     table = Table([], [], [SPREADS, "CNOTs and gates are those of each target's best circuit."])
-    for result in some(results_of(job)):
+    for result in some(results):
         data, shown = measured(result)
         cost = result.draws[["best_cx", "best_gates", "seconds"]].mean()
         table.data.append(data | cost.to_dict())
         table.shown.append(
             {
-                "Run": result["run"],
-                "Targets": f"{result['targets']} {result['target_set']}",
-                "Samples": str(result["samples"]),
+                "Run": result.run,
+                "Targets": f"{result.targets} {result.target_set}",
+                "Samples": str(result.samples),
                 **shown,
                 "CNOTs": number(cost["best_cx"], 2),
                 "Gates": number(cost["best_gates"], 1),

@@ -1,10 +1,12 @@
 """The headline figures of the lecture's algorithms, but for the classifiers' accuracy."""
 
 from ketsmith.evaluation.applications import over_seeds, rows_of
-from ketsmith.jobs.job import Job
+from ketsmith.files import Json
 from ketsmith.report.results import some
-from ketsmith.report.tabulating import Table, table_stage
+from ketsmith.report.tabulating import Table
 
+TITLE = "The lecture's algorithms"
+CAPTION = "How closely each algorithm meets an independent answer."
 SHOWN = [
     "gradient_error",
     "error_exponent",
@@ -15,9 +17,8 @@ SHOWN = [
 ]
 
 
-@table_stage
-def run(job: Job) -> Table:
-    rows = over_seeds(rows_of(job.input_list("records")))
+def tabulate(records: list[Json]) -> Table:
+    rows = over_seeds(rows_of(records))
     rows = rows[rows["metric"].isin(SHOWN) & (rows["application"] != "warm-start")]
     shown = [
         {

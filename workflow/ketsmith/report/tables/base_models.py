@@ -1,17 +1,18 @@
 """Table 3.1."""
 
-from ketsmith.jobs.job import Job
 from ketsmith.report.fidelity_table import fidelity_table
 from ketsmith.report.published import published
-from ketsmith.report.results import results_of
-from ketsmith.report.tabulating import Table, table_stage
+from ketsmith.report.results import Result
+from ketsmith.report.tabulating import Table
+
+TITLE = "Base models"
+CAPTION = "Best and average fidelity of each base model after fine-tuning."
 
 
-@table_stage
-def run(job: Job) -> Table:
+def tabulate(results: list[Result]) -> Table:
     return fidelity_table(
-        results_of(job),
+        results,
         "Base model",
-        lambda result: result["published_as"] or result["base"],
+        lambda result: result.published_as or result.name,
         published("table 3.1"),
     )

@@ -5,10 +5,12 @@ import pandas as pd
 from scipy import stats
 
 from ketsmith.evaluation.applications import rows_of
-from ketsmith.files import read_json
-from ketsmith.jobs.job import Job
+from ketsmith.files import Json
 from ketsmith.report.results import some
-from ketsmith.report.tabulating import Table, plus_minus, table_stage
+from ketsmith.report.tabulating import Table, plus_minus
+
+TITLE = "Quantum and classical classifiers"
+CAPTION = "Accuracy on held-out points. All classifiers of a problem have the same splits."
 
 
 def _compared(difference: pd.Series) -> tuple[float, str]:
@@ -22,13 +24,9 @@ def _compared(difference: pd.Series) -> tuple[float, str]:
     return margin, "quantum" if difference.mean() > 0 else "classical"
 
 
-@table_stage
-def run(job: Job) -> Table:
-    records = some(job.input_list("records"))
-    rows, settings = (
-        rows_of(records).query("metric == 'test_accuracy'"),
-        read_json(records[0])["settings"],
-    )
+def tabulate(records: list[Json]) -> Table:
+    rows = rows_of(some(records)).query("metric == 'test_accuracy'")
+    settings = records[0]["settings"]
     rows[["problem", "model"]] = rows["setting"].str.split(": ", expand=True)
     notes = [
         f"Up to {settings['train_size']} training and {settings['test_size']} test points, on "
@@ -83,4 +81,4 @@ def run(job: Job) -> Table:
         f"{'; '.join(findings)}."
     )
     summary += " Havlíček's data is made by the quantum feature map, so a win there is built in."
-    return table._replace(findings=[summary] * bool(findings))
+    return table._replace(findings=[summary] if findings else [])

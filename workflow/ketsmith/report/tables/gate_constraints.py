@@ -1,19 +1,18 @@
 """Section 3.4."""
 
 from ketsmith.evaluation.statistics import Estimate
-from ketsmith.jobs.job import Job
 from ketsmith.parquet import read_table
 from ketsmith.report.fidelity_table import AMOUNTS, IDENTITY, distinguishing
 from ketsmith.report.published import MODEL, published_value
-from ketsmith.report.results import LANGUAGES, results_of
-from ketsmith.report.tabulating import Table, number, table_stage
+from ketsmith.report.results import LANGUAGES, Result
+from ketsmith.report.tabulating import Table, number
 
+TITLE = "Gate-constrained prompts (section 3.4)"
+CAPTION = "The share of targets for which a sample prepares the exact state with the allowed gates."
 EXACT_WITHIN = 1e-9
 
 
-@table_stage
-def run(job: Job) -> Table:
-    results = results_of(job)
+def tabulate(results: list[Result]) -> Table:
     unitaries = published_value("section 3.4", language="")
     notes = [
         "A match has fidelity 1 with the record's unrounded state. A state is seen if a training "
@@ -30,24 +29,24 @@ def run(job: Job) -> Table:
         )
         matched = matches.groupby(["target_id", "repeat"])["match"].any().astype(float)
         seen = targets[matched.index.get_level_values("target_id")]
-        data = {key: result[key] for key in IDENTITY + AMOUNTS}
+        data = result.pick(*IDENTITY, *AMOUNTS)
         shown = {
-            "Language": LANGUAGES[result["language"]],
+            "Language": LANGUAGES[result.language],
             "Measured with": distinguishing(results, result),
         }
-        shown["Samples"] = str(result["samples"])
+        shown["Samples"] = str(result.samples)
         for name, part in ("all", matched), ("seen", matched[seen]), ("unseen", matched[~seen]):
             estimate, count = Estimate.of(part), part.index.get_level_values("target_id").nunique()
             data |= {f"matches_{name}": estimate.mean, f"targets_{name}": count}
             shown[f"{name.title()} states"] = (
                 f"{number(estimate.mean)} ± {number(estimate.standard_error)} ({count} targets)"
             )
-        published = published_value("section 3.4", language=result["language"])
-        published = published if result["generator"] == "llm" else float("nan")
+        published = published_value("section 3.4", language=result.language)
+        published = published if result.generator == "llm" else float("nan")
         table.data.append({"status": "measured", **data, "published_matches": published})
         table.shown.append(shown | {"Published": number(published)})
     for language, name in LANGUAGES.items():
-        if not any(r["generator"] == "llm" and r["language"] == language for r in results):
+        if not any(r.generator == "llm" and r.language == language for r in results):
             published = published_value("section 3.4", language=language)
             table.data.append(
                 {"status": "not run", "language": language, "published_matches": published}

@@ -4,12 +4,15 @@ from collections import defaultdict
 
 import numpy as np
 
-from ketsmith.files import read_json
-from ketsmith.jobs.job import Job
+from ketsmith.files import Json
 from ketsmith.report.published import published_value
 from ketsmith.report.results import some
-from ketsmith.report.tabulating import Table, number, plus_minus, table_stage
+from ketsmith.report.tabulating import Table, number, plus_minus
 
+TITLE = "Expressibility of gate sets"
+CAPTION = (
+    "KL divergence from Haar-random states, averaged over qubit counts. Lower is more expressive."
+)
 PUBLISHED_AS = {
     "random": ("table 3.7", "thesis"),
     "furrutter": ("table 3.7", "furrutter"),
@@ -18,12 +21,10 @@ PUBLISHED_AS = {
 }
 
 
-@table_stage
-def run(job: Job) -> Table:
+def tabulate(measured: list[tuple[Json, Json]]) -> Table:
     families = defaultdict(list)
-    for dataset in job.settings["datasets"]:
-        for path in job.input_list(f"expressibility/{dataset['dataset']}"):
-            families[dataset["circuits"]].append(dataset | read_json(path))
+    for labels, values in measured:
+        families[labels["circuits"]].append(labels | values)
     table = Table([], [], [])
     for name, members in some(list(families.items())):
         item, setting = PUBLISHED_AS.get(name, ("", ""))

@@ -1,7 +1,6 @@
 """Every compared generator, with the cost of its circuits."""
 
 from ketsmith.evaluation.statistics import bootstrap
-from ketsmith.jobs.job import Job
 from ketsmith.report.comparing import (
     BOOTSTRAP,
     SIMULATOR,
@@ -11,9 +10,11 @@ from ketsmith.report.comparing import (
     interval_text,
     method_of,
 )
-from ketsmith.report.results import results_of, some
-from ketsmith.report.tabulating import Table, number, table_stage
+from ketsmith.report.results import Result, some
+from ketsmith.report.tabulating import Table, number
 
+TITLE = "Generators and what their circuits cost"
+CAPTION = "Every compared generator on every target set."
 MEANS = [
     "avg_fidelity",
     "max_prefix_fidelity",
@@ -25,8 +26,7 @@ MEANS = [
 ]
 
 
-@table_stage
-def run(job: Job) -> Table:
+def tabulate(results: list[Result]) -> Table:
     notes = [
         f"{BOOTSTRAP} CNOTs and gates are those of each target's best circuit; seconds and "
         "simulator calls are for all its samples. Targets that were among a generator's training "
@@ -37,8 +37,8 @@ def run(job: Job) -> Table:
         "the dataset's circuits may.",
     ]
     table = Table([], [], notes)
-    for (target_set, qubits), results in by_group(some(results_of(job))).items():
-        for result in results:
+    for (target_set, qubits), group in by_group(some(results)).items():
+        for result in group:
             for seen, draws in result.draws.groupby(result.draws["seen"] > 0):
                 best, means = bootstrap(draws["max_fidelity"]), draws[MEANS].mean()
                 targets = draws.index.get_level_values("target_id").nunique()
@@ -48,9 +48,9 @@ def run(job: Job) -> Table:
                 flag = f" (flagged: {outside:.1%} outside the rules)" if outside > 0 else ""
                 table.shown.append(
                     {
-                        "Generator": method_of(result, results) + flag,
+                        "Generator": method_of(result, group) + flag,
                         "Qubits": str(qubits),
-                        "Targets": f"{targets} {target_set}" + ", seen" * seen,
+                        "Targets": f"{targets} {target_set}" + (", seen" if seen else ""),
                         "Best": interval_text(best),
                         "Average": number(means["avg_fidelity"]),
                         "Best prefix": number(means["max_prefix_fidelity"]),

@@ -1,20 +1,27 @@
 """Layouts from the stepwise generator against random ones."""
 
+import pandas as pd
+
 from ketsmith.evaluation.statistics import bootstrap
-from ketsmith.jobs.job import Job
+from ketsmith.files import Json
 from ketsmith.report.comparing import BOOTSTRAP, interval_columns, interval_text
-from ketsmith.report.measurements import measurements
-from ketsmith.report.tabulating import Table, number, table_stage
+from ketsmith.report.results import some
+from ketsmith.report.tabulating import Table, number
+
+TITLE = "Does the stepwise generator help the search?"
+CAPTION = (
+    "The fewest CNOTs of an exact circuit found in equal time, from layouts that the stepwise "
+    "generator proposes and from random ones."
+)
 
 
-@table_stage
-def run(job: Job) -> Table:
+def tabulate(measurements: list[tuple[Json, pd.DataFrame]]) -> Table:
     note = (
         "The time includes the generator's rollouts, but not its training. As it is read from "
         "a clock, reruns differ a little."
     )
     table = Table([], [], [f"{note} {BOOTSTRAP}"])
-    for labels, counts in measurements(job):
+    for labels, counts in some(measurements):
         counts = counts.set_index("target_id")
         difference = bootstrap(counts["stepwise"] - counts["random"])
         winner = (

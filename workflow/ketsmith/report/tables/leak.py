@@ -1,17 +1,20 @@
 """Leaked and unleaked targets apart."""
 
 from ketsmith.evaluation.statistics import bootstrap
-from ketsmith.jobs.job import Job
 from ketsmith.report.comparing import BOOTSTRAP, identity, interval_columns, interval_text
-from ketsmith.report.results import results_of, some
-from ketsmith.report.tabulating import Table, table_stage
+from ketsmith.report.results import Result, some
+from ketsmith.report.tabulating import Table
+
+TITLE = "Leaked targets"
+CAPTION = (
+    "If states are unique only literally, some targets are training states up to a global phase."
+)
 
 
-@table_stage
-def run(job: Job) -> Table:
+def tabulate(results: list[Result]) -> Table:
     note = "Leaked targets tend to come from shorter circuits, so they may also be easier."
     table = Table([], [], [f"{BOOTSTRAP} {note}"])
-    for result in some(results_of(job)):
+    for result in some(results):
         for leaked, draws in result.draws.groupby(result.draws["seen"] > 0):
             best, average = bootstrap(draws["max_fidelity"]), bootstrap(draws["avg_fidelity"])
             targets = draws.index.get_level_values("target_id").nunique()
@@ -21,10 +24,10 @@ def run(job: Job) -> Table:
             table.data.append(identity(result) | {"leaked": leaked, "targets": targets} | intervals)
             table.shown.append(
                 {
-                    "Generator": result["method"],
-                    "Dataset": result["dataset"],
+                    "Generator": result.method,
+                    "Dataset": result.dataset,
                     "Targets": (
-                        f"{targets} of {result['targets']}, {'leaked' if leaked else 'unleaked'}"
+                        f"{targets} of {result.targets}, {'leaked' if leaked else 'unleaked'}"
                     ),
                     "Best": interval_text(best),
                     "Average": interval_text(average),

@@ -1,20 +1,21 @@
 """Table 3.3."""
 
-from ketsmith.jobs.job import Job
 from ketsmith.report.fidelity_table import fidelity_table
 from ketsmith.report.published import published
-from ketsmith.report.results import results_of
-from ketsmith.report.tabulating import Table, table_stage
+from ketsmith.report.results import Result
+from ketsmith.report.tabulating import Table
+
+TITLE = "LoRA rank"
+CAPTION = "Best and average fidelity by LoRA's rank."
 
 
-@table_stage
-def run(job: Job) -> Table:
+def tabulate(results: list[Result]) -> Table:
     return fidelity_table(
-        results_of(job),
+        results,
         "Rank",
         lambda result: (
-            f"rank={result['rank']}"
-            + (f", alpha={result['alpha']}" if result["alpha"] != 4 * result["rank"] else "")
+            f"rank={result.rank}"
+            + (f", alpha={result.alpha}" if result.alpha != 4 * (result.rank or 0) else "")
         ),
         published("table 3.3"),
         lambda setting: setting.removeprefix("rank="),

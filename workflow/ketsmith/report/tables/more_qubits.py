@@ -1,17 +1,18 @@
 """Table 3.5."""
 
-from ketsmith.jobs.job import Job
 from ketsmith.report.fidelity_table import fidelity_table
 from ketsmith.report.published import published
-from ketsmith.report.results import results_of
-from ketsmith.report.tabulating import Table, table_stage
+from ketsmith.report.results import Result
+from ketsmith.report.tabulating import Table
+
+TITLE = "Against random circuits, on more qubits"
+CAPTION = "The fine-tuned model beside random circuits that ignore the target."
 
 
-@table_stage
-def run(job: Job) -> Table:
+def tabulate(results: list[Result]) -> Table:
     return fidelity_table(
-        [result for result in results_of(job) if result["qubits"] > 2],
+        [result for result in results if result.qubits > 2],
         "Generator",
-        lambda result: result["generator"].replace("llm", "model"),
+        lambda result: result.generator.replace("llm", "model"),
         published("table 3.5"),
     )

@@ -1,15 +1,16 @@
 """Bell, GHZ, W, Dicke and cluster states."""
 
-from ketsmith.jobs.job import Job
 from ketsmith.parquet import read_table
 from ketsmith.report.comparing import identity, method_of
-from ketsmith.report.results import results_of, some
-from ketsmith.report.tabulating import Table, number, table_stage
+from ketsmith.report.results import Result, some
+from ketsmith.report.tabulating import Table, number
+
+TITLE = "Named states"
+CAPTION = "The best fidelity for each of the well-known entangled states."
 
 
-@table_stage
-def run(job: Job) -> Table:
-    results = some([result for result in results_of(job) if result["target_set"] == "named"])
+def tabulate(results: list[Result]) -> Table:
+    results = some([result for result in results if result.target_set == "named"])
     data, rows = [], dict[tuple[int, int], dict[str, str]]()
     for result in results:
         names = read_table(result.targets_file, ["name"])["name"].to_pylist()
@@ -21,11 +22,11 @@ def run(job: Job) -> Table:
             }
             data.append(identity(result) | {"state": names[target]} | measured)
             row = rows.setdefault(
-                (result["qubits"], target),
-                {"State": names[target], "Qubits": str(result["qubits"])},
+                (result.qubits, target),
+                {"State": names[target], "Qubits": str(result.qubits)},
             )
-            row[method_of(result, results)] = number(draw["max_fidelity"]) + ", seen" * bool(
-                draw["seen"]
+            row[method_of(result, results)] = number(draw["max_fidelity"]) + (
+                ", seen" if draw["seen"] else ""
             )
     note = "Seen: the generator was trained on this state, up to global phase, or on its prompt."
     return Table(data, [rows[key] for key in sorted(rows)], [note])

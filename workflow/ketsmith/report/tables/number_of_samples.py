@@ -1,18 +1,19 @@
 """Table 3.2."""
 
-from ketsmith.jobs.job import Job
 from ketsmith.report.fidelity_table import fidelity_table
 from ketsmith.report.published import published
-from ketsmith.report.results import results_of
-from ketsmith.report.tabulating import Table, table_stage
+from ketsmith.report.results import Result
+from ketsmith.report.tabulating import Table
+
+TITLE = "Number of samples"
+CAPTION = "Best and average fidelity as more circuits are drawn for each target."
 
 
-@table_stage
-def run(job: Job) -> Table:
+def tabulate(results: list[Result]) -> Table:
     return fidelity_table(
-        results_of(job),
+        results,
         "Samples",
-        lambda result: f"samples={result['samples']}",
+        lambda result: f"samples={result.samples}",
         published("table 3.2"),
         lambda setting: setting.removeprefix("samples="),
     )

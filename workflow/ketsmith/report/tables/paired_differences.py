@@ -3,7 +3,6 @@
 from collections import defaultdict
 
 from ketsmith.evaluation.statistics import Interval, bootstrap, paired_differences
-from ketsmith.jobs.job import Job
 from ketsmith.report.comparing import (
     BOOTSTRAP,
     SET_NAMES,
@@ -15,8 +14,11 @@ from ketsmith.report.comparing import (
     method_of,
 )
 from ketsmith.report.published import MODEL, published
-from ketsmith.report.results import Result, some, unseen_results_of
-from ketsmith.report.tabulating import Table, table_stage
+from ketsmith.report.results import Result, some, unseen
+from ketsmith.report.tabulating import Table
+
+TITLE = "Paired differences"
+CAPTION = "Best fidelity less that of another generator, on the same targets."
 
 
 def verdict(difference: Interval) -> str:
@@ -36,11 +38,11 @@ def product_finding(results: list[Result]) -> list[str]:
     products = [
         r
         for r in results
-        if r["generator"] == "product" and r["target_set"] == "validation" and 2 <= r["qubits"] <= 4
+        if r.generator == "product" and r.target_set == "validation" and 2 <= r.qubits <= 4
     ]
     if not products:
         return []
-    sizes = [result["qubits"] for result in products]
+    sizes = [result.qubits for result in products]
     measured = _listed([result.draws["max_fidelity"].mean() for result in products])
     return [
         f"A circuit with no CNOT at all reaches {measured} on validation targets of "
@@ -50,9 +52,8 @@ def product_finding(results: list[Result]) -> list[str]:
     ]
 
 
-@table_stage
-def run(job: Job) -> Table:
-    results = unseen_results_of(job)
+def tabulate(results: list[Result]) -> Table:
+    results = unseen(results)
     table = Table(
         [], [], [f"{BOOTSTRAP} A difference is undecided if its interval holds 0.", UNSEEN]
     )
@@ -60,18 +61,14 @@ def run(job: Job) -> Table:
     for (target_set, qubits), group in by_group(results).items():
         if target_set == "named":
             continue
-        references = [
-            r for r in group if r["generator"] in ("product", "nearest") or r["recipe"] == "thesis"
-        ]
-        for result in (
-            r for r in group if r["generator"] not in ("random", "prefix", "product", "nearest")
-        ):
+        references = [r for r in group if r.role == "reference" or r.recipe == "thesis"]
+        for result in (r for r in group if r.role == "contender"):
             for other in (reference for reference in references if reference is not result):
                 best = result.draws["max_fidelity"]
                 differences = paired_differences(best, other.draws["max_fidelity"])
                 interval, name = bootstrap(differences), method_of(result, group)
                 data = {
-                    "against": other["run"],
+                    "against": other.run,
                     "targets": len(differences),
                     "verdict": verdict(interval),
                 }
@@ -88,8 +85,8 @@ def run(job: Job) -> Table:
                         "Verdict": verdict(interval),
                     }
                 )
-                if other["generator"] == "product" and target_set in SET_NAMES:
-                    claims[name, target_set, result["samples"]].append(
+                if other.generator == "product" and target_set in SET_NAMES:
+                    claims[name, target_set, result.samples].append(
                         f"{best.mean():.3f} on {qubits} qubits ({verdict(interval)}: "
                         f"{interval_text(interval, True)})"
                     )

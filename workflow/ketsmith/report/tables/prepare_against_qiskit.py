@@ -1,17 +1,21 @@
 """`prepare` against Qiskit's StatePreparation."""
 
+import pandas as pd
+
 from ketsmith.evaluation.statistics import bootstrap
-from ketsmith.jobs.job import Job
+from ketsmith.files import Json
 from ketsmith.report.comparing import BOOTSTRAP, interval_columns, interval_text
-from ketsmith.report.measurements import measurements
-from ketsmith.report.tabulating import Table, number, table_stage
+from ketsmith.report.results import some
+from ketsmith.report.tabulating import Table, number
+
+TITLE = "ketsmith prepare against Qiskit"
+CAPTION = "Exact preparation by ketsmith prepare and by Qiskit's StatePreparation."
 
 
-@table_stage
-def run(job: Job) -> Table:
+def tabulate(measurements: list[tuple[Json, pd.DataFrame]]) -> Table:
     note = "Qiskit's circuit is transpiled to U and CX at level 3. Validation states are unrounded."
     table = Table([], [], [f"{note} {BOOTSTRAP}"])
-    for labels, circuits in measurements(job):
+    for labels, circuits in some(measurements):
         exact = circuits[circuits["asked"] == 1].set_index("target_id")
         theirs, ours = (exact[exact["method"] == method] for method in ("qiskit", "ketsmith"))
         saved = bootstrap(theirs["cx"] - ours["cx"])

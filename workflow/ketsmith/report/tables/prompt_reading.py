@@ -1,7 +1,6 @@
 """Each model's samples, rescored against other targets."""
 
 from ketsmith.evaluation.statistics import bootstrap
-from ketsmith.jobs.job import Job
 from ketsmith.report.comparing import (
     BOOTSTRAP,
     UNSEEN,
@@ -10,9 +9,13 @@ from ketsmith.report.comparing import (
     interval_text,
     method_of,
 )
-from ketsmith.report.results import some, unseen_results_of
-from ketsmith.report.tabulating import Table, number, table_stage
+from ketsmith.report.results import Result, some, unseen
+from ketsmith.report.tabulating import Table, number
 
+TITLE = "Does a model read its prompt?"
+CAPTION = (
+    "Each model's circuits scored against the target that they were made for, and against another."
+)
 COLUMNS = {
     "max_fidelity": "Best, own",
     "max_other_fidelity": "Best, other",
@@ -21,12 +24,11 @@ COLUMNS = {
 }
 
 
-@table_stage
-def run(job: Job) -> Table:
+def tabulate(results: list[Result]) -> Table:
     results = [
         r
-        for r in unseen_results_of(job)
-        if r["target_set"] == "validation" and not r["run"].startswith("baseline")
+        for r in unseen(results)
+        if r.target_set == "validation" and not r.run.startswith("baseline")
     ]
     table = Table([], [], [f"The other target is the next one in the set. {BOOTSTRAP}", UNSEEN])
     for result in some(results):
@@ -41,7 +43,7 @@ def run(job: Job) -> Table:
         table.shown.append(
             {
                 "Generator": method_of(result, results),
-                "Qubits": str(result["qubits"]),
+                "Qubits": str(result.qubits),
                 **{heading: number(means[column]) for column, heading in COLUMNS.items()},
                 "Gain in the average": interval_text(gain, signed=True),
                 "Reads it": "yes" if gain.low > 0 else "not shown",

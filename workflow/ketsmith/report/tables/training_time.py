@@ -2,20 +2,22 @@
 
 from datetime import timedelta
 
-from ketsmith.jobs.job import Job
+from ketsmith.evaluation.labels import Labels
+from ketsmith.files import Json
 from ketsmith.report.published import MODEL, published, published_value
-from ketsmith.report.results import LANGUAGES, models_of
-from ketsmith.report.tabulating import Table, number, table_stage
+from ketsmith.report.results import LANGUAGES
+from ketsmith.report.tabulating import Table, number
+
+TITLE = "Training time"
+CAPTION = "Wall-clock time of the training steps and evaluations, summed over resumes."
 
 
-@table_stage
-def run(job: Job) -> Table:
+def tabulate(models: list[tuple[Labels, Json]]) -> Table:
     note = f"Published times are for {MODEL} on one A100, or two for 4 qubits."
     table = Table([], [], [note])
-    models = models_of(job)
-    for qubits in sorted({*published("table 3.6")["qubits"], *(m["qubits"] for m, _ in models)}):
+    for qubits in sorted({*published("table 3.6")["qubits"], *(m.qubits for m, _ in models)}):
         days = published_value("table 3.6", qubits=qubits)
-        matching = [model for model in models if model[0]["qubits"] == qubits]
+        matching = [model for model in models if model[0].qubits == qubits]
         data = [{"status": "not run"}]
         shown = [
             dict.fromkeys(("Model", "Language", "Records", "Epochs", "Device"), "–")
@@ -28,15 +30,15 @@ def run(job: Job) -> Table:
             data.append(
                 {
                     "status": "measured",
-                    **{key: labels[key] for key in ("run", "model", "dataset", "language")},
+                    **labels.pick("run", "model", "dataset", "language"),
                     **{key: training[key] for key in ("device", "processes", "resumes", "seconds")},
                     "training_days": training["seconds"] / 86400,
                 }
             )
             shown.append(
                 {
-                    "Model": labels["base"],
-                    "Language": LANGUAGES[labels["language"]],
+                    "Model": str(labels.base),
+                    "Language": LANGUAGES[labels.language],
                     "Records": f"{training['records']:,}",
                     "Epochs": str(manifest["settings"]["epochs"]),
                     "Device": f"{training['processes']} × {training['device']}",

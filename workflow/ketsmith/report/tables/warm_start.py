@@ -3,9 +3,11 @@
 import pandas as pd
 
 from ketsmith.evaluation.applications import rows_of
-from ketsmith.jobs.job import Job
-from ketsmith.report.results import required
-from ketsmith.report.tabulating import Table, table_stage
+from ketsmith.files import Json
+from ketsmith.report.tabulating import Table
+
+TITLE = "Warm starts of VQE"
+CAPTION = "What it saves to begin from a prepared approximation of the ground state."
 
 
 def _quartiles(values: pd.Series) -> str:
@@ -13,14 +15,13 @@ def _quartiles(values: pd.Series) -> str:
     return f"{median:,.0f} [{low:,.0f}, {high:,.0f}]" if len(values) else "–"
 
 
-@table_stage
-def run(job: Job) -> Table:
+def tabulate(record: Json) -> Table:
     note = (
         "Converged: within 1e-3 of the exact energy, by gradient descent. Evaluations and CNOTs "
         "run are the median and quartiles of the seeds that converged."
     )
     table = Table([], [], [note])
-    for setting, rows in rows_of([required(job, "records")]).groupby("setting", sort=False):
+    for setting, rows in rows_of([record]).groupby("setting", sort=False):
         seeds = rows.pivot(index="seed", columns="metric", values="value")
         done = seeds[seeds["converged"] > 0]
         total = done["evaluations"] * done["cx"]

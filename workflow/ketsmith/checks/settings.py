@@ -1,0 +1,23 @@
+"""What the rules tell the jobs of `ketsmith check`."""
+
+from dataclasses import dataclass
+
+from ketsmith.data.random_circuits import Family
+from ketsmith.generators.llm.settings import Decoding, FineTuning, Wording
+from ketsmith.jobs.job import Workload
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One kind of model that the study trains, at the longest samples that it meets."""
+
+    name: str
+    workload: Workload
+    family: Family
+    oracle: bool  # whether it learns the oracle's circuits
+    wording: Wording
+    training: FineTuning
+    evaluated_share: float  # the records that a whole run evaluates for each that it trains on
+    decoding: Decoding
+    targets: int
+    samples: int

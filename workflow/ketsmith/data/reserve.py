@@ -1,0 +1,21 @@
+"""The states that ketsmith's own generators never learn from, so that any of them may be a target.
+
+They do not depend on how many targets a study asks for, or on the user's own. So neither makes a
+model stale.
+"""
+
+from pathlib import Path
+
+import numpy as np
+import pyarrow.compute as pc
+
+from ketsmith.parquet import read_table, states_of
+from ketsmith.quantum.named_states import named_states
+from ketsmith.quantum.states import qubit_count
+
+
+def reserved_states(pool: Path) -> np.ndarray:
+    """Every record of the pool that may become a validation target, and the named states."""
+    columns = ["state_re", "state_im", "role"]
+    held_out = states_of(read_table(pool, columns, pc.field("role") == "target"))
+    return np.vstack([held_out, *named_states(qubit_count(held_out)).values()])

@@ -1,0 +1,110 @@
+"""Stage: score all the samples of one run."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from ketsmith.data.prompts import polar_text
+from ketsmith.data.target_file import Target, read_targets
+from ketsmith.evaluation.judge import CUT_OFF, Verdict, judge
+from ketsmith.evaluation.settings import Rules
+from ketsmith.files import read_json
+from ketsmith.parquet import read_table, state_columns, states_of, write_parts
+from ketsmith.progress import Progress
+from ketsmith.quantum.overlaps import SAME_STATE, nearest
+from ketsmith.quantum.states import qubit_count
+
+SAMPLES_PER_BATCH = 2500
+
+
+def within(rules: Rules, verdict: Verdict, target: Target) -> bool | None:
+    if verdict.gate_counts is None:
+        return None
+    gates = set(verdict.gate_counts) <= set(target.allowed_gates or rules.gates)
+    return gates and sum(verdict.gate_counts.values()) <= rules.most_gates
+
+
+def seen_in_training(train: Path, targets: Sequence[Target], coarse_prompt: bool) -> np.ndarray:
+    trained_on = states_of(read_table(train, ["state_re", "state_im"]))
+    seen = nearest(np.array([target.exact for target in targets]), trained_on)[1] > SAME_STATE
+    if coarse_prompt:  # a model cannot tell apart what its prompt shows alike
+        prompts = set(map(polar_text, trained_on))
+        seen |= np.array([polar_text(target.shown) in prompts for target in targets])
+    return seen
+
+
+def score_batch(samples: pa.Table, targets: Sequence[Target], rules: Rules) -> pa.Table:
+    wanted = [targets[index] for index in samples["target_id"].to_pylist()]
+    states = np.array([target.state for target in wanted])
+    texts = list(zip(samples["text"].to_pylist(), samples["language"].to_pylist(), strict=True))
+    judged = judge(texts, qubit_count(states), rules.prefixes)
+    verdicts = [
+        CUT_OFF if cut_off else verdict
+        for verdict, cut_off in zip(judged, samples["cut_off"].to_pylist(), strict=True)
+    ]
+    pairs = list(zip(verdicts, wanted, strict=True))
+    columns = {
+        **state_columns(states),
+        "qasm": pa.array([verdict.qasm for verdict in verdicts], pa.string()),
+        "valid": [verdict.reason is None for verdict in verdicts],
+        "reason": pa.array([verdict.reason for verdict in verdicts], pa.string()),
+        "detail": pa.array([verdict.detail for verdict in verdicts], pa.string()),
+        "fidelity": [verdict.fidelity(target.state) for verdict, target in pairs],
+        "exact_fidelity": [verdict.fidelity(target.exact) for verdict, target in pairs],
+        # Scored against the next target instead, a generator that ignores its prompt does as well.
+        "other_fidelity": [v.fidelity(targets[(t.id + 1) % len(targets)].state) for v, t in pairs],
+        "prefix_fidelity": [
+            v.prefix_fidelity(t.state) if rules.prefixes else np.nan for v, t in pairs
+        ],
+        "within_rules": pa.array(
+            [within(rules, verdict, target) for verdict, target in pairs], pa.bool_()
+        ),
+        "cx": pa.array([verdict.cx for verdict in verdicts], pa.int64()),
+        "gates": pa.array([verdict.gates for verdict in verdicts], pa.int64()),
+        "only_allowed_gates": [
+            not target.allowed_gates or set(verdict.gate_counts or ()) <= set(target.allowed_gates)
+            for verdict, target in pairs
+        ],
+    }
+    return pa.table({**{name: samples[name] for name in samples.column_names}, **columns})
+
+
+def score_set(
+    name: str, shards: list[Path], targets: Sequence[Target], seen: np.ndarray, rules: Rules
+) -> Iterator[pa.Table]:
+    samples = pa.concat_tables(map(read_table, shards))
+    samples = samples.sort_by([(key, "ascending") for key in ("target_id", "repeat", "sample")])
+    samples = samples.add_column(0, "target_set", pa.repeat(name, len(samples)))
+    samples = samples.append_column("seen", [seen[samples["target_id"].to_numpy()]])
+    progress = Progress(len(samples), f"samples for the {name} targets")
+    for start in range(0, len(samples), SAMPLES_PER_BATCH):
+        yield (scored := score_batch(samples.slice(start, SAMPLES_PER_BATCH), targets, rules))
+        progress.advance(len(scored))
+    # Whoever reads the folder with a glob must not meet the shards of an earlier layout.
+    for leftover in set(shards[0].parent.glob("shard-*-of-*.parquet")) - set(shards):
+        leftover.unlink()
+
+
+def run(
+    target_sets: list[str],
+    rules: Rules,
+    coarse_prompt: bool,
+    targets: list[Path],
+    samples: list[Path],
+    train: Path | None,
+    seen: Path | None,
+    scores: Path,
+) -> None:
+    """What a generator has seen is told by its training records, or by a list of target ids."""
+
+    def batches() -> Iterator[pa.Table]:
+        for name, wanted in zip(target_sets, map(read_targets, targets), strict=True):
+            flags = np.isin(range(len(wanted)), read_json(seen)["seen"][name] if seen else [])
+            if train:
+                flags |= seen_in_training(train, wanted, coarse_prompt)
+            shards = [path for path in samples if path.parent.name == name]
+            yield from score_set(name, shards, wanted, flags, rules)
+
+    write_parts(scores, batches())

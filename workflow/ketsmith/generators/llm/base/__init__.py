@@ -1,0 +1,1 @@
+"""Base models: fetching them, and finding them again."""

@@ -1,0 +1,1 @@
+"""From circuits and states to token ids."""

@@ -1,0 +1,99 @@
+"""Stage: a dataset as the token ids of one base model, on a CPU and ahead of any GPU job."""
+
+import math
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from transformers import AutoConfig
+
+from ketsmith.data.prompts import answer, question
+from ketsmith.errors import KetsmithError
+from ketsmith.files import write_json
+from ketsmith.generators.llm.base.folder import Fetched, base_folder
+from ketsmith.generators.llm.encoding.codec import Codec
+from ketsmith.generators.llm.encoding.manifest import Encoding
+from ketsmith.generators.llm.encoding.new_tokens import gate_lines, oracle_tokens
+from ketsmith.generators.llm.settings import Wording
+from ketsmith.parquet import read_table, states_of, write_table
+from ketsmith.progress import Progress
+from ketsmith.quantum.states import qubit_count
+
+RECORDS_PER_BATCH = 2000
+# A model may write a tenth more than the dataset's longest answer before it is cut off.
+ANSWER_HEADROOM = 1.1
+
+
+def encode(
+    wording: Wording, base: Fetched, train: pa.Table, validation: pa.Table
+) -> tuple[pa.Table, Encoding]:
+    language, style = wording.language, wording.prompt
+    records = pa.concat_tables([train, validation])
+    coded = oracle_tokens(train, language) if wording.tokens == "oracle" else {}
+    new_tokens = gate_lines(train, language) if wording.tokens == "gates" else list(coded)
+    codec = Codec(base_folder(base), new_tokens)
+
+    progress = Progress(len(records), "records")
+    parts, answer_ids = [], set(codec.stop_ids)
+    for start in range(0, len(records), RECORDS_PER_BATCH):
+        batch = records.slice(start, RECORDS_PER_BATCH)
+        asked = zip(states_of(batch), batch["allowed_gates"].to_pylist(), strict=True)
+        prompts, answers = codec.encode_checked(
+            [question(state, language, style, allowed) for state, allowed in asked],
+            [answer(code, language, style) for code in batch[language].to_pylist()],
+            base.source,
+        )
+        answer_ids.update(*answers)
+        ids = [prompt + reply for prompt, reply in zip(prompts, answers, strict=True)]
+        columns = {
+            "input_ids": pa.array(ids, pa.list_(pa.int32())),
+            "prompt_length": [len(prompt) for prompt in prompts],
+            "role": batch["role"],
+        }
+        parts.append(pa.table(columns))
+        progress.advance(len(batch))
+    encoded = pa.concat_tables(parts)
+
+    lengths = pc.list_value_length(encoded["input_ids"]).to_numpy()
+    prompt_lengths = encoded["prompt_length"].to_numpy()
+    answer_limit = math.ceil(ANSWER_HEADROOM * (lengths - prompt_lengths).max())
+    config = AutoConfig.from_pretrained(base_folder(base)).get_text_config()
+    context = getattr(config, "max_position_embeddings", 0)
+    if 0 < context < prompt_lengths.max() + answer_limit:
+        raise KetsmithError(
+            f"a prompt and its answer take up to {prompt_lengths.max() + answer_limit} tokens, and "
+            f"{base.source} holds {context}; choose fewer qubits or a longer context."
+        )
+    used_ids = pc.list_flatten(encoded["input_ids"]).unique().to_pylist()
+    if rowless := [token for token in used_ids if config.vocab_size <= token < codec.first_new_id]:
+        (text,) = codec.decode([rowless[:1]])
+        raise KetsmithError(
+            f"the tokenizer of {base.source} writes {text!r}, for which the model has no "
+            "embedding; give a folder whose tokenizer and weights belong together."
+        )
+    used_old_ids = sorted(token for token in answer_ids if token < codec.first_new_id)
+    return encoded, Encoding(
+        **asdict(wording),
+        base=base,
+        qubits=qubit_count(states_of(train.slice(0, 1))),
+        gate_pool=sorted(pc.list_flatten(train["allowed_gates"]).unique().to_pylist()) or None,
+        new_tokens=new_tokens,
+        new_token_parts=codec.new_token_parts,
+        new_token_codes=list(coded.values()),
+        head_ids=used_old_ids if wording.cut_head else None,
+        first_new_id=codec.first_new_id,
+        answer_limit=answer_limit,
+        length_counts=np.bincount(lengths).tolist(),
+    )
+
+
+def run(
+    wording: Wording, base: Path, train: Path, validation: Path, tokens: Path, manifest: Path
+) -> None:
+    columns = ["state_re", "state_im", wording.language, "allowed_gates", "role"]
+    splits = (read_table(split, columns) for split in (train, validation))
+    encoded, encoding = encode(wording, Fetched.read(base), *splits)
+    write_table(tokens, encoded)
+    write_json(manifest, asdict(encoding))

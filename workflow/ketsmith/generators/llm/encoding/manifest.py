@@ -1,0 +1,31 @@
+"""What training and sampling must know of an encoded dataset."""
+
+from dataclasses import dataclass, field, replace
+
+from ketsmith.files import Json
+from ketsmith.generators.llm.base.folder import Fetched
+from ketsmith.generators.llm.settings import Wording
+
+
+@dataclass(frozen=True, kw_only=True)
+class Encoding(Wording):
+    """The content of tokens/<name>.json, which a trained model's manifest repeats."""
+
+    base: Fetched
+    answer_limit: int  # the tokens after which a sample is cut off
+    length_counts: list[int]  # how many samples have each length
+    qubits: int = 0
+    gate_pool: list[str] | None = None  # the gates that prompts may name
+    new_tokens: list[str] = field(default_factory=list)
+    new_token_parts: list[list[int]] = field(default_factory=list)  # the old tokens of each
+    new_token_codes: list[tuple[str, float]] = field(default_factory=list)
+    head_ids: list[int] | None = None  # the old tokens that a cut-down head keeps
+    first_new_id: int = 0
+
+    @classmethod
+    def of(cls, content: Json) -> "Encoding":
+        return replace(cls(**content), base=Fetched(**content["base"]))
+
+    @property
+    def longest(self) -> int:
+        return len(self.length_counts) - 1

@@ -1,0 +1,32 @@
+"""The encoded records that training reads."""
+
+import hashlib
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ketsmith.generators.llm.encoding.example import Example
+from ketsmith.parquet import read_table
+
+
+def read_examples(path: Path, role: str, loss_on: str) -> list[Example]:
+    return examples_in(read_table(path).filter(pc.field("role") == role), loss_on)
+
+
+def examples_in(table: pa.Table, loss_on: str) -> list[Example]:
+    column = table["input_ids"].combine_chunks()
+    ends = np.cumsum(pc.list_value_length(column).to_numpy())
+    sequences = np.split(column.flatten().to_numpy(), ends[:-1])
+    starts = table["prompt_length"].to_pylist() if loss_on == "answer" else [1] * len(table)
+    return [Example(ids, start) for ids, start in zip(sequences, starts, strict=True)]
+
+
+def content_digest(examples: list[Example]) -> str:
+    """A hash of the ids themselves, whichever library version wrote their file."""
+    content = hashlib.sha256()
+    for example in examples:
+        content.update(f"{len(example.ids)},{example.first_scored}:".encode())
+        content.update(example.ids.astype("<i4").tobytes())
+    return content.hexdigest()[:20]

@@ -1,0 +1,1 @@
+"""A model in memory: its device, its layers and its adapter."""

@@ -1,0 +1,73 @@
+"""The LoRA adapter and the rows of any new tokens: all that training changes."""
+
+import json
+from pathlib import Path
+
+import torch
+from peft import LoraConfig, PeftModel, get_peft_model, get_peft_model_state_dict
+from peft.tuners.lora import LoraLayer
+
+from ketsmith.files import write_text
+from ketsmith.generators.llm.base.folder import base_folder
+from ketsmith.generators.llm.encoding.manifest import Encoding
+from ketsmith.generators.llm.network.hardware import Hardware
+from ketsmith.generators.llm.network.network import Network
+from ketsmith.generators.llm.network.pretrained import load_pretrained, open_up
+from ketsmith.generators.llm.trained import Trained
+from ketsmith.jobs.store import weights_folder
+from ketsmith.jobs.tensor_files import read_weights, write_tensors
+
+# The first two are peft's own format, so `PeftModel.from_pretrained` opens the folder.
+WEIGHTS_FILE, CONFIG_FILE = "adapter_model.safetensors", "adapter_config.json"
+NEW_TOKENS_FILE = "new_tokens.safetensors"
+
+
+def attach_lora(network: Network, rank: int, alpha: float) -> PeftModel:
+    """Put LoRA on every linear layer but the head, in place."""
+    config = LoraConfig(
+        r=rank, lora_alpha=alpha, target_modules="all-linear", task_type="CAUSAL_LM"
+    )
+    adapted = get_peft_model(network.model, config)
+    for module in network.modules():
+        if isinstance(module, LoraLayer):
+            module.cast_input_dtype_enabled = False  # autocast would only cast the copy back
+    return adapted
+
+
+def save_adapter(folder: Path, network: Network, adapted: PeftModel) -> None:
+    weights = get_peft_model_state_dict(adapted, save_embedding_layers=False)
+    write_tensors(folder / WEIGHTS_FILE, weights, format="pt")
+    config = adapted.peft_config["default"].to_dict()
+    write_text(folder / CONFIG_FILE, json.dumps(config, indent=1, default=sorted))
+    if network.new:
+        write_tensors(folder / NEW_TOKENS_FILE, dict(network.new.weights))
+
+
+def base_network(encoding: Encoding, hardware: Hardware, near: Path = Path()) -> Network:
+    """The base model, with room for the new tokens of an encoded dataset."""
+    model = load_pretrained(base_folder(encoding.base, near), hardware)
+    network = open_up(model, encoding.longest)
+    if encoding.new_tokens:
+        network.add_tokens(
+            encoding.first_new_id, encoding.new_token_parts, encoding.new_token_codes
+        )
+    if encoding.head_ids:
+        network.cut_head(encoding.head_ids)
+    return network
+
+
+@torch.no_grad()
+def load_trained(trained: Trained, hardware: Hardware) -> Network:
+    """A run's best checkpoint, merged into its base model."""
+    folder = weights_folder(trained.manifest)
+    read_weights(folder / WEIGHTS_FILE)  # peft would not name a damaged file
+    network = base_network(trained.encoding, hardware, trained.manifest)
+    adapted = PeftModel.from_pretrained(network.model, folder, torch_device=str(hardware.device))
+    for module in adapted.modules():
+        if isinstance(module, LoraLayer):
+            weight = module.get_base_layer().weight
+            weight.copy_(weight.float() + module.get_delta_weight("default"))  # rounded just once
+    adapted.unload()
+    if network.new:
+        network.new.weights.load_state_dict(read_weights(folder / NEW_TOKENS_FILE))
+    return network.eval()

@@ -1,0 +1,92 @@
+"""A pretrained causal language model, opened up so that its attention can be laid out freely."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from transformers import AttentionInterface
+
+from ketsmith.errors import KetsmithError
+from ketsmith.generators.llm.network.token_rows import TokenRows
+
+Attend = Callable[[int, Tensor, Tensor, Tensor, float], Tensor]
+ATTENTION = "ketsmith"
+
+
+def unsupported(name: str) -> KetsmithError:
+    return KetsmithError(
+        f"{name} needs more than plain causal attention and a linear head, which is all that "
+        "ketsmith computes; choose a model like Llama, Qwen or Pythia."
+    )
+
+
+def _attention(
+    module: Any, query: Tensor, key: Tensor, value: Tensor, mask: None, **options: Any
+) -> tuple[Tensor, None]:
+    if options.get("softcap"):  # transformers' default attention drops it too, so both would agree
+        raise unsupported(type(module).__name__)
+    scale = options.get("scaling") or query.shape[-1] ** -0.5
+    return options["attend"](module.layer_idx, query, key, value, scale), None
+
+
+AttentionInterface.register(ATTENTION, _attention)
+
+
+class Network(nn.Module):
+    """The model's body, with embeddings and a head that may hold trainable rows for new tokens.
+
+    Column c of the head scores token `token_of_column[c]`.
+    """
+
+    def __init__(self, model: Any) -> None:
+        super().__init__()
+        self.model = model
+        model.set_attn_implementation(ATTENTION)
+        for module in model.modules():
+            if isinstance(module, nn.Dropout):
+                module.p = 0  # shared tokens would share a mask, and a resume would draw another
+        self.old_rows: Tensor = model.get_output_embeddings().weight.detach()
+        self.first_new_id = len(self.old_rows)
+        self.token_of_column = np.arange(len(self.old_rows))
+        self.new: TokenRows | None = None
+
+    @property
+    def device(self) -> torch.device:
+        return self.old_rows.device
+
+    def add_tokens(
+        self, first_id: int, parts: Sequence[Sequence[int]], codes: Sequence[tuple[str, float]] = ()
+    ) -> None:
+        old = {"input": self.model.get_input_embeddings().weight, "head": self.old_rows}
+        self.new = TokenRows(old, parts, codes)
+        self.first_new_id, self.old_rows = first_id, self.old_rows[:first_id]
+        # The ids may have a gap: CodeLlama's tokenizer ends with a token that has no row.
+        new_ids = first_id + np.arange(len(parts))
+        self.token_of_column = np.append(np.arange(len(self.old_rows)), new_ids)
+
+    def cut_head(self, kept_ids: Sequence[int]) -> None:
+        """Score only these old tokens, and all new ones. This changes the loss and the samples."""
+        self.token_of_column = np.append(kept_ids, self.token_of_column[len(self.old_rows) :])
+        self.old_rows = self.old_rows[list(kept_ids)]
+
+    def hidden(self, ids: Tensor, positions: Tensor, attend: Attend) -> Tensor:
+        """The last hidden state of each of a flat list of tokens."""
+        embedding = self.model.get_input_embeddings()
+        embedded = embedding(ids.clamp(max=embedding.num_embeddings - 1))
+        if self.new:
+            new = nn.functional.embedding((ids - self.first_new_id).clamp(min=0), self.new("input"))
+            embedded = torch.where((ids >= self.first_new_id)[:, None], new.to(embedded), embedded)
+        output = self.model.base_model(
+            inputs_embeds=embedded[None],
+            position_ids=positions[None],
+            use_cache=False,
+            attend=attend,
+        )
+        return output.last_hidden_state[0]
+
+    def head(self) -> Tensor:
+        if not self.new:
+            return self.old_rows
+        return torch.cat([self.old_rows, self.new("head").detach().to(self.old_rows)])

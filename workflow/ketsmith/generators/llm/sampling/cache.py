@@ -1,0 +1,103 @@
+"""The key-value cache of many samples that continue a few prompts."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ketsmith.generators.llm.network.network import Network
+from ketsmith.generators.llm.network.packing import Packed
+
+
+def cache_bytes_per_token(network: Network) -> int:
+    config = network.model.config
+    heads = getattr(config, "num_key_value_heads", None) or config.num_attention_heads
+    size = getattr(config, "head_dim", None) or config.hidden_size // config.num_attention_heads
+    return 2 * config.num_hidden_layers * heads * size * network.old_rows.element_size()
+
+
+class BranchingCache:
+    """Each prompt is cached once. A row holds one continuation, and all rows are equally long."""
+
+    def __init__(
+        self, network: Network, prompts: Sequence[np.ndarray], max_rows: int, max_length: int
+    ) -> None:
+        self.network, self.device = network, network.device
+        self.length = 0
+        self.prompt_lengths = np.array([len(prompt) for prompt in prompts])
+        self.prompt_of_row = np.arange(len(prompts))
+        self.prompts: list[Tensor] = []  # for each layer: [key or value, prompt, head, place, size]
+        self.rows: list[Tensor] = []  # for each layer: [key or value, row, head, place, size]
+        packed = Packed(prompts, self.device)
+
+        def attend(layer: int, query: Tensor, key: Tensor, value: Tensor, scale: float) -> Tensor:
+            self.prompts.append(
+                torch.stack([packed.spread(key), packed.spread(value)]).contiguous()
+            )
+            self.rows.append(key.new_empty(2, max_rows, key.shape[1], max_length, key.shape[3]))
+            return packed.attend(layer, query, key, value, scale)
+
+        ends = packed.nodes[self.prompt_of_row, self.prompt_lengths - 1]
+        self.hidden = network.hidden(packed.ids, packed.positions, attend)[self._tensor(ends)]
+        padding = np.arange(packed.nodes.shape[1]) >= self.prompt_lengths[:, None]
+        self.prompt_mask = self._tensor(np.where(padding, -np.inf, 0))[:, None, None].to(
+            self.hidden
+        )
+
+    def _tensor(self, array: np.ndarray) -> Tensor:
+        return torch.as_tensor(array, device=self.device)
+
+    def extend(self, parents: np.ndarray, tokens: np.ndarray) -> np.ndarray:
+        """Replace the rows by `parents` continued with `tokens`, and return the row of each.
+
+        `parents` is sorted. A first child keeps its parent's row, so only forks and the rows
+        that fill a gap are copied.
+        """
+        count = len(parents)
+        stays = np.append(True, parents[1:] != parents[:-1]) & (parents < count)
+        rows = parents.copy()
+        rows[~stays] = np.setdiff1d(np.arange(count), parents[stays], assume_unique=True)
+        if self.length and not stays.all():
+            source, gap = self._tensor(parents[~stays]), self._tensor(rows[~stays])
+            for layer in self.rows:
+                layer[:, gap, :, : self.length] = layer[:, source, :, : self.length]
+
+        child_of_row = np.argsort(rows)
+        self.prompt_of_row = self.prompt_of_row[parents[child_of_row]]
+        self._group_by_prompt()
+        positions = self.prompt_lengths[self.prompt_of_row] + self.length
+        self.length += 1
+        ids = self._tensor(tokens[child_of_row])
+        self.hidden = self.network.hidden(ids, self._tensor(positions), self._attend)
+        return rows
+
+    def _group_by_prompt(self) -> None:
+        """Seat the rows in a grid [prompt, seat], so that one product serves a prompt's rows."""
+        counts = np.bincount(self.prompt_of_row, minlength=len(self.prompt_lengths))
+        taken = np.arange(counts.max()) < counts[:, None]
+        grid = np.zeros(taken.shape, dtype=np.int64)
+        grid[taken] = by_prompt = np.argsort(self.prompt_of_row, kind="stable")
+        self.grid = self._tensor(grid)
+        self.seats = tuple(self._tensor(np.argwhere(taken)[np.argsort(by_prompt)].T))
+
+    def _attend(
+        self, layer: int, query: Tensor, key: Tensor, value: Tensor, scale: float
+    ) -> Tensor:
+        count, heads = key.shape[2], key.shape[1]
+        keys, values = self.rows[layer][:, :count, :, : self.length]
+        keys[:, :, -1], values[:, :, -1] = key[0].transpose(0, 1), value[0].transpose(0, 1)
+        prompt_keys, prompt_values = self.prompts[layer]
+        queries = (query[0] * scale).transpose(0, 1).unflatten(1, (heads, -1))
+
+        def seated(by_row: Tensor) -> Tensor:
+            return by_row[self.grid].transpose(1, 2).flatten(2, 3)
+
+        def unseated(by_prompt: Tensor) -> Tensor:
+            return by_prompt.unflatten(2, (self.grid.shape[1], -1)).transpose(1, 2)[self.seats]
+
+        on_prompt = unseated(seated(queries) @ prompt_keys.mT + self.prompt_mask)
+        weights = torch.cat([on_prompt, queries @ keys.mT], dim=-1).softmax(-1)
+        to_prompt, to_own = weights.split([on_prompt.shape[-1], self.length], dim=-1)
+        output = unseated(seated(to_prompt) @ prompt_values) + to_own @ values
+        return output.flatten(1, 2)[None]

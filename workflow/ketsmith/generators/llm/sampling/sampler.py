@@ -1,0 +1,83 @@
+"""A trained model, asked for circuits."""
+
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+from transformers import GenerationConfig
+
+from ketsmith.data.prompts import question
+from ketsmith.data.target_file import Target
+from ketsmith.generators.llm.base.folder import base_folder
+from ketsmith.generators.llm.encoding.codec import Codec
+from ketsmith.generators.llm.encoding.manifest import Encoding
+from ketsmith.generators.llm.network.adapter import load_trained
+from ketsmith.generators.llm.network.hardware import Hardware, choose_hardware
+from ketsmith.generators.llm.network.network import ATTENTION, Network
+from ketsmith.generators.llm.sampling.generate import Completion, complete_in_batches
+from ketsmith.generators.llm.settings import Decoding
+from ketsmith.generators.llm.trained import Trained
+from ketsmith.generators.samples_file import Sample
+from ketsmith.jobs.machine import Machine
+from ketsmith.seeds import stream
+
+
+class Sampler:
+    def __init__(
+        self, network: Network, encoding: Encoding, hardware: Hardware, near: Path = Path()
+    ) -> None:
+        self.network, self.encoding = network, encoding
+        self.memory = hardware.working_memory(network)
+        self.codec = Codec(base_folder(encoding.base, near), encoding.new_tokens)
+
+    @classmethod
+    def of(cls, trained: Trained, machine: Machine) -> "Sampler":
+        hardware = choose_hardware(machine, trained.precision)
+        return cls(load_trained(trained, hardware), trained.encoding, hardware, trained.manifest)
+
+    def sample(
+        self, targets: Sequence[Target], repeat: int, samples: int, decoding: Decoding, seed: int
+    ) -> list[Sample]:
+        started = time.perf_counter()
+        language, style = self.encoding.language, self.encoding.prompt
+        prompts = self.codec.prompts(
+            [question(target.shown, language, style, target.allowed_gates) for target in targets]
+        )
+        if decoding.beams > 1:
+            completions = [self._beam_search(prompt, decoding.beams) for prompt in prompts]
+        else:
+            shape = (samples, self.encoding.answer_limit)
+            streams = [stream(seed, "sample", target.id, repeat) for target in targets]
+            completions = complete_in_batches(
+                self.network,
+                self.memory,
+                prompts,
+                np.stack([rng.random(shape) for rng in streams]),
+                decoding,
+                self.codec.stop_ids,
+            )
+        texts = self.codec.decode([ids for ids, _ in completions])
+        seconds = (time.perf_counter() - started) / len(texts)
+        return [
+            Sample(targets[i // samples].id, repeat, i % samples, text, language, seconds, 0, cut)
+            for i, (text, (_, cut)) in enumerate(zip(texts, completions, strict=True))
+        ]
+
+    def _beam_search(self, prompt: list[int], beams: int) -> Completion:
+        model, stop_ids = self.network.model, self.codec.stop_ids
+        model.set_attn_implementation("sdpa")
+        # Replaced, not passed: `generate` would fill unset values from the checkpoint's own.
+        model.generation_config = GenerationConfig(
+            num_beams=beams,
+            do_sample=False,
+            max_new_tokens=self.encoding.answer_limit,
+            eos_token_id=stop_ids,
+            pad_token_id=stop_ids[0],
+        )
+        ids = torch.tensor([prompt], device=self.network.device)
+        reply = model.generate(ids, attention_mask=torch.ones_like(ids))[0, len(prompt) :].tolist()
+        model.set_attn_implementation(ATTENTION)
+        end = next((i for i, token in enumerate(reply) if token in stop_ids), None)
+        return reply[:end], end is None

@@ -1,0 +1,73 @@
+"""Stage: sample one shard of targets from a trained model, resuming where a last attempt ended."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from ketsmith.data.target_file import Target, read_targets
+from ketsmith.errors import Damaged
+from ketsmith.generators.llm.settings import Decoding, Shard
+from ketsmith.generators.llm.trained import Trained
+from ketsmith.generators.samples_file import write_samples
+from ketsmith.jobs.interruption import StopRequest
+from ketsmith.jobs.locks import work_folder
+from ketsmith.jobs.machine import Machine
+from ketsmith.jobs.store import Store
+from ketsmith.parquet import read_table, write_table
+from ketsmith.progress import Progress
+
+
+def _kept(part: Path, store: Store) -> pa.Table | None:
+    with suppress(Damaged):
+        return read_table(part) if store.serves(part) else None
+    return None
+
+
+def run(
+    shard: Shard,
+    decoding: Decoding,
+    model: Path,
+    targets: Path,
+    samples: Path,
+    machine: Machine,
+    store: Store,
+) -> None:
+    """A block of targets is sampled as one batch and kept by itself. So however the blocks are
+    sharded, every sample comes from the same arithmetic, and more targets or repeats add to them.
+    """
+    trained, wanted = Trained.read(model), read_targets(targets)
+
+    def identity(block: Sequence[Target], code: str) -> Any:
+        drawn_by = {
+            "settings": asdict(decoding) | {"samples": shard.samples, "seed": shard.seed},
+            "code": code,
+            "weights": trained.weights_digest,
+            "answer_limit": trained.encoding.answer_limit,
+        }
+        return [drawn_by, [(t.id, str(t.shown.tolist()), t.allowed_gates) for t in block]]
+
+    sampler, parts, stop = None, [], StopRequest(machine.deadline)
+    progress = Progress(len(shard.blocks) * shard.repeats, "batches")
+    for block in (wanted[start:end] for start, end in shard.blocks):
+        folder = store.place("samples", partial(identity, block))
+        with work_folder(folder):
+            for repeat in range(shard.repeats):
+                part = folder / f"repeat-{repeat}.parquet"
+                if (table := _kept(part, store)) is None:
+                    if stop and (sampler or stop.signalled):  # each attempt gets something done
+                        raise stop.error()
+                    # Imported here so that a finished shard returns without loading torch.
+                    from ketsmith.generators.llm.sampling.sampler import Sampler
+
+                    sampler = sampler or Sampler.of(trained, machine)
+                    drawn = sampler.sample(block, repeat, shard.samples, decoding, shard.seed)
+                    write_samples(part, drawn)
+                    table = read_table(part)
+                parts.append(table)
+                progress.advance()
+    write_table(samples, pa.concat_tables(parts))

@@ -1,0 +1,39 @@
+"""Stage: train one model, unless these settings, this code and this data have been trained."""
+
+from dataclasses import asdict
+from pathlib import Path
+
+from ketsmith.files import Json, digest, read_json
+from ketsmith.generators.llm.encoding.manifest import Encoding
+from ketsmith.generators.llm.encoding.token_file import content_digest, read_examples
+from ketsmith.generators.llm.settings import FineTuning
+from ketsmith.jobs.machine import Machine
+from ketsmith.jobs.store import Store
+
+
+def run(
+    training: FineTuning,
+    tokens: Path,
+    encoding: Path,
+    manifest: Path,
+    machine: Machine,
+    store: Store,
+) -> None:
+    encoded = Encoding.of(read_json(encoding))
+    train = read_examples(tokens, "train", training.loss_on)
+    selection = read_examples(tokens, "selection", training.loss_on)[: training.eval_records]
+
+    def fit(folder: Path) -> Json:
+        # Imported here so that a finished model returns without loading torch.
+        from ketsmith.generators.llm.training.finetune import finetune
+
+        loss_curve = manifest.with_name("loss.csv")
+        return finetune(training, encoded, train, selection, folder, loss_curve, machine)
+
+    identity = {
+        "settings": asdict(training),
+        "base_revision": encoded.base.revision,
+        "data": content_digest(train + selection),
+        "vocabulary": digest([encoded.new_tokens, encoded.new_token_codes, encoded.head_ids]),
+    }
+    store.train_once(manifest, identity, fit, generator="llm", encoding=asdict(encoded))

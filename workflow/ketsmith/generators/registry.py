@@ -1,0 +1,57 @@
+"""Every generator, with all that the workflow needs to know of it.
+
+A new baseline is one module, with a function like `baselines.product.proposer`, and one line here.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from ketsmith.jobs.job import Code
+
+
+@dataclass(frozen=True)
+class Generator:
+    label: str  # its name in tables
+    proposer: Code | None = None  # None for a generator that has rules of its own
+    # Contenders are paired with references. A floor only shows what luck achieves.
+    role: Literal["contender", "reference", "floor"] = "contender"
+    one_circuit: bool = False  # it has just one answer for a target
+    uses_family: bool = False  # it is told the gates, angles and lengths of the dataset's circuits
+    uses_dataset: bool = False  # it reads the training records
+    trained: bool = False  # it has a model, and a seed for it
+    unaided: bool = False  # it has no simulator, so each prefix of its circuits is scored too
+    most_qubits: int | None = None
+    knows_gate_subsets: bool = True
+
+
+def _baseline(module: str) -> Code:
+    return Code(f"ketsmith.generators.baselines.{module}", "proposer")
+
+
+GENERATORS = {
+    "llm": Generator("language model", uses_dataset=True, trained=True, unaided=True),
+    # Its input has 4^n numbers.
+    "stepwise": Generator(
+        "stepwise network", trained=True, most_qubits=7, knows_gate_subsets=False
+    ),
+    "random": Generator("random circuits", _baseline("random_circuits"), "floor", uses_family=True),
+    "prefix": Generator(
+        "random gates, best prefix", _baseline("prefix"), "floor", uses_family=True
+    ),
+    "nearest": Generator(
+        "nearest training state",
+        _baseline("nearest"),
+        "reference",
+        one_circuit=True,
+        uses_dataset=True,
+    ),
+    "product": Generator("best product state", _baseline("product"), "reference", one_circuit=True),
+    "exhaustive": Generator(
+        "exhaustive search", _baseline("exhaustive"), one_circuit=True, uses_family=True
+    ),
+}
+
+
+def generator_named(name: str) -> Generator:
+    """A name that is not registered is that of an outside generator, known only by its samples."""
+    return GENERATORS.get(name) or Generator(name, unaided=True)

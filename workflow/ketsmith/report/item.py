@@ -1,0 +1,33 @@
+"""A figure or table, as its rule and its module describe it."""
+
+import ast
+import re
+from dataclasses import dataclass
+
+from ketsmith.errors import KetsmithError
+from ketsmith.jobs.code_hash import source_of
+
+
+@dataclass(frozen=True)
+class Item:
+    kind: str  # figure or table
+    name: str  # of its files
+    number: str  # as in the thesis; empty for what the thesis does not number
+    title: str
+    caption: str
+
+
+def describe(kind: str, name: str, module: str) -> Item:
+    """The module's TITLE and CAPTION are read from its text, as to import it takes seconds."""
+    source = source_of(module)
+    texts = {
+        ast.unparse(line.targets[0]): str(line.value.value)
+        for line in ast.parse(source.read_bytes() if source else "").body
+        if isinstance(line, ast.Assign) and isinstance(line.value, ast.Constant)
+    }
+    if not {"TITLE", "CAPTION"} <= texts.keys():
+        raise KetsmithError(
+            f"the {kind} {name} needs a module {module} with a TITLE and a CAPTION."
+        )
+    number = re.match(r"[\d.]+(?=-)", name)
+    return Item(kind, name, number[0] if number else "", texts["TITLE"], texts["CAPTION"])

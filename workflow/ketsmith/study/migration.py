@@ -1,0 +1,70 @@
+"""Stepwise models of format version 1.
+
+Such a model was kept from just the targets that its study had then, and is stored under their hash.
+Those states are put beside it, so that it is still found, resumes as it began, and has any other
+target checked. They serve for as long as its settings and its pool's stay as they were.
+"""
+
+from contextlib import suppress
+from itertools import chain, combinations
+from pathlib import Path
+from typing import Any
+
+from pydantic_core import to_jsonable_python
+
+from ketsmith.errors import Damaged
+from ketsmith.files import digest, file_digest, read_json, write_json
+from ketsmith.study.catalog import Catalog
+
+
+def _file(results: Path, model: str, curriculum: Any, pool: Any) -> Path:
+    return results / "runs" / model / f"kept-out-{digest([curriculum, pool])}.parquet"
+
+
+def kept_out_file(results: Path, study: Catalog, model: str) -> list[str]:
+    """The model's own states, if it has any."""
+    cell = study.stepwise[model]
+    curriculum, circuits = study.curriculum(cell), study.config.circuits[cell.circuits]
+    pool = {"family": curriculum.family, "size": circuits.pool, "unique": circuits.unique}
+    settings = to_jsonable_python([curriculum, pool | {"seed": study.config.seed}])
+    path = _file(results, model, *settings)
+    return [str(path)] if path.exists() else []
+
+
+def _migrate(receipt: Path, results: Path, checkpoints: Path) -> None:
+    import pyarrow as pa
+
+    from ketsmith.data.target_file import exact_states
+    from ketsmith.generators.stepwise.train import states_digest
+    from ketsmith.parquet import state_columns, write_table
+
+    old, model = read_json(receipt), receipt.stem
+    name = model.removeprefix("stepwise-").rpartition("-seed")[0]  # <circuits>-<qubits>q
+    pool, manifest = results / f"pools/{name}.parquet", results / f"runs/{model}/manifest.json"
+    pool_settings = read_json(results / f"receipts/pool/{name}.json")["settings"]
+    files = [
+        *results.glob(f"targets/{name}-validation.parquet"),
+        *results.glob(f"targets/*-{name.rpartition('-')[2]}.parquet"),
+    ]
+    # Only a finished model's receipt lists its inputs, so each choice of target sets is tried.
+    for chosen in chain.from_iterable(combinations(files, n + 1) for n in range(len(files))):
+        states = exact_states(list(chosen))
+        identity = {key: old[key] for key in ("settings", "code")}
+        identity["targets_kept_out"] = states_digest(states)
+        if manifest.exists():
+            found = read_json(manifest)["targets_kept_out"] == identity["targets_kept_out"]
+        else:
+            found = (checkpoints / "models" / digest(identity)).exists()
+        if found:
+            kept_out = _file(results, model, old["settings"], pool_settings)
+            write_table(kept_out, pa.table(state_columns(states, "exact")))
+            inputs = {str(path): {"digest": file_digest(path)} for path in (pool, kept_out)}
+            write_json(results / "receipts/stepwise" / receipt.name, old | {"inputs": inputs})
+            break
+    receipt.unlink()
+
+
+def migrate_stepwise_models(results: Path, checkpoints: Path) -> None:
+    for receipt in results.glob("receipts/policy/*.json"):
+        with suppress(FileNotFoundError, Damaged):  # then the model counts as stale
+            _migrate(receipt, results, checkpoints)

@@ -1,0 +1,65 @@
+"""What a rule's needs come to on this machine, or on the cluster of profiles/slurm/site.yaml."""
+
+import math
+import re
+import shlex
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from ketsmith.jobs.machine import Machine
+from ketsmith.study.schema import Cell, Compute, Site
+from ketsmith.study.values import for_qubits
+
+
+@dataclass(frozen=True)
+class Resources:
+    compute: Compute
+    site: Site
+    cores: int | None  # of this machine, if jobs share it
+
+    @property
+    def threads(self) -> int:
+        """On one machine, two jobs of half the cores get more done than one job of all."""
+        return min(
+            self.compute.threads, max(1, self.cores // 2) if self.cores else self.compute.threads
+        )
+
+    def gpus(self, cell: Cell) -> int:
+        return for_qubits(self.compute.gpus, cell.qubits)
+
+    def machine(self, processes: int = 1, online: bool = False) -> Machine:
+        shared = self.compute.model_dump(exclude={"gpus", "threads", "shards"})
+        return Machine(**shared, processes=processes, online=online)
+
+    def hours(self, wanted: float) -> float:
+        return min(wanted, self.site.time_limit_hours)
+
+    def cpu(self, mem_mb: int, hours: float) -> dict[str, Any]:
+        return {
+            "mem_mb": mem_mb,
+            "runtime": math.ceil(60 * self.hours(hours)),
+            "slurm_account": self.site.account,
+            "slurm_partition": self.site.cpu_partition,
+            "qos": self.site.cpu_qos,
+            "constraint": self.site.cpu_constraint,
+        }
+
+    def gpu(
+        self, mem_mb: int, hours: float, gpus: Callable[[Any], int] = lambda wildcards: 1
+    ) -> dict[str, Any]:
+        """`mem_mb` is for each GPU's process."""
+        resources = self.cpu(mem_mb, hours) | {"mem_mb": lambda w: mem_mb * gpus(w)}
+        if self.compute.device == "cpu":
+            return resources
+        card = self.site.gpu_type
+        cards: dict[str, Any] = {"gpu": gpus, "gpu_model": card}
+        if card and not re.fullmatch(r"[\w.]+", card):  # all that the plugin takes as a model
+            cards = {"slurm_extra": lambda w: f"--gpus-per-node={shlex.quote(card)}:{gpus(w)}"}
+        return resources | {
+            **cards,
+            "nodes": 1,
+            "slurm_partition": self.site.gpu_partition,
+            "qos": self.site.gpu_qos,
+            "constraint": self.site.gpu_constraint,
+        }

@@ -1,0 +1,91 @@
+"""What the Snakefile does first: load the study, freeze it, and let the receipts judge its jobs."""
+
+import os
+import sys
+from collections.abc import Mapping
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from snakemake.logging import logger
+
+from ketsmith.errors import KetsmithError
+from ketsmith.files import digest, read_json, write_json
+from ketsmith.generators.llm.settings import Source
+from ketsmith.jobs.code_hash import PACKAGE
+from ketsmith.jobs.dag import judge_by_receipts
+from ketsmith.jobs.job import Job
+from ketsmith.jobs.slurm_executor import use_for_slurm
+from ketsmith.study.catalog import Catalog
+from ketsmith.study.cells import all_cells
+from ketsmith.study.load import load_study, read_yaml
+from ketsmith.study.resources import Resources
+from ketsmith.study.schema import Cell, Study
+
+# A workflow may use several studies as modules. Every process meets them in the same order.
+_STUDY_VARIABLES = (f"KETSMITH_STUDY_{number}" for number in count())
+
+
+def _load(config: Mapping[str, Any]) -> Catalog:
+    overrides = dict(config)
+    if site_file := overrides.pop("site_file", None):
+        overrides["site"] = read_yaml(Path(site_file)) | overrides.get("site", {})
+    study = load_study(overrides)
+    return Catalog(study, all_cells(study))
+
+
+def _freeze(catalog: Catalog) -> Path:
+    cells = {
+        experiment: [cell.model_dump(mode="json") for cell in cells]
+        for experiment, cells in catalog.experiments.items()
+    }
+    content = {"config": catalog.config.model_dump(mode="json"), "experiments": cells}
+    path = Path(".snakemake/ketsmith/studies", f"{digest(content)}.json").resolve()
+    if not path.exists():
+        write_json(path, content)
+    return path
+
+
+def _thaw(path: Path) -> Catalog:
+    content = read_json(path)
+    cells = {name: [Cell(**c) for c in cells] for name, cells in content["experiments"].items()}
+    return Catalog(Study(**content["config"]), cells)
+
+
+def _before_start(jobs: list[Job], dry_run: bool) -> None:
+    # Imported here, as most starts need neither.
+    if any(job.replaces and job.stage in ("train", "stepwise") for job in jobs):
+        from ketsmith.study.cost import describe_retraining
+
+        logger.warning(describe_retraining(jobs))
+    bases = [Source(**job.settings["base"]) for job in jobs if job.stage == "fetch" and job.why]
+    if bases and not dry_run:
+        from ketsmith.generators.llm.base.preflight import check_base_models
+
+        try:
+            check_base_models(bases)
+        except KetsmithError as error:
+            sys.exit(f"Base model error: {error}")
+
+
+def start(workflow: Any, config: Mapping[str, Any]) -> tuple[Catalog, Resources]:
+    """A job on a cluster node reads the Snakefile again. It gets the study as it was frozen."""
+    variable, cores = next(_STUDY_VARIABLES), None
+    if workflow.is_main_process:
+        try:
+            catalog = _load(config)
+        except KetsmithError as error:
+            sys.exit(f"Config error: {error}")
+        conda = any(way.name == "CONDA" for way in workflow.deployment_settings.deployment_method)
+        os.environ |= {
+            variable: str(_freeze(catalog)),
+            "KETSMITH_PYTHON": "python" if conda else sys.executable,
+            "KETSMITH_LAUNCHER": str(PACKAGE / "jobs" / "launch.py"),
+            "KETSMITH_MAIN_SLURM_JOB": os.environ.get("SLURM_JOB_ID", ""),
+        }
+        judge_by_receipts(_before_start)
+        use_for_slurm()
+        cores = workflow.resource_settings.cores
+    else:
+        catalog = _thaw(Path(os.environ[variable]))
+    return catalog, Resources(catalog.config.compute, catalog.config.site, cores)

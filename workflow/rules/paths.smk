@@ -1,0 +1,63 @@
+# Where the files of a cell lie. A cell is one row of an experiment: a run, on one target set.
+
+
+def path_of(pattern, **wildcards):
+    (path,) = expand(pattern, **wildcards)
+    return path
+
+
+def pool_of(cell):
+    return path_of(rules.draw_pool.output, circuits=cell.circuits, qubits=cell.qubits)
+
+
+def drawn_dataset(circuits, qubits, size, maker=None):
+    wildcards = {"circuits": circuits, "qubits": qubits, "size": size_text(size)}
+    splits = (maker or rules.cut_dataset).output
+    return {split: path_of(pattern, **wildcards) for split, pattern in splits.items()}
+
+
+def dataset_of(cell):
+    maker = rules.relabel_with_oracle if learns_from_oracle(cell) else rules.cut_dataset
+    return drawn_dataset(cell.circuits, cell.qubits, size_of(cell), maker)
+
+
+def training_set_of(cell):
+    return dataset_of(cell)["train"] if cell.traits.uses_dataset else []
+
+
+def targets_of(cell, target_set=None):
+    target_set = target_set or cell.target_set
+    maker = rules.choose_targets if target_set == "validation" else rules.read_own_targets
+    return path_of(maker.output, circuits=cell.circuits, qubits=cell.qubits, target_set=target_set)
+
+
+def base_model_of(cell):
+    return path_of(rules.fetch_base_model.output, base=cell.base)
+
+
+def encoded(cell, output):
+    return path_of(rules.encode_dataset.output.get(output), encoding=encoding_name(cell))
+
+
+def model_of(cell):
+    return path_of(rules.train_model.output, model=model_name(cell))
+
+
+def seen_by(cell):
+    models = {model_name(cell)} & study.stepwise.keys()
+    return expand(rules.find_seen_targets.output, model=models)
+
+
+def shards_of(run, target_set):
+    count = len(study.shards(run, target_set))
+    shards = {"shard": range(1, count + 1), "shards": count}
+    return expand(rules.sample_model.output, run=run, target_set=target_set, **shards)
+
+
+def scores_of(cell):
+    return path_of(rules.score_samples.output, run=run_name(cell))
+
+
+def user_file(path):
+    """A file that the config names. A module's prefix does not apply to it."""
+    return local(str(Path(path).expanduser()))
