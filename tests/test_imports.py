@@ -1,0 +1,51 @@
+"""Imports point one way."""
+
+import ast
+import subprocess
+import sys
+
+from ketsmith.jobs.code_hash import PACKAGE, modules_behind
+
+# A module may import its own package, and those on earlier lines.
+ORDER = [
+    {"errors", "files", "parquet", "progress", "seeds"},
+    {"jobs", "quantum"},
+    {"data", "synthesis"},
+    {"generators", "applications"},
+    {"evaluation"},
+    {"report", "checks"},
+    {"study"},
+    {"commands"},
+    {"bench", "cli", "__init__"},
+]
+LEVEL = {name: level for level, names in enumerate(ORDER) for name in names}
+
+
+def imported_packages(path):
+    for node in ast.walk(ast.parse(path.read_text())):
+        if isinstance(node, ast.ImportFrom):
+            names = [f"{node.module}.{alias.name}" for alias in node.names]
+        else:
+            names = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
+        yield from (name.split(".")[1] for name in names if name.startswith("ketsmith."))
+
+
+def test_no_package_imports_one_above_or_beside_it():
+    backwards = [
+        (str(path.relative_to(PACKAGE)), other)
+        for path in PACKAGE.rglob("*.py")
+        for own in [path.relative_to(PACKAGE).parts[0].removesuffix(".py")]
+        for other in imported_packages(path)
+        if other != own and LEVEL[other] >= max(LEVEL[own], 1)
+    ]
+    assert backwards == []
+
+
+def test_training_and_sampling_import_neither_qiskit_nor_snakemake():
+    stages = ["training.train", "sampling.shard"]
+    modules = [
+        "ketsmith.jobs.runner",
+        *modules_behind(f"ketsmith.generators.llm.{s}" for s in stages),
+    ]
+    check = "assert not {'qiskit', 'snakemake'} & set(sys.modules)"
+    subprocess.run([sys.executable, "-c", f"import sys, {', '.join(modules)}; {check}"], check=True)
