@@ -1,0 +1,107 @@
+"""An upgrade retrains and resamples nothing, unless the mathematics has changed."""
+
+import json
+import shutil
+import subprocess
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from support import golden
+from support.project import REPOSITORY, Project, wait_for
+
+from ketsmith.files import read_json
+from ketsmith.jobs.code_hash import RELEASED_FILE, code_hash
+
+FIRST_RELEASE = "efc3059"
+GOLDEN = json.loads(Path(__file__).with_name("golden.json").read_text())
+RELEASED = read_json(RELEASED_FILE)["stages"]
+COSTLY = ("pool", "dataset", "oracle", "fetch", "encode", "train", "stepwise", "sample", "propose")
+TARGETS = [
+    *(f"results/golden/{name}" for name in GOLDEN if name.startswith("samples/")),
+    *(f"results/golden/{name}" for name in golden.BESIDE_SAMPLES),
+]
+
+
+def set_up(project, model_folder):
+    shutil.copytree(model_folder, project.folder / "base")
+    project.configure(**golden.STUDY)
+    return project
+
+
+def test_the_table_of_releases_knows_todays_code():
+    behind = [name for name, stage in RELEASED.items() if stage["hash"] != code_hash(name.split())]
+    assert not behind, 'see "Changing a costly stage" in docs/architecture.md'
+
+
+def test_the_mathematics_is_that_which_the_table_of_releases_says(model_folder, tmp_path):
+    project = set_up(Project.create(tmp_path, "golden"), model_folder)
+    assert {" ".join(job.modules) for job in project.jobs(*TARGETS)} == RELEASED.keys()
+    project.build_in_one_process(*TARGETS)
+    assert golden.differences(golden.values_of(project.results), GOLDEN) == []
+
+
+@pytest.fixture
+def first_release(model_folder, tmp_path):
+    """A folder made by the first release's `ketsmith init`, which its code runs."""
+    code = tmp_path / "code"
+    code.mkdir()
+    archive = subprocess.run(
+        ["git", "archive", FIRST_RELEASE], cwd=REPOSITORY, check=True, capture_output=True
+    )
+    subprocess.run(["tar", "-x", "-C", code], input=archive.stdout, check=True)
+    project = Project(tmp_path / "project", "golden")
+    project.folder.mkdir()
+    project.env["PYTHONPATH"] = str(code / "workflow")
+    project.call("ketsmith", "init", ".")
+    return set_up(project, model_folder)
+
+
+def interrupt(project, model):
+    before = set(project.checkpoints())
+    target = f"results/golden/runs/{model}/manifest.json"
+    snakemake = project.start("snakemake", target, "-c1", "--config", "study=golden")
+    wait_for(lambda: set(project.checkpoints()) - before)
+    project.kill_all()
+    snakemake.wait()
+    assert not (project.folder / target).exists()
+    project.snakemake("--unlock")
+
+
+def test_a_folder_of_the_first_release_carries_on_with_no_model_retrained(first_release):
+    project, extra = first_release, golden.STUDY["experiments"]["extra"]
+    project.snakemake(*TARGETS)
+    assert golden.differences(golden.values_of(project.results), GOLDEN) == []
+    # These stepwise models are kept from other states than a new one would be.
+    more = [{"seed": 1}, {"generator": "stepwise", "seed": [1, 2], "target_set": "haar"}]
+    project.configure(experiments={"extra": extra + more})
+    project.snakemake("results/golden/runs/stepwise-random-2q-seed2/manifest.json")
+    halves = {
+        "train": golden.MODEL.replace("seed0", "seed1"),
+        "stepwise": "stepwise-random-2q-seed1",
+    }
+    for model in halves.values():
+        interrupt(project, model)
+    stored = project.stored()
+
+    project.env["PYTHONPATH"] = str(REPOSITORY / "workflow")
+    costly = {job for job in project.stale("scores", *TARGETS) if job.split("/")[0] in COSTLY}
+    assert costly == {
+        *(f"{stage}/{model}" for stage, model in halves.items()),
+        f"sample/{halves['train']}/validation/shard-1-of-1",
+        *(f"propose/stepwise-random-2q-seed{seed}/haar/shard-1-of-1" for seed in (1, 2)),
+    }
+    assert "trained again" not in project.snakemake("scores")
+    assert stored.items() <= project.stored().items()
+    assert [project.manifest(model)["training"]["resumes"] for model in halves.values()] == [1, 1]
+    assert len(pd.read_csv(project.results / "summary.csv")) == 12
+    assert project.stale("scores", *TARGETS) == set()
+
+    # Made again from nothing but the checkpoint folder, all is found there.
+    stored = project.stored()
+    for name in ("base_models", "tokens", "samples"):
+        shutil.rmtree(project.results / name)
+    for manifest in project.results.glob("runs/*/manifest.json"):
+        manifest.unlink()
+    project.build_in_one_process(*TARGETS, "models")
+    assert project.stored() == stored
