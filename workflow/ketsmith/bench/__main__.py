@@ -17,6 +17,7 @@ CASES = {
     "prepare": ("preparation", "prepare"),
 }
 ON_REQUEST = {
+    "thesis-jobs": ("thesis_jobs", "thesis_jobs"),
     "data-scale": ("circuits", "data_scale"),
     "full-width": ("full_width", "full_width"),
 }
