@@ -2,13 +2,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: run test lint bench install
+.PHONY: run test rehearse lint bench install
 
 run: install ## the laptop study; ARGS goes to Snakemake
 	$(BIN)/snakemake --cores all --quiet rules host $(ARGS)
 
 test: install ## ARGS='-m "not workflow"' leaves out the slow tests
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses 2 --ignore tests/workflow/test_rehearsal.py $(ARGS)
+
+rehearse: install ## a cut-down thesis study on a Slurm of its own; takes root
+	KETSMITH_REQUIRE_SLURM=1 $(BIN)/pytest tests/workflow/test_rehearsal.py
 
 bench: install ## CASES picks some; see docs/performance.md
 	$(BIN)/pip install --quiet -c envs/requirements.txt -e ".[bench]"

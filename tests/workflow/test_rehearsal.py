@@ -1,0 +1,58 @@
+"""`make rehearse`: the thesis study, cut down, on a Slurm that gets in its way."""
+
+import yaml
+from support.models import write_llama
+from support.project import REPOSITORY, Project, wait_for
+from support.slurm import PROFILE, running_cluster
+from support.vocabularies import write_llama_3_tokenizer
+
+MINUTES_ALLOWED = 1.99
+LONG = "oracle-llama-3-8b-random-2q-40-qasm-r4-seed0"
+
+
+def cut_down(project):
+    """The smoke study's sizes and experiments, with the thesis's precision, GPUs and shards."""
+    smoke = yaml.safe_load((REPOSITORY / "config/smoke.yaml").read_text())
+    del smoke["training"]["precision"], smoke["oracle"]["precision"], smoke["run"]["base"]
+    smoke["oracle"] |= {"epochs": 4000, "eval_steps": 500}  # longer than the time limit
+    smoke["experiments"]["controls"] = []
+    write_llama(project.folder / "llama", write_llama_3_tokenizer, num_hidden_layers=2)
+    smoke["base_models"] = {"llama-3-8b": {"source": "./llama"}}
+    smoke["compute"] = {"device": "auto", "threads": 1}
+    project.configure(**smoke)
+
+
+def test_a_cut_down_thesis_goes_from_the_check_to_its_report(tmp_path):
+    with running_cluster() as cluster:
+        project = Project.create(tmp_path, "thesis")
+        cut_down(cluster.adopt(project, time_limit_hours=MINUTES_ALLOWED / 60))
+        arguments = (*PROFILE, "--jobs", 2, "--local-cores", 1)
+        assert "All passed" in project.call("ketsmith", "check", *arguments)
+        assert "`ketsmith check` on CPU" in project.call("ketsmith", "plan", *PROFILE)
+
+        def long_jobs():
+            return [
+                job
+                for job in cluster.jobs()
+                if job.get("Comment", "").endswith(f"train_model_wildcards_{LONG}")
+            ]
+
+        with (log := tmp_path / "snakemake.log").open("w") as output:
+            snakemake = project.start("snakemake", *arguments, output=output)
+        try:
+            curve = project.results / "runs" / LONG / "loss.csv"
+            wait_for(lambda: curve.exists() or snakemake.poll() is not None, 3000)
+            cluster.preempt()
+            assert snakemake.wait(3600) == 0, log.read_text()[-6000:]
+        finally:
+            snakemake.kill()
+        first, *_, last = long_jobs()
+    assert (first["JobState"], last["JobState"]) == ("PREEMPTED", "COMPLETED")
+    assert int(last["Restarts"]) >= 1
+    assert project.manifest(LONG)["settings"]["precision"] == "bf16"
+    assert project.manifest(LONG)["training"]["resumes"] >= 2
+    page = (project.results / "report.html").read_text()
+    assert (
+        page.count('src="data:image/png') == len(list(project.results.glob("figures/*.png"))) > 11
+    )
+    assert "nothing to run" in project.call("ketsmith", "plan", *PROFILE)
