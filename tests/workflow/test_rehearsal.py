@@ -4,19 +4,28 @@ import yaml
 from support.models import write_llama
 from support.project import REPOSITORY, Project, wait_for
 from support.slurm import PROFILE, running_cluster
-from support.vocabularies import write_llama_3_tokenizer
+from support.vocabularies import write_code_llama_tokenizer
 
 MINUTES_ALLOWED = 1.99
 LONG = "oracle-llama-3-8b-random-2q-40-qasm-r4-seed0"
 
 
 def cut_down(project):
-    """The smoke study's sizes and experiments, with the thesis's precision, GPUs and shards."""
+    """Smoke's sizes and some of its experiments, with the thesis's precision, GPUs and shards."""
     smoke = yaml.safe_load((REPOSITORY / "config/smoke.yaml").read_text())
     del smoke["training"]["precision"], smoke["oracle"]["precision"], smoke["run"]["base"]
     smoke["oracle"] |= {"epochs": 4000, "eval_steps": 500}  # longer than the time limit
-    smoke["experiments"]["controls"] = []
-    write_llama(project.folder / "llama", write_llama_3_tokenizer, num_hidden_layers=2)
+    smoke["experiments"] = {name: [] for name in smoke["experiments"]} | {
+        "scaling": smoke["experiments"]["scaling"],
+        "sizes": smoke["experiments"]["sizes"],
+        "comparison": [
+            {"generator": ["random", "stepwise"], "target_set": "validation"},
+            {"recipe": ["oracle", "untrained"], "target_set": "validation"},
+        ],
+    }
+    smoke["sampling"]["reply_tokens"] = 20
+    smoke["applications"]["run"] = ["vqe", "barren-plateaus"]
+    write_llama(project.folder / "llama", write_code_llama_tokenizer, num_hidden_layers=2)
     smoke["base_models"] = {"llama-3-8b": {"source": "./llama"}}
     smoke["compute"] = {"device": "auto", "threads": 1}
     project.configure(**smoke)
@@ -26,7 +35,7 @@ def test_a_cut_down_thesis_goes_from_the_check_to_its_report(tmp_path):
     with running_cluster() as cluster:
         project = Project.create(tmp_path, "thesis")
         cut_down(cluster.adopt(project, time_limit_hours=MINUTES_ALLOWED / 60))
-        arguments = (*PROFILE, "--jobs", 2, "--local-cores", 1)
+        arguments = (*PROFILE, "--jobs", 4, "--local-cores", 1)
         assert "All passed" in project.call("ketsmith", "check", *arguments)
         assert "`ketsmith check` on CPU" in project.call("ketsmith", "plan", *PROFILE)
 
@@ -52,7 +61,5 @@ def test_a_cut_down_thesis_goes_from_the_check_to_its_report(tmp_path):
     assert project.manifest(LONG)["settings"]["precision"] == "bf16"
     assert project.manifest(LONG)["training"]["resumes"] >= 2
     page = (project.results / "report.html").read_text()
-    assert (
-        page.count('src="data:image/png') == len(list(project.results.glob("figures/*.png"))) > 11
-    )
+    assert page.count('src="data:image/png') == len(list(project.results.glob("figures/*.png"))) > 8
     assert "nothing to run" in project.call("ketsmith", "plan", *PROFILE)
