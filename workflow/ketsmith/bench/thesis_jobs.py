@@ -45,6 +45,8 @@ LARGEST = {
     "oracle/oracle-random-4q-100k": 1,
     "encode/llama-3-8b-random-4q-100k-python": 1,
     RANDOM: 1,
+    f"propose/baseline-prefix-on-random-4q-qasm/{SHARD}": 1,
+    f"propose/baseline-exhaustive-on-furrutter-3q-qasm/{SHARD}": 1,
     f"propose/stepwise-random-4q-seed0/{SHARD}": 1,
     "seen/stepwise-random-4q-seed0": 100,
     "synthesise/haar-4q": 10,
@@ -54,10 +56,14 @@ LARGEST = {
 
 
 def shallow_gradient(output: Path) -> None:
-    """A circuit's memory does not grow with its depth."""
+    """A circuit's memory does not grow with its depth, once all qubits bear on the observable.
+    Aer leaves out those that do not."""
+    from qiskit.quantum_info import SparsePauliOp
+
     from ketsmith.applications.barren_plateaus import random_gradient
 
-    write_text(output, str(random_gradient(24, [1, 2], np.random.default_rng(0))))
+    gradient = random_gradient(24, [1, 2], np.random.default_rng(0), SparsePauliOp("Z" * 24))
+    write_text(output, str(gradient))
 
 
 def _moved(job: Job) -> Job:
