@@ -104,6 +104,8 @@ experiments:
     - {generator: [random, prefix, product, nearest], qubits: [2, 3, 4]}
     - {recipe: [thesis, oracle], qubits: [2, 3, 4]}
     - {generator: stepwise, qubits: [2, 3, 4]}
+    # What does fine-tuning add? The base model's replies are long, so it is asked less often.
+    - {recipe: untrained, examples: [0, 5], qubits: [2, 3, 4], target_set: validation, repeats: 1}
   leak:
     - {circuits: literal, generator: [llm, nearest]}
 

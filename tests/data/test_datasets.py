@@ -88,7 +88,7 @@ def test_the_oracle_never_learns_a_state_of_the_reserve(tmp_path):
     write_table(pool := tmp_path / "pool", literal)
     drawn, relabelled = [tmp_path / "a", tmp_path / "b"], [tmp_path / "c", tmp_path / "d"]
     dataset.run("all", pool, *drawn)
-    oracle_dataset.run(*drawn, pool, *relabelled)
+    oracle_dataset.run(None, *drawn, pool, *relabelled)
     reserve = states_of(literal.filter(pc.field("role") == "target"))
     before, after = (
         abs(reserve.conj() @ states_of(read_table(p[0])).T).max() for p in (drawn, relabelled)

@@ -180,6 +180,7 @@ def test_statistics_equal_numpys_on_the_cube_of_scores():
     )
     scores = pd.DataFrame({"fidelity": cube.ravel()}, index).reset_index()
     scores = scores.assign(within_rules=True, seen=False, prefix_fidelity=1, other_fidelity=0)
+    scores["two_qubit_depth"] = 2 * scores["sample"]
     row = summarise(
         scores.assign(valid=True, cx=scores["sample"], gates=1, seconds=2, simulator_calls=0)
     )
@@ -189,4 +190,5 @@ def test_statistics_equal_numpys_on_the_cube_of_scores():
     assert row["max_fidelity_sd_repeats"] == pytest.approx(best.mean(axis=0).std(ddof=1))
     assert row["max_fidelity_sd_targets"] == pytest.approx(best.var(axis=0, ddof=1).mean() ** 0.5)
     assert row["best_cx"] == pytest.approx(cube.argmax(axis=2).mean())
+    assert row["best_two_qubit_depth"] == pytest.approx(2 * row["best_cx"])
     assert (row["targets"], row["repeats"], row["samples"], row["seconds"]) == (7, 3, 5, 10)

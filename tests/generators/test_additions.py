@@ -19,7 +19,7 @@ from ketsmith.data.prompts import polar_text
 from ketsmith.data.target_file import Target
 from ketsmith.evaluation.score_run import score_batch, seen_in_training
 from ketsmith.evaluation.settings import Rules
-from ketsmith.evaluation.statistics import bootstrap, paired_differences
+from ketsmith.evaluation.statistics import over_seeds
 from ketsmith.generators.baselines.exhaustive import Search
 from ketsmith.generators.stepwise.fit import fit
 from ketsmith.generators.stepwise.lessons import Lessons
@@ -170,6 +170,6 @@ def test_a_target_is_seen_if_its_state_or_its_prompt_was_trained_on(tmp_path, co
 def test_a_paired_interval_uses_shared_targets_and_matches_the_normal_one():
     values = pd.Series(RNG(0).normal(size=500)).rename_axis("target_id")
     shift = 0.1 + 0.01 * RNG(1).normal(size=300)
-    interval = bootstrap(paired_differences(values[:300] + shift, values))
+    interval = over_seeds((values[:300] + shift).to_frame(), values.to_frame())
     expected = norm.interval(0.95, shift.mean(), shift.std() / 300**0.5)
     assert interval[1:] == pytest.approx(expected, abs=1e-4)

@@ -56,13 +56,14 @@ def test_values_are_read_as_people_write_them():
     study = thesis(
         """
         training: {learning_rate: 1e-4, batch_size: {"3": "8"}}
-        circuits: {random: {gates: [H, CNOT, Rx], angles: [π/4, 2pi], pool: 1M, sizes: [2.5K, 1e5]}}
+        circuits:
+          random: {gates: [H, CNOT, Rx, RZ], angles: [π/4, 2pi], pool: 1M, sizes: [2.5K, 1e5]}
         run: {language: Python}
         """
     )
     assert (study.training.learning_rate, study.training.batch_size) == (1e-4, {2: 64, 3: 8, 4: 16})
     circuits = study.circuits["random"]
-    assert (circuits.gates, circuits.angles) == (["h", "cx", "rx"], ["pi/4", "2*pi"])
+    assert (circuits.gates, circuits.angles) == (["h", "cx", "rx", "rz"], ["pi/4", "2*pi"])
     assert (circuits.pool, circuits.sizes) == (1_000_000, [2500, 100_000])
 
 

@@ -1,6 +1,7 @@
 import re
 import shutil
 import zipfile
+from dataclasses import replace
 
 import pandas as pd
 import pytest
@@ -8,6 +9,9 @@ from peft import PeftModel
 from safetensors.torch import load_file
 from support.models import PYTHIA, fetched
 from transformers import AutoModelForCausalLM
+
+from ketsmith.report.notebook import read_results
+from ketsmith.report.tables import against_random
 
 MODEL = "thesis-pythia-14m-random-2q-40-qasm-r4-seed0"
 
@@ -29,20 +33,30 @@ def test_it_writes_all_eleven_figures_and_seven_tables(finished_smoke):
     assert "EleutherAI/pythia-14m is no better than chance" in page
 
 
-def test_a_table_cell_is_the_mean_of_the_best_scores_beside_the_published_one(finished_smoke):
+def test_a_table_cell_is_the_mean_of_the_best_scores(finished_smoke):
     results = finished_smoke.results
     run = "baseline-random-on-random-2q-qasm"
     scores = pd.read_parquet(results / f"scores/{run}.parquet").query("target_set == 'validation'")
     best = scores.groupby(["target_id", "repeat"])["fidelity"].max().mean()
     table = pd.read_csv(results / "tables/3.4-against-random.csv")
     (row,) = table[table["run"] == run].itertuples()
-    assert (row.max_fidelity, row.published_max_fidelity) == (pytest.approx(best, abs=1e-5), 0.76)
-    missing = table[(table["language"] == "python") & (table["setting"] == "model")]
-    assert missing["status"].tolist() == ["not run"]
-    assert missing["max_fidelity"].isna().all()
+    assert row.max_fidelity == pytest.approx(best, abs=1e-5)
+    assert "published_max_fidelity" not in table  # these circuits are shorter than the thesis's
     summary = pd.read_csv(results / "summary.csv").query("target_set == 'validation'")
     assert summary[summary["run"] == run]["max_fidelity"].item() == pytest.approx(best, abs=1e-5)
     assert not summary.duplicated(["run", "target_set", "targets", "samples"]).any()
+
+
+def test_a_published_number_stands_beside_the_like_run_alone(finished_smoke):
+    wanted = ("baseline-random-on-random-2q-qasm", "validation")
+    run = next(r for r in read_results(finished_smoke.results) if (r.run, r.target_set) == wanted)
+    like = replace(run, drawn_like="thesis", samples=50)
+    table = pd.DataFrame(against_random.tabulate([like, replace(like, samples=3)]).data)
+    measured = table.query("status == 'measured'").set_index("samples")["published_max_fidelity"]
+    assert (measured[50], pd.isna(measured[3])) == (0.76, True)
+    missing = table[(table["language"] == "python") & (table["setting"] == "model")]
+    assert missing["status"].tolist() == ["not run"]
+    assert missing["max_fidelity"].isna().all()
 
 
 def test_a_model_records_its_provenance_and_opens_with_peft(finished_smoke):

@@ -76,18 +76,15 @@ def test_list_changes_agrees_with_a_dry_run(unbroken, tmp_path):
     project = unbroken.copy(tmp_path)
 
     def listed():
-        return {
-            kind: re.findall(
-                r"^results/tiny/(\w+)", project.snakemake("scores", "--list-changes", kind), re.M
-            )
-            for kind in ("params", "code", "input")
-        }
+        kinds = ("params", "code", "input")
+        printed = {kind: project.snakemake("scores", "--list-changes", kind) for kind in kinds}
+        return {k: sorted(re.findall(r"^results/tiny/(\w+)", printed[k], re.M)) for k in kinds}
 
     assert listed() == {"params": [], "code": [], "input": []}
     project.configure(sampling={"top_p": 0.5})
     project.replace("workflow/ketsmith/evaluation/score_run.py", "= 2500", "= 2000")
     (project.results / "summary.csv").write_text("edited")
-    assert listed() == {"params": ["samples"], "code": ["scores"], "input": ["summary"]}
+    assert listed() == {"params": ["samples", "summary"], "code": ["scores"], "input": ["summary"]}
     assert {job.split("/")[0] for job in project.stale("scores")} == {"sample", "score", "summary"}
     assert "top_p went from 0.001 to 0.5" in project.snakemake("scores", "--dry-run")
 

@@ -18,7 +18,7 @@ READERS = [
     *("figure/2.6-*", "figure/3.1-*", "figure/3.3-*", "figure/3.4-*", "table/3.[1-5]-*"),
     *("table/tokenization", "table/decoding", "table/gate-constraints", "table/all-runs"),
     *("figure/at-a-glance", "figure/difficulty", "figure/simulator-calls", "table/generators"),
-    *("table/paired-differences", "table/named-states", "table/prompt-reading"),
+    *("table/paired-differences", "table/prompt-reading"),
     *("table/oracle-controls", "summary/summary", "report/*"),
 ]
 RANK_3 = "thesis-pythia-14m-random-2q-40-qasm-r3-seed0"
@@ -129,11 +129,11 @@ EDITS = {
     ),
     "the scorer's code": (
         append(CODE + "evaluation/score_run.py", NEW_CODE),
-        ["score/*", "table/leak", *READERS],
+        ["score/*", "table/leak", "table/named-states", *READERS],
     ),
     "a module that the scorer imports": (
         append(CODE + "evaluation/read_python.py", NEW_CODE),
-        ["score/*", "table/leak", *READERS],
+        ["score/*", "table/leak", "table/named-states", *READERS],
     ),
     "an edited output": (
         append("results/smoke/expressibility/furrutter-3q-all.json", " "),
@@ -161,11 +161,10 @@ EDITS = {
     ),
     "the generator's code": (append(CODE + "data/random_circuits.py", NEW_CODE), ALL_BELOW_DATA),
     "the gate set": (
-        configure(circuits={"random": {"gates": ["rx", "ry", "h", "cx"]}}),
+        configure(circuits={"random": {"gates": ["rx", "rz", "h", "cx"]}}),
         [
             *ALL_BELOW_DATA,
             *("!*furrutter*", "!*selig*", "!*discarded*", "!*literal*"),
-            *("!propose/*product*/haar/*", "!propose/*product*/named/*"),
             "!table/leak",
             "!table/gate-constraints",
         ],

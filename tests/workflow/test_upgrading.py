@@ -91,6 +91,8 @@ def test_a_folder_of_the_first_release_carries_on_with_no_model_retrained(first_
         f"sample/{halves['train']}/validation/shard-1-of-1",
         *(f"propose/stepwise-random-2q-seed{seed}/haar/shard-1-of-1" for seed in (1, 2)),
     }
+    replayed = [job for job in project.jobs("scores") if job.stage in ("stepwise", "seen")]
+    assert [len(job.inputs["kept_out"]) for job in replayed] == [1] * 6
     assert "trained again" not in project.snakemake("scores")
     assert stored.items() <= project.stored().items()
     assert [project.manifest(model)["training"]["resumes"] for model in halves.values()] == [1, 1]

@@ -61,6 +61,7 @@ rule relabel_with_oracle:
         **site.cpu(mem_mb=4000, hours=1),
     params:
         stage=Code("ketsmith.data.oracle_dataset"),
+        gates=lambda w: study.oracle_gates(w.circuits),
     shell:
         RUN_STAGE
 
@@ -122,7 +123,7 @@ rule list_named_targets:
 rule read_own_targets:
     """The states of one size in a file that `target_sets` names."""
     input:
-        file=lambda w: user_file(study.config.target_sets[w.target_set]),
+        file=lambda w: user_file(study.config.target_sets[w.target_set].file),
     output:
         targets="<study>/targets/{target_set}-{qubits,[0-9]+}q.parquet",
     log:
@@ -134,6 +135,8 @@ rule read_own_targets:
         "../../envs/cpu.yaml"
     params:
         stage=Code("ketsmith.data.own_targets"),
+        names=lambda w: study.config.target_sets[w.target_set].names,
+        quantities=lambda w: study.config.target_sets[w.target_set].values,
         qubits=lambda w: int(w.qubits),
     shell:
         RUN_STAGE

@@ -5,10 +5,14 @@ from functools import partial
 
 from ketsmith.commands.init import BUNDLE, RULES
 from ketsmith.report.item import describe
+from ketsmith.study.comparisons import pairs_of, sweeps_of
+from ketsmith.study.likeness import gate_set_like
 from ketsmith.study.names import dataset_name
+from ketsmith.study.tuning import OF_SAMPLING
 
 ITEMS = {}  # each figure and table, in the order of the report, with its outputs
-APPLICATION_ITEMS = []
+APPLICATION_ITEMS, NAMES = [], set()
+MEASURED = ("results", "models", "measurements", "record", "records")
 CAPTION = str(RULES.with_name("captions") / "item.rst")
 CPU_ENVIRONMENT = str(BUNDLE / "envs" / "cpu.yaml")
 KINDS = {
@@ -26,16 +30,17 @@ class Labelled:
     targets: list = None
 
 
-def add_item(kind, name, module=None, **inputs):
-    """Each of `inputs` goes to the parameter of its name. See report/sources.py."""
+def add_item(kind, name, module=None, given=None, **inputs):
+    """Each of `inputs` and `given` goes to the parameter of its name. See report/sources.py."""
     verb, stage, suffixes = KINDS[kind]
-    slug, files, labels = re.sub(r"^[\d.]+-", "", name).replace("-", "_"), {}, {}
+    slug, files, labels = re.sub(r"^[\d.]+-", "", name).replace("-", "_"), {}, dict(given or {})
     code = Code(module or f"ketsmith.report.{kind}s.{slug}", verb)
     for key, source in inputs.items():
-        files[key] = source
         if isinstance(source, Labelled):
             files[key], labels[key] = source.files, source.labels
             files |= {f"{key}_targets": source.targets} if source.targets else {}
+        else:
+            files[key] = source
     outputs = {suffix: f"<study>/{kind}s/{name}.{suffix}" for suffix in suffixes}
     shown = report(outputs[suffixes[0]], caption=CAPTION, category=f"{kind.title()}s")
 
@@ -55,35 +60,48 @@ def add_item(kind, name, module=None, **inputs):
         params:
             **{verb: code},
             stage=stage,
-            item=lambda w: describe(kind, name, code.module),
+            item=lambda w: describe(kind, name, code.module, **(given or {})),
             labels=lambda w: labels,
         shell:
             RUN_STAGE
 
-    ITEMS[kind, name] = getattr(rules, f"{verb}_{slug}").output
-    if inputs.keys() & {"record", "records"}:
-        APPLICATION_ITEMS.extend(ITEMS[kind, name])
+    # A paper of one's own has only what it measured, what it asks for, and its own figures.
+    measured = any(files.get(key) for key in MEASURED)
+    own = not code.module.startswith("ketsmith.")
+    if not study.config.report.title or measured or own or name in study.config.report.also:
+        ITEMS[kind, name] = getattr(rules, f"{verb}_{slug}").output
+        APPLICATION_ITEMS.extend(
+            ITEMS[kind, name] if inputs.keys() & {"record", "records"} else []
+        )
+    NAMES.add(name)
 
 
 figure, table = partial(add_item, "figure"), partial(add_item, "table")
 
 
-def scores(cells):
+def scores(cells, where=lambda cell: True):
     """`cells` may be the name of an experiment."""
     cells = study.experiments[cells] if isinstance(cells, str) else cells
-    labels = list(map(study.labels, cells))
-    return Labelled(list(map(scores_of, cells)), labels, list(map(targets_of, cells)))
+    chosen = {study.labels(cell): cell for cell in cells if where(cell)}
+    files, targets = (list(map(path, chosen.values())) for path in (scores_of, targets_of))
+    return Labelled(files, list(chosen), targets)
+
+
+def before_sampling(cell):
+    """The labels of its model, which no change to sampling alters."""
+    return replace(study.labels(cell), **dict.fromkeys(OF_SAMPLING))
 
 
 def manifests(cells):
-    """Of the language models among `cells`."""
-    trained = sorted({model_name(c): c for c in cells if c.generator == "llm"}.items())
-    labels = [replace(study.labels(cell), run=name) for name, cell in trained]
+    """Of the fine-tuned models among `cells`."""
+    trained = sorted({model_name(c): c for c in cells if c.fine_tuned}.items())
+    labels = [replace(before_sampling(cell), run=name) for name, cell in trained]
     return Labelled([model_of(cell) for _, cell in trained], labels)
 
 
 def encodings(cells):
-    return Labelled([encoded(cell, "manifest") for cell in cells], list(map(study.labels, cells)))
+    files = [encoded(cell, "manifest") for cell in cells]
+    return Labelled(files, list(map(before_sampling, cells)))
 
 
 def training_sets(experiment):
@@ -100,6 +118,7 @@ def expressibility(families):
             wildcards = {"circuits": name, "qubits": qubits, "size": size_text(size)}
             found.files.append(path_of(rules.measure_expressibility.output, **wildcards))
             labels = {"dataset": dataset_name(name, qubits, size), "circuits": name}
+            labels["gate_set_like"] = gate_set_like(study.config.circuits[name])
             found.labels.append(labels | asdict(study.family(name, qubits)))
     return found
 

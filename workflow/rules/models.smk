@@ -74,6 +74,34 @@ rule train_model:
         RUN_STAGE
 
 
+rule prompt_untrained:
+    """In place of training: the examples that a base model is shown, and how long it may answer."""
+    input:
+        base=lambda w: base_model_of(study.untrained[w.model]),
+        pool=lambda w: pool_of(study.untrained[w.model]),
+    output:
+        manifest="<study>/runs/{model}/manifest.json",
+        examples="<study>/runs/{model}/examples.parquet",
+    log:
+        "<study>/logs/prompt/{model}.log",
+    wildcard_constraints:
+        model=one_of(study.untrained),
+    priority: 30
+    conda:
+        "../../envs/llm.yaml"
+    resources:
+        **site.cpu(mem_mb=4000, hours=0.5),
+    params:
+        stage=Code("ketsmith.generators.llm.untrained"),
+        wording=lambda w: wording_of(study.untrained[w.model]),
+        number=lambda w: study.untrained[w.model].examples,
+        seed=lambda w: study.labels(study.untrained[w.model]).seed or 0,
+        precision=lambda w: study.labels(study.untrained[w.model]).precision,
+        reply_tokens=lambda w: study.labels(study.untrained[w.model]).reply_tokens,
+    shell:
+        RUN_STAGE
+
+
 rule sample_model:
     """One shard of a model's circuits. It resumes batch by batch."""
     input:
@@ -95,7 +123,7 @@ rule sample_model:
     params:
         stage=Code("ketsmith.generators.llm.sampling.shard"),
         shard=lambda w: study.shard(w.run, w.target_set, w.shard, w.shards),
-        decoding=lambda w: study.decoding(study.runs[w.run].decoding),
+        decoding=lambda w: study.decoding(study.runs[w.run]),
         machine=site.machine(),
         workload=lambda w: study.workload(
             study.runs[w.run], study.shard(w.run, w.target_set, w.shard, w.shards)

@@ -22,7 +22,10 @@ def dataset_of(cell):
 
 
 def training_set_of(cell):
-    return dataset_of(cell)["train"] if cell.traits.uses_dataset else []
+    """The records that a generator learns from, or is shown."""
+    if (cell.generator, cell.recipe) == ("llm", "untrained") and cell.examples:
+        return path_of(rules.prompt_untrained.output.examples, model=model_name(cell))
+    return dataset_of(cell)["train"] if cell.uses_dataset else []
 
 
 def targets_of(cell, target_set=None):
@@ -44,7 +47,7 @@ def model_of(cell):
 
 
 def seen_by(cell):
-    models = {model_name(cell)} & study.stepwise.keys()
+    models = [model_name(cell)] if cell.generator == "stepwise" else []
     return expand(rules.find_seen_targets.output, model=models)
 
 

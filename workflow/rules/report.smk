@@ -1,9 +1,15 @@
 # Every figure and table, in the order of the report. Each is drawn by the module of its name in
 # ketsmith/report/figures/ or tables/, from the inputs that it names here.
 
+import sys
+
+from ketsmith.study.load import suggestion
+
 EXAMPLE_DATA = training_set_of(study.headline_cells()[0])
 ANATOMY = expand(rules.record_anatomy.output, model=map(model_name, study.showcase))
 PROBE = expand(rules.probe_base_model.output, base=study.config.run.base)
+PAIRS = pairs_of(study)
+VALIDATED = [cell for cell in study.experiments["comparison"] if cell.target_set == "validation"]
 GATE_SETS = sorted(name for name, c in study.config.circuits.items() if c.unique != "literally")
 SYNTHESIS = measurements(rules.compare_with_qiskit, study.config.synthesis.qubits)
 LAYOUTS = measurements(
@@ -12,7 +18,7 @@ LAYOUTS = measurements(
     seconds=study.config.synthesis.proposal_seconds,
 )
 
-figure("at-a-glance", results=scores("comparison"))
+figure("at-a-glance", results=scores("comparison", lambda cell: cell.target_set != "named"))
 figure("2.1-bloch-sphere", train=EXAMPLE_DATA)
 figure("2.2-attention", anatomy=ANATOMY)
 figure("2.3-architecture", anatomy=ANATOMY, models=manifests(study.showcase))
@@ -26,8 +32,8 @@ table("3.1-base-models", results=scores("base_models"))
 figure("3.3-best-of-samples", results=scores("samples"))
 table("3.2-number-of-samples", results=scores("samples"))
 table("3.3-lora-rank", results=scores("ranks"))
-table("3.4-against-random", results=scores("scaling"))
-table("3.5-more-qubits", results=scores("scaling"))
+table("3.4-against-random", results=scores("scaling", lambda cell: cell.qubits <= 2))
+table("3.5-more-qubits", results=scores("scaling", lambda cell: cell.qubits > 2))
 figure("3.4-dataset-size", results=scores("sizes"))
 table("3.6-training-time", models=manifests(study.experiments["scaling"]))
 table("3.7-gate-sets", measured=expressibility(GATE_SETS))
@@ -35,11 +41,28 @@ table("tokenization", results=scores("tokens"))
 table("decoding", results=scores("decoding"))
 table("gate-constraints", results=scores("gate_constraints"))
 table("generators", results=scores("comparison"))
-table("paired-differences", results=scores("comparison"))
-table("named-states", results=scores("comparison"))
-figure("difficulty", results=scores("comparison"), training_sets=training_sets("comparison"))
-figure("simulator-calls", results=scores("comparison"))
-table("prompt-reading", results=scores("comparison"))
+table(
+    "paired-differences",
+    results=scores("comparison" if PAIRS else [], lambda cell: cell.target_set != "named"),
+    given={"pairs": PAIRS, "chosen": bool(study.config.report.pairs)},
+)
+if study.config.target_sets:
+    table(
+        "own-targets",
+        results=scores("comparison", lambda cell: cell.target_set in study.config.target_sets),
+    )
+for setting, cells in sweeps_of(study).items():
+    for kind in KINDS:
+        name, module = f"sweep-{setting.replace('_', '-')}", f"ketsmith.report.{kind}s.sweep"
+        add_item(kind, name, module, {"setting": setting}, results=scores(cells))
+table("named-states", results=scores("comparison", lambda cell: cell.target_set == "named"))
+figure(
+    "difficulty",
+    results=scores("comparison", lambda cell: cell.target_set in ("validation", "haar")),
+    training_sets=training_sets("comparison"),
+)
+figure("simulator-calls", results=scores(VALIDATED))
+table("prompt-reading", results=scores(VALIDATED, lambda cell: not cell.traits.proposer))
 table("oracle-controls", results=scores("controls"))
 table("leak", results=scores("leak"))
 table("prepare-against-qiskit", measurements=SYNTHESIS)
@@ -58,6 +81,12 @@ figure("loss-curves", models=manifests(study.models.values()))
 table("all-runs", results=scores(study.largest_cells("target_set")))
 
 
+for name in set(study.config.report.also) - NAMES:
+    sys.exit(
+        f"Config error: 'report.also' names no item in '{name}'; {suggestion(name, sorted(NAMES))}"
+    )
+
+
 rule write_report:
     """One self-contained page with every figure and table."""
     input:
@@ -73,6 +102,8 @@ rule write_report:
     params:
         stage=Code("ketsmith.report.page"),
         study=study.config.study,
+        title=lambda w: study.config.report.title,
+        introduction=lambda w: study.config.report.introduction,
         settings=lambda w: study.config.model_dump(
             include={"training", "oracle", "stepwise", "sampling"}
         ),

@@ -73,7 +73,7 @@ rule sample_stepwise:
     params:
         stage=Code("ketsmith.generators.stepwise.propose"),
         draws=lambda w: study.draws(w.run, w.target_set),
-        temperature=study.config.stepwise.temperature,
+        temperature=lambda w: study.labels(study.runs[w.run]).temperature,
     shell:
         RUN_STAGE
 

@@ -41,8 +41,7 @@ rule datasets:
             for qubits in circuits.qubits
             for size in circuits.sizes
         ],
-        [list(dataset_of(cell).values()) for cell in study.encodings.values()],
-        list(map(training_set_of, study.runs.values())),
+        [list(dataset_of(cell).values()) for cell in study.runs.values() if cell.uses_dataset],
 
 
 rule models:
@@ -70,6 +69,6 @@ rule all:
     input:
         rules.datasets.input,
         rules.scores.input,
-        rules.summarise_applications.output,
+        rules.summarise_applications.output if APPLICATIONS or not study.config.report.title else [],
         rules.figures.input,
         rules.write_report.output,

@@ -23,8 +23,8 @@ ADVICE = "Install ketsmith where the nodes see it, with a Python that they have.
 def records_for(trial: Trial) -> pa.Table:
     count = max(FEWEST_RECORDS, BATCHES_DRAWN * trial.training.batch_size)
     drawn = interleave(draw_pool(trial.family, count, seed=0), seed=0)
-    records = (with_oracle_circuits(drawn) if trial.oracle else drawn).select(COLUMNS)
-    return records.append_column("trial", pa.repeat(trial.name, len(records)))
+    records = with_oracle_circuits(drawn, trial.family.gates) if trial.oracle else drawn
+    return records.select(COLUMNS).append_column("trial", pa.repeat(trial.name, len(records)))
 
 
 def run(trials: list[Trial], longest_hours: float, records: Path, machine: Machine) -> None:

@@ -1,5 +1,6 @@
 """Stage: a dataset's states with the oracle's circuits, less any that is reserved."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -9,17 +10,20 @@ from ketsmith.data.oracle import oracle_circuit
 from ketsmith.data.reserve import reserved_states
 from ketsmith.parquet import read_table, states_of, write_table
 from ketsmith.progress import Progress
+from ketsmith.quantum.native import in_gate_set
 from ketsmith.quantum.overlaps import SAME_STATE, nearest
 from ketsmith.quantum.render import render
 from ketsmith.quantum.simulator import simulate
 from ketsmith.quantum.states import fidelity, qubit_count
 
 
-def with_oracle_circuits(records: pa.Table) -> pa.Table:
+def with_oracle_circuits(records: pa.Table, gates: Sequence[str] | None = None) -> pa.Table:
+    """`gates` is the gate set, if it lacks any of the oracle's own."""
     states = states_of(records)
     qubits, circuits, progress = qubit_count(states), [], Progress(len(states), "circuits")
     for state in states:
-        circuits.append(oracle_circuit(state))
+        circuit = oracle_circuit(state)
+        circuits.append(in_gate_set(circuit, gates) if gates else circuit)
         progress.advance()
     for language in ("qasm", "python"):
         texts = pa.array([render(c, qubits, language) for c in circuits], pa.large_string())
@@ -30,9 +34,14 @@ def with_oracle_circuits(records: pa.Table) -> pa.Table:
 
 
 def run(
-    drawn_train: Path, drawn_validation: Path, pool: Path, train: Path, validation: Path
+    gates: list[str] | None,
+    drawn_train: Path,
+    drawn_validation: Path,
+    pool: Path,
+    train: Path,
+    validation: Path,
 ) -> None:
     records = read_table(drawn_train)
     records = records.filter(nearest(states_of(records), reserved_states(pool))[1] < SAME_STATE)
-    write_table(train, with_oracle_circuits(records))
-    write_table(validation, with_oracle_circuits(read_table(drawn_validation)))
+    write_table(train, with_oracle_circuits(records, gates))
+    write_table(validation, with_oracle_circuits(read_table(drawn_validation), gates))

@@ -6,6 +6,13 @@ from ketsmith.data.target_file import write_targets
 from ketsmith.quantum.state_files import read_states_file
 
 
-def run(file: Path, qubits: int, targets: Path) -> None:
-    listed = enumerate(read_states_file(file), start=1)
-    write_targets(targets, {f"state {n}": state for n, state in listed if len(state) == 2**qubits})
+def run(
+    file: Path, qubits: int, names: list[str], quantities: dict[str, list[float]], targets: Path
+) -> None:
+    """`names` and `quantities` go with all the states of the file, whatever their size."""
+    states = read_states_file(file)
+    chosen = [index for index, state in enumerate(states) if len(state) == 2**qubits]
+    named = {names[index] if names else f"state {index + 1}": states[index] for index in chosen}
+    write_targets(
+        targets, named, {key: [each[i] for i in chosen] for key, each in quantities.items()}
+    )

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ketsmith.quantum.definitions import without_definitions
 from ketsmith.quantum.states import fix_phase, qubit_count, round_amplitudes
 
 SIZE_STEPS, PHASE_STEPS = 20, 20  # the compact prompt shows multiples of 1/20 and of pi/20
@@ -57,6 +58,7 @@ def question(
 
 def answer(code: str, language: str, style: str) -> str:
     """The full style reads like an instruction-tuned model's own reply; the terse is bare code."""
+    code = without_definitions(code)
     if style == "compact":
         return code
     if style == "terse":

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import permutations
+from itertools import combinations, permutations
 
 import numpy as np
 
@@ -21,15 +21,20 @@ class Family:
     lengths: Sequence[int]
     hadamard_layer: bool
     gate_subsets: bool
+    coupling: Sequence[tuple[int, int]] | None = None  # the pairs, lower qubit first; None for all
 
     @property
     def opening(self) -> Circuit:
         return hadamard_layer(self.qubits) if self.hadamard_layer else ()
 
+    def couples(self, qubits: Sequence[int]) -> bool:
+        """Whether a gate may act on these qubits together."""
+        return self.coupling is None or set(combinations(sorted(qubits), 2)) <= set(self.coupling)
+
     def placements(self, name: str) -> list[Gate]:
-        """The gate `name` on every choice of qubits, with every angle."""
+        """The gate `name` on every choice of coupled qubits, with every angle."""
         angles: Sequence[str | None] = self.angles if name in ROTATIONS else [None]
-        wires = permutations(range(self.qubits), ARITY[name])
+        wires = filter(self.couples, permutations(range(self.qubits), ARITY[name]))
         return [Gate(name, qubits, angle) for qubits in wires for angle in angles]
 
     def draw(

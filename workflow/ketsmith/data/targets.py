@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ketsmith.data.target_file import with_prompts
 from ketsmith.errors import KetsmithError
 from ketsmith.parquet import read_table, state_columns, states_of, write_table
 from ketsmith.quantum.states import fix_phase, normalised, round_amplitudes
@@ -36,4 +37,4 @@ def run(number: int, pool: Path, targets: Path) -> None:
         "allowed_gates": held_out["allowed_gates"],
         "seen": [key in trained_on for key in _phase_free(exact)],
     }
-    write_table(targets, pa.table(columns))
+    write_table(targets, with_prompts(pa.table(columns)))

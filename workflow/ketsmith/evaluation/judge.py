@@ -1,9 +1,11 @@
 """Judge samples by their text alone."""
 
 from collections.abc import Sequence
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
+from qiskit import QuantumCircuit
 
 from ketsmith.evaluation.aer import cnots_in, final_states, states_along
 from ketsmith.evaluation.invalid import InvalidCircuit
@@ -16,6 +18,8 @@ class Verdict(NamedTuple):
     detail: str | None = None
     gate_counts: dict[str, int] | None = None
     states: np.ndarray | None = None  # the last, or all that the circuit passes through
+    pairs: frozenset[tuple[int, int]] = frozenset()  # the qubits that some gate joins
+    two_qubit_depth: int | None = None
 
     @property
     def state(self) -> np.ndarray | None:
@@ -43,6 +47,20 @@ class Verdict(NamedTuple):
 CUT_OFF = Verdict(reason="cut off", detail="the token limit was reached")
 
 
+def _wiring(circuit: QuantumCircuit) -> tuple[frozenset[tuple[int, int]], int]:
+    """Its pairs, and the most gates on several qubits that follow one another."""
+    index = {qubit: place for place, qubit in enumerate(circuit.qubits)}
+    pairs, depths = set[tuple[int, int]](), [0] * circuit.num_qubits
+    for qubits in (step.qubits for step in circuit.data):
+        if len(qubits) > 1:
+            wires = sorted(index[qubit] for qubit in qubits)
+            pairs.update(combinations(wires, 2))
+            depth = 1 + max(depths[wire] for wire in wires)
+            for wire in wires:
+                depths[wire] = depth
+    return frozenset(pairs), max(depths)
+
+
 def judge(samples: Sequence[tuple[str, str]], qubits: int, prefixes: bool = False) -> list[Verdict]:
     """A verdict on each (text, language). Equal samples are read and simulated once."""
     verdicts, valid = {}, {}
@@ -54,5 +72,7 @@ def judge(samples: Sequence[tuple[str, str]], qubits: int, prefixes: bool = Fals
     simulate = states_along if prefixes else final_states
     states = simulate([circuit for circuit, _ in valid.values()], qubits)
     for (sample, (circuit, qasm)), state in zip(valid.items(), states, strict=True):
-        verdicts[sample] = Verdict(qasm, gate_counts=dict(circuit.count_ops()), states=state)
+        verdicts[sample] = Verdict(
+            qasm, None, None, dict(circuit.count_ops()), state, *_wiring(circuit)
+        )
     return [verdicts[sample] for sample in samples]

@@ -5,9 +5,10 @@ import re
 from collections.abc import Sequence
 from itertools import accumulate
 
-from qiskit import QuantumCircuit, qasm2
+from qiskit import QuantumCircuit, qasm2, transpile
 
 from ketsmith.evaluation.invalid import MAX_GATES, MAX_NESTING, InvalidCircuit, require_width
+from ketsmith.quantum.definitions import DEFINITIONS, with_definitions, without_definitions
 
 _COMMENT = re.compile(r"//[^\n]*")
 _OTHER_INCLUDE = re.compile(r"""\binclude\b(?!\s*["']qelib1\.inc["'])""")
@@ -19,6 +20,7 @@ _NOT_UNITARY = re.compile(r"\b(measure|reset|if)\b")
 # The gates of Qiskit's own qelib1.inc, which its exporter writes and its importer does not know.
 _EXTRA_GATES = [gate for gate in qasm2.LEGACY_CUSTOM_INSTRUCTIONS if gate.builtin]
 _EXTRA_GATES = [gate for gate in _EXTRA_GATES if gate.name not in ("u0", "delay")]
+_UNDEFINED = frozenset(gate.name for gate in _EXTRA_GATES)
 _WORD = re.compile(r"[a-z]\w*")
 _QUANTUM_REGISTER = re.compile(r"\bqreg\s+(\w+)")
 _ONLY_MEASURES = re.compile(r"(?:\s*+(?:creg|measure|barrier)\b[^;]*+;)*+\s*+")
@@ -90,8 +92,18 @@ def _expand(circuit: QuantumCircuit) -> QuantumCircuit:
     raise InvalidCircuit("too long", f"more than {MAX_GATES} gates")
 
 
+def portable_qasm(circuit: QuantumCircuit, code: str | None = None) -> str:
+    """Text that plain `qasm2.loads` takes: the circuit's own `code`, if that will do."""
+    if code is not None and not _UNDEFINED.intersection(_WORD.findall(code)):
+        return code
+    text = qasm2.dumps(circuit)
+    if (_UNDEFINED - DEFINITIONS.keys()).intersection(_WORD.findall(text)):
+        text = qasm2.dumps(transpile(circuit, basis_gates=["u", "cx"], optimization_level=0))
+    return with_definitions(text)
+
+
 def read_qasm(code: str, qubits: int) -> QuantumCircuit:
-    code = _COMMENT.sub("", code)
+    code = without_definitions(_COMMENT.sub("", code))
     _check_before_parsing(code, qubits)
     defined = set(_DEFINITION.findall(code))
     if len(defined) > MAX_NESTING:

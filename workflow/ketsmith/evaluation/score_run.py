@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from ketsmith.data.prompts import polar_text
 from ketsmith.data.target_file import Target, read_targets
@@ -19,11 +20,16 @@ from ketsmith.quantum.states import qubit_count
 SAMPLES_PER_BATCH = 2500
 
 
-def within(rules: Rules, verdict: Verdict, target: Target) -> bool | None:
+def broken_rules(rules: Rules, verdict: Verdict, target: Target) -> str | None:
+    """Such as "gates, length". Empty for a circuit that keeps to all, None for no circuit."""
     if verdict.gate_counts is None:
         return None
-    gates = set(verdict.gate_counts) <= set(target.allowed_gates or rules.gates)
-    return gates and sum(verdict.gate_counts.values()) <= rules.most_gates
+    kept = {
+        "gates": set(verdict.gate_counts) <= set(target.allowed_gates or rules.gates),
+        "length": sum(verdict.gate_counts.values()) <= rules.most_gates,
+        "coupling": rules.coupling is None or verdict.pairs <= set(rules.coupling),
+    }
+    return ", ".join(name for name in kept if not kept[name])
 
 
 def seen_in_training(train: Path, targets: Sequence[Target], coarse_prompt: bool) -> np.ndarray:
@@ -45,6 +51,7 @@ def score_batch(samples: pa.Table, targets: Sequence[Target], rules: Rules) -> p
         for verdict, cut_off in zip(judged, samples["cut_off"].to_pylist(), strict=True)
     ]
     pairs = list(zip(verdicts, wanted, strict=True))
+    broken = pa.array([broken_rules(rules, *pair) for pair in pairs], pa.string())
     columns = {
         **state_columns(states),
         "qasm": pa.array([verdict.qasm for verdict in verdicts], pa.string()),
@@ -58,9 +65,9 @@ def score_batch(samples: pa.Table, targets: Sequence[Target], rules: Rules) -> p
         "prefix_fidelity": [
             v.prefix_fidelity(t.state) if rules.prefixes else np.nan for v, t in pairs
         ],
-        "within_rules": pa.array(
-            [within(rules, verdict, target) for verdict, target in pairs], pa.bool_()
-        ),
+        "within_rules": pc.equal(broken, ""),
+        "broken_rules": broken,
+        "two_qubit_depth": pa.array([verdict.two_qubit_depth for verdict in verdicts], pa.int64()),
         "cx": pa.array([verdict.cx for verdict in verdicts], pa.int64()),
         "gates": pa.array([verdict.gates for verdict in verdicts], pa.int64()),
         "only_allowed_gates": [

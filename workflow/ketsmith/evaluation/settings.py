@@ -11,3 +11,4 @@ class Rules:
     gates: Sequence[str]
     most_gates: int
     prefixes: bool = False  # whether to score every prefix of a circuit too
+    coupling: Sequence[tuple[int, int]] | None = None

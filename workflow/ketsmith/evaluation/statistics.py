@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.special import stdtrit
 
 from ketsmith.evaluation.labels import Labels
 from ketsmith.parquet import read_table
@@ -17,6 +18,7 @@ COLUMNS = [
     *("target_set", "target_id", "repeat", "sample", "fidelity", "valid", "cx", "gates"),
     *("seconds", "simulator_calls", "only_allowed_gates", "exact_fidelity"),
     *("other_fidelity", "prefix_fidelity", "within_rules", "seen"),
+    *("two_qubit_depth", "broken_rules"),
 ]
 
 
@@ -46,6 +48,10 @@ class Interval(NamedTuple):
     low: float
     high: float
 
+    def within(self, lowest: float, highest: float) -> "Interval":
+        """Student's interval for two or three seeds can run past all that is possible."""
+        return Interval(self.mean, *np.clip([self.low, self.high], lowest, highest).tolist())
+
 
 def bootstrap(values: pd.Series) -> Interval:
     """The mean with its 95% interval, from resampling the targets."""
@@ -56,19 +62,48 @@ def bootstrap(values: pd.Series) -> Interval:
     return Interval(float(by_target.mean()), *np.quantile(resampled, [0.025, 0.975]).tolist())
 
 
-def paired_differences(one: pd.Series, other: pd.Series) -> pd.Series:
-    """`one` less `other`, on each target that both were given."""
-    return (one.groupby("target_id").mean() - other.groupby("target_id").mean()).dropna()
+def over_seeds(values: pd.DataFrame, less: pd.DataFrame | None = None) -> Interval:
+    """The mean of a table of targets by training seeds, or its paired difference from another.
+
+    The 95% interval covers new targets and, of a table that has several, new seeds. The variances
+    of the two add up, and Satterthwaite's rule gives the degrees of freedom, as a bootstrap over
+    two or three seeds would be far too narrow.
+    """
+    tables = [values] if less is None else list(values.align(less, "inner", axis=0))
+    by_target = tables[0].mean(axis=1) - (0 if less is None else tables[1].mean(axis=1))
+    seed_means = [table.mean() for table in tables if table.shape[1] > 1]
+    if not seed_means or len(by_target) < 2:
+        return bootstrap(by_target)
+    parts = [(means.var() / len(means), len(means) - 1) for means in (by_target, *seed_means)]
+    variance, mean = sum(part for part, _ in parts), float(by_target.mean())
+    if not variance:
+        return Interval(mean, mean, mean)
+    freedom = variance**2 / sum(part**2 / degrees for part, degrees in parts)
+    margin = float(stdtrit(freedom, 0.975) * np.sqrt(variance))
+    return Interval(mean, mean - margin, mean + margin)
+
+
+def along_curve(values: pd.DataFrame) -> Interval:
+    """Like `over_seeds`, for a curve's many points: one seed has the normal interval."""
+    if values.shape[1] > 1:
+        return over_seeds(values).within(0, 1)
+    mean, margin = values.iloc[:, 0].mean(), Z95 * values.iloc[:, 0].sem()
+    return Interval(mean, mean - margin, mean + margin).within(0, 1)
+
+
+def read_scores(path: Path) -> pd.DataFrame:
+    scores = read_table(path, COLUMNS).to_pandas(categories=["target_set"])
+    return scores.reindex(columns=COLUMNS).astype({"within_rules": float})  # older files have fewer
 
 
 @lru_cache(maxsize=1)
-def _read_scores(path: Path, modified_ns: int) -> pd.DataFrame:
-    return read_table(path, COLUMNS).to_pandas().astype({"within_rules": float})
+def _last_read(path: Path, modified_ns: int) -> pd.DataFrame:
+    return read_scores(path)
 
 
 def scores_of(path: Path, cell: Labels) -> pd.DataFrame:
     """The first targets, samples and repeats, which are what a smaller run would have drawn."""
-    scores = _read_scores(path, path.stat().st_mtime_ns)
+    scores = _last_read(path, path.stat().st_mtime_ns)
     within = (scores["target_id"] < cell.targets) & (scores["sample"] < cell.samples)
     within &= (scores["repeat"] < cell.repeats) & (scores["target_set"] == cell.target_set)
     return scores[within]
@@ -93,6 +128,7 @@ def per_draw(scores: pd.DataFrame) -> pd.DataFrame:
             "avg_other_fidelity": grouped["other_fidelity"].mean(),
             "best_cx": best["cx"],
             "best_gates": best["gates"],
+            "best_two_qubit_depth": best["two_qubit_depth"],
             "seconds": grouped["seconds"].sum(),
             "simulator_calls": grouped["simulator_calls"].sum(),
         }
@@ -112,6 +148,7 @@ def summarise(scores: pd.DataFrame) -> dict[str, float]:
         row[f"{metric}_sd_repeats"] = estimate.sd_repeats
         row[f"{metric}_sd_targets"] = estimate.sd_targets
     means = {"cx": scores["cx"].mean(), "gates": scores["gates"].mean()}
+    means["two_qubit_depth"] = scores["two_qubit_depth"].mean()
     for name, part in ("seen", draws[draws["seen"] > 0]), ("unseen", draws[draws["seen"] == 0]):
         means[f"max_fidelity_{name}"] = part["max_fidelity"].mean()
     return row | means | draws.drop(columns=["max_fidelity", "avg_fidelity"]).mean().to_dict()

@@ -16,6 +16,5 @@ def run(cells: list[Labels], scores: list[Path | None], summary: Path) -> None:
         for labels, path in zip(cells, scores, strict=True)
         if path
     ]
-    table = pd.DataFrame(rows).drop(columns="role", errors="ignore")
-    table = table.assign(format_version=FORMAT_VERSION)
+    table = pd.DataFrame(rows).assign(format_version=FORMAT_VERSION)
     write_text(summary, table.to_csv(index=False, float_format="%.6g"))

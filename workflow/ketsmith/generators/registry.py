@@ -17,6 +17,7 @@ class Generator:
     role: Literal["contender", "reference", "floor"] = "contender"
     one_circuit: bool = False  # it has just one answer for a target
     uses_family: bool = False  # it is told the gates, angles and lengths of the dataset's circuits
+    rewrites_rotations: bool = False  # it is told them only to rewrite its RY in their terms
     uses_dataset: bool = False  # it reads the training records
     trained: bool = False  # it has a model, and a seed for it
     unaided: bool = False  # it has no simulator, so each prefix of its circuits is scored too
@@ -45,7 +46,13 @@ GENERATORS = {
         one_circuit=True,
         uses_dataset=True,
     ),
-    "product": Generator("best product state", _baseline("product"), "reference", one_circuit=True),
+    "product": Generator(
+        "best product state",
+        _baseline("product"),
+        "reference",
+        one_circuit=True,
+        rewrites_rotations=True,
+    ),
     "exhaustive": Generator(
         "exhaustive search", _baseline("exhaustive"), one_circuit=True, uses_family=True
     ),

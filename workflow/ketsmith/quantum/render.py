@@ -1,5 +1,6 @@
 """Circuits as OpenQASM 2 and as Qiskit Python."""
 
+from ketsmith.quantum.definitions import with_definitions
 from ketsmith.quantum.gates import Circuit, Gate
 
 
@@ -19,4 +20,5 @@ def header(qubits: int, language: str) -> str:
 
 
 def render(circuit: Circuit, qubits: int, language: str) -> str:
-    return header(qubits, language) + "".join(gate_line(gate, language) + "\n" for gate in circuit)
+    text = header(qubits, language) + "".join(gate_line(gate, language) + "\n" for gate in circuit)
+    return with_definitions(text) if language == "qasm" else text

@@ -1,44 +1,87 @@
 """What the figures and tables that compare generators share."""
 
 from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import fields
 from typing import Any
 
+from ketsmith.evaluation.labels import FOLLOWING, Labels
 from ketsmith.evaluation.statistics import Interval
 from ketsmith.report.results import LANGUAGES, Result
 from ketsmith.report.tabulating import number
 
 BOOTSTRAP = "Intervals are 95% bootstrap intervals over targets."
+OVER_SEEDS = (
+    "Runs that differ only in their seed are pooled, and have Student's interval over targets and "
+    "seeds."
+)
 SIMULATOR = (
     "The stepwise network and the best-prefix baseline consult a simulator after every gate. A "
     "language model does not."
 )
 UNSEEN = "Targets that a generator met in training, as a state or as a prompt, are left out."
 SET_NAMES = {"validation": "validation", "haar": "Haar-random"}
+# Labels that are part of the method, or that say which targets are meant.
+_UNSPOKEN = {"run", "method", "generator", "qubits", "base", "model", "published_as", "recipe"}
+_UNSPOKEN |= {"control", "size", "drawn_like", "target_set", "targets", "repeats"}
+_SELF_EXPLAINING = ("circuits", "dataset", "prompt", "tokens", "decoding", "precision", "decay")
 
 
-def method_of(result: Result, among: list[Result], seeds: bool = True) -> str:
-    """A result's method, with whatever sets it apart from others of that method in its group."""
+def _word(name: str, value: Any) -> str:
+    if name == "language":
+        return LANGUAGES[value]
+    return str(value) if name in _SELF_EXPLAINING else f"{name.replace('_', ' ')} {value}"
+
+
+def beside_sweep(setting: str, result: Result, among: list[Result]) -> list[str]:
+    """Labels that usually follow a setting, as alpha follows the rank, but vary apart from it."""
+    kin = [r for r in among if r.but_for(setting, "seed") == result.but_for(setting, "seed")]
+    values = len({getattr(r, setting) for r in kin})
+    return [
+        name
+        for name in FOLLOWING.get(setting, ())
+        if len({(getattr(r, setting), getattr(r, name)) for r in kin}) > values
+    ]
+
+
+def _varies(name: str, results: list[Result]) -> bool:
+    values = {getattr(result, name) for result in results}
+    # Elsewhere, None means that the setting does not apply.
+    return len(values if name == "eval_records" else values - {None}) > 1
+
+
+def method_of(result: Result, among: list[Result], but_for: str | None = None) -> str:
+    """A result's method, with whatever sets it apart from others of that method on its targets."""
     key = ("method", "qubits", "target_set")
     alike = [other for other in among if other.pick(*key) == result.pick(*key)]
-    words = {
-        "language": LANGUAGES[result.language],
-        **{
-            name: f"{getattr(result, name)}" for name in ("dataset", "prompt", "tokens", "decoding")
-        },
-        **{name: f"{name} {getattr(result, name)}" for name in ("rank", "alpha", "samples")},
-        **({"seed": f"seed {result.seed}"} if seeds else {}),
-    }
-    differing = [word for name, word in words.items() if len({getattr(r, name) for r in alike}) > 1]
-    return ", ".join([result.method, *differing])
+    silent = set(_UNSPOKEN)
+    if but_for:
+        silent |= {but_for, *FOLLOWING.get(but_for, ())} - {*beside_sweep(but_for, result, among)}
+    names = [field.name for field in fields(Labels) if field.name not in silent]
+    differing = [name for name in names if _varies(name, alike)]
+    if result.examples is not None and "examples" not in (*differing, but_for):
+        differing.append("examples")
+    words = (
+        _word(name, value) for name, value in result.pick(*differing).items() if value is not None
+    )
+    return ", ".join([result.method, *words])
 
 
-def by_group(results: list[Result]) -> dict[tuple[str, int], list[Result]]:
-    """Results on the same targets together, by target set and qubits."""
+def notes_for(results: list[Result]) -> list[str]:
+    """On the intervals of unseen results, and on any generator that has a simulator's help."""
+    notes = [f"{BOOTSTRAP} {OVER_SEEDS}" if any(result.seeds for result in results) else BOOTSTRAP]
+    if any(result.generator in ("stepwise", "prefix") for result in results):
+        notes.append(SIMULATOR)
+    return notes
+
+
+def by_group(results: list[Result]) -> Iterator[tuple[str, int, list[Result]]]:
+    """The results on each set of targets, with its name and qubits."""
     groups = defaultdict(list)
     order = list(dict.fromkeys(result.target_set for result in results))
     for result in sorted(results, key=lambda r: (order.index(r.target_set), r.qubits)):
-        groups[result.target_set, result.qubits].append(result)
-    return groups
+        groups[result.targets_key].append(result)
+    return ((target_set, qubits, group) for (target_set, qubits, _), group in groups.items())
 
 
 def identity(result: Result) -> dict[str, Any]:
@@ -53,7 +96,7 @@ def identity(result: Result) -> dict[str, Any]:
         "samples",
         "repeats",
     )
-    return result.pick(*keys)
+    return result.pick(*keys) | {"seeds": len(result.seeds) or 1}
 
 
 def interval_columns(name: str, interval: Interval) -> dict[str, float]:
@@ -63,3 +106,8 @@ def interval_columns(name: str, interval: Interval) -> dict[str, float]:
 def interval_text(interval: Interval, signed: bool = False) -> str:
     mean, low, high = (f"+{number(v)}" if signed and v > 0 else number(v) for v in interval)
     return f"{mean} [{low}, {high}]"
+
+
+def single_seeds(result: Result, values: Any) -> str:
+    """Each pooled seed's own mean."""
+    return ", ".join(map(number, result.by_seed(values).mean()))

@@ -7,13 +7,16 @@ from typing import Any
 import pandas as pd
 
 from ketsmith.evaluation.statistics import Estimate
-from ketsmith.report.published import MODEL
+from ketsmith.report.comparing import method_of
+from ketsmith.report.published import MODEL, SAMPLES, repeats_published, worth_showing
 from ketsmith.report.results import LANGUAGES, Result, some
 from ketsmith.report.tabulating import MISSING, Table, number
 
 METRICS = {"max_fidelity": "Best", "avg_fidelity": "Average"}
 IDENTITY = ("run", "generator", "model", "dataset", "qubits", "language", "seed")
 AMOUNTS = ("target_set", "targets", "samples", "repeats")
+# What the tables show in columns of their own.
+ROW = ("language", "rank", "alpha", "samples", "prompt", "tokens", "decoding")
 SPREADS = (
     "A ± marked r is a standard deviation over repeats, and one marked t over targets. Neither "
     "covers the training seed."
@@ -47,9 +50,8 @@ def distinguishing(results: list[Result], result: Result | None) -> str:
     """A result's model, with whatever else sets it apart from the table's other models."""
     if result is None:
         return MISSING
-    trained = [other for other in results if other.seed is not None]
-    varies = result.seed is not None and len({other.seed for other in trained}) > 1
-    return result.name + (f", seed {result.seed}" if varies else "")
+    kin = [other for other in results if other.pick(*ROW) == result.pick(*ROW)]
+    return result.name + method_of(result, kin).removeprefix(result.method)
 
 
 def fidelity_table(
@@ -58,20 +60,23 @@ def fidelity_table(
     setting: Callable[[Result], str],
     published: pd.DataFrame | None = None,
     label: Callable[[str], str] = str,
+    samples: int | None = SAMPLES,
 ) -> Table:
     """One row for each result, and one for each published row that the study did not run.
 
     `setting` names a result's row as the published file does, and `label` words it for a reader.
+    A published row stands beside a result only if that repeats its experiment, with `samples`.
     """
     keyed: list[tuple[Any, Result | None]] = [
         ((result.qubits, result.language, setting(result)), result) for result in results
     ]
     groups = (
         {}
-        if published is None
+        if published is None or not worth_showing(results, samples)
         else dict(iter(published.groupby(["qubits", "language", "setting"])))
     )
-    keyed += [(key, None) for key in groups if key not in dict(keyed)]
+    matched = {key for key, result in keyed if result and repeats_published(result, samples)}
+    keyed += [(key, None) for key in groups if key not in matched]
     if groups:
         keyed.sort(key=lambda row: (row[0][:2], len(row[0][2]), row[0][2]))
     table = Table([], [], [SPREADS, PUBLISHED] if groups else [SPREADS])
@@ -89,7 +94,8 @@ def fidelity_table(
             shown[column] = values[column]
             if groups:
                 shown[f"{column}, published"] = MISSING
-            for row in groups[key].itertuples() if key in groups else ():
+            alike = result is None or repeats_published(result, samples)
+            for row in groups[key].itertuples() if key in groups and alike else ():
                 if row.metric == metric:
                     data |= {
                         f"published_{metric}": row.value,

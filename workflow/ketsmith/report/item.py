@@ -17,7 +17,7 @@ class Item:
     caption: str
 
 
-def describe(kind: str, name: str, module: str) -> Item:
+def describe(kind: str, name: str, module: str, **blanks: object) -> Item:
     """The module's TITLE and CAPTION are read from its text, as to import it takes seconds."""
     source = source_of(module)
     texts = {
@@ -29,5 +29,8 @@ def describe(kind: str, name: str, module: str) -> Item:
         raise KetsmithError(
             f"the {kind} {name} needs a module {module} with a TITLE and a CAPTION."
         )
+    title, caption = texts["TITLE"], texts["CAPTION"]
+    for blank, value in blanks.items():
+        title, caption = (text.replace(f"{{{blank}}}", str(value)) for text in (title, caption))
     number = re.match(r"[\d.]+(?=-)", name)
-    return Item(kind, name, number[0] if number else "", texts["TITLE"], texts["CAPTION"])
+    return Item(kind, name, number[0] if number else "", title, caption)

@@ -7,7 +7,6 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from ketsmith.evaluation.labels import Labels
-from ketsmith.generators.registry import generator_named
 from ketsmith.report.results import Result
 
 
@@ -19,7 +18,6 @@ def _result(folder: Path, row: dict[str, str]) -> Result:
     if row["target_set"] == "validation":
         targets = f"{row['circuits']}-{row['qubits']}q-validation"
     labels |= {
-        "role": generator_named(row["generator"]).role,
         "scores_file": folder / "scores" / f"{row['run']}.parquet",
         "targets_file": folder / "targets" / f"{targets}.parquet",
     }

@@ -27,8 +27,8 @@ def provenance(arguments: Mapping[str, Any]) -> list[str]:
     for name, group in groups.items():
         datasets = {labels.dataset for labels in group} - {None}
         parts = [f"trained on {_listed(datasets)}"] if datasets else []
-        if len({labels.seed for labels in group} - {None}) == 1:
-            parts.append("one training seed")
+        if seeds := {labels.seed for labels in group if labels.recipe != "untrained"} - {None}:
+            parts.append("one training seed" if len(seeds) == 1 else f"{len(seeds)} training seeds")
         for amount in ("targets", "samples", "repeats") if results else ():
             parts.append(f"{amount}: {_listed({getattr(labels, amount) for labels in group})}")
         sentences.append(f"{name} ({'; '.join(parts)})")

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib as mpl
+import numpy as np
 from cycler import cycler
 from matplotlib.figure import Figure
 
@@ -21,6 +22,7 @@ BLUE, ORANGE, GREEN, PINK, SKY, RED, YELLOW, GREY = COLOURS = (
 )
 MARKERS = "osD^vP*X"
 WIDTH = 7.0  # inches: the text width of a paper
+LEGEND_CHARACTERS, HANDLE_CHARACTERS = 125, 8  # across the figure, and taken by a label's mark
 STYLE: dict[Any, Any] = {
     "font.size": 8.5,
     "axes.titlesize": 9,
@@ -41,24 +43,32 @@ def new_figure(height: float) -> Figure:
     return Figure(figsize=(WIDTH, height), layout="constrained")
 
 
+def _legend_width(labels: list[str], columns: int) -> int:
+    lengths = np.array_split([len(label) + HANDLE_CHARACTERS for label in labels], columns)
+    return sum(max(column, default=0) for column in lengths)
+
+
 def shared_legend(figure: Figure, columns: int = 3) -> None:
     entries: dict[str, Any] = {}
     for axes in figure.axes:
         handles, labels = axes.get_legend_handles_labels()
         entries |= dict(zip(labels, handles, strict=True))
+    while columns > 1 and _legend_width([*entries], columns) > LEGEND_CHARACTERS:
+        columns -= 1
     figure.legend([*entries.values()], [*entries], loc="outside lower center", ncols=columns)
 
 
 def save_figure(
     draw: Callable[..., Drawn],
     item: Item,
-    labels: dict[str, list[Any]],
+    labels: dict[str, Any],
     png: Path,
     pdf: Path,
     notes: Path,
     **files: list[Path | None],
 ) -> None:
     """The stage of every figure."""
+    measured = True
     with mpl.rc_context(STYLE):
         try:
             arguments = arguments_for(draw, files, labels)
@@ -66,8 +76,9 @@ def save_figure(
             sentences = [*sentences, *provenance(arguments)]
         except NotRun:
             figure, sentences = new_figure(0.6), []
+            measured = False
             figure.text(0.5, 0.5, NOT_RUN, ha="center", va="center", color=GREY)
         for path, metadata in (png, None), (pdf, {"CreationDate": None}):
             with atomic(path) as scratch:
                 figure.savefig(scratch, format=path.suffix[1:], metadata=metadata)
-    write_notes(notes, item, sentences)
+    write_notes(notes, item, sentences, measured=measured)

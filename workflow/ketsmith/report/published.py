@@ -1,11 +1,15 @@
 """The numbers that the thesis reports. They are shown for comparison and never computed with."""
 
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
 import pandas as pd
 
+from ketsmith.evaluation.labels import Labels
+
 MODEL = "Llama-3-8B"
+SAMPLES = 50  # for each target, unless an item says otherwise
 
 
 @cache
@@ -19,6 +23,23 @@ def published(item: str, **labels: object) -> pd.DataFrame:
     for column, value in labels.items():
         rows = rows[(rows[column] == value).fillna(False)]
     return rows
+
+
+def is_like_published(cell: Labels, samples: int | None = SAMPLES) -> bool:
+    """Whether it has the thesis's circuits and kind of targets, and so many samples."""
+    return cell.drawn_like == "thesis" and samples in (None, cell.samples)
+
+
+def repeats_published(cell: Labels, samples: int | None = SAMPLES) -> bool:
+    """Whether it is also trained and sampled in the thesis's way, and may share a row with it."""
+    way = (cell.recipe, cell.prompt, cell.tokens, cell.decoding, cell.temperature)
+    same_way = cell.generator != "llm" or way == ("thesis", "full", "base", "top-p", 1)
+    return same_way and is_like_published(cell, samples)
+
+
+def worth_showing(cells: Sequence[Labels], samples: int | None = SAMPLES) -> bool:
+    """Published numbers stand alone, or beside a like setting, but never among unlike ones only."""
+    return not cells or any(is_like_published(cell, samples) for cell in cells)
 
 
 def published_value(item: str, **labels: object) -> float:

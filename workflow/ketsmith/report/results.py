@@ -1,5 +1,6 @@
 """What most figures and tables are drawn from: a run's labels, with its scores."""
 
+from collections import defaultdict
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from ketsmith.evaluation.labels import Labels
-from ketsmith.evaluation.statistics import Estimate, per_draw, scores_of
+from ketsmith.evaluation.statistics import Estimate, Interval, over_seeds, per_draw, scores_of
 
 LANGUAGES = {"qasm": "OpenQASM", "python": "Python"}
 
@@ -22,15 +23,30 @@ class Result(Labels):
     scores_file: Path
     targets_file: Path
     unseen_only: bool = False
+    seeds: tuple["Result", ...] = ()  # the runs that it pools, if there are several
 
     @property
     def scores(self) -> pd.DataFrame:
-        """One row for each sample. They are not kept, as a table may read 40 large runs."""
+        """One row for each sample. They are not kept, as a table may read 40 large runs.
+
+        Pooled seeds follow one another as further repeats. What one of them has seen, all have.
+        """
         scores = scores_of(self.scores_file, self)
+        if self.seeds:
+            parts = enumerate(scores_of(run.scores_file, run) for run in self.seeds)
+            scores = pd.concat(
+                (
+                    part.assign(repeat=part["repeat"] + index * self.repeats)
+                    for index, part in parts
+                ),
+                ignore_index=True,
+            )
+            scores["seen"] = scores.groupby("target_id")["seen"].transform("any")
         return scores[~scores["seen"]] if self.unseen_only else scores
 
     @cached_property
     def draws(self) -> pd.DataFrame:
+        """One row for each target and repeat."""
         return per_draw(self.scores)
 
     @property
@@ -40,9 +56,31 @@ class Result(Labels):
     def estimate(self, metric: str) -> Estimate:
         return Estimate.of(self.draws[metric])
 
+    def by_seed(self, values: str | pd.Series) -> pd.DataFrame:
+        """A column of `draws`, or a series like one, as a table of targets by seeds."""
+        series = self.draws[values] if isinstance(values, str) else values
+        seed = series.index.get_level_values("repeat") // self.repeats
+        return series.groupby(["target_id", seed]).mean().unstack()
+
+    def interval(self, values: str | pd.Series, lowest: float = 0) -> Interval:
+        """The mean of a fidelity, with a 95% interval over the targets and any pooled seeds."""
+        return over_seeds(self.by_seed(values)).within(lowest, 1)
+
     @property
     def name(self) -> str:
-        return self.base or self.generator
+        """Short, for the thesis's items, where its recipe goes without saying."""
+        return self.method if self.recipe not in (None, "thesis") else self.base or self.generator
+
+
+def pooled(results: list[Result]) -> list[Result]:
+    """Runs that differ only in their seed become one result, which bears the first one's name."""
+    groups = defaultdict(list)
+    for result in results:
+        groups[result.but_for("seed")].append(result)
+    return [
+        replace(runs[0], seed=None, seeds=tuple(runs)) if len(runs) > 1 else runs[0]
+        for runs in groups.values()
+    ]
 
 
 def unseen(results: list[Result]) -> list[Result]:

@@ -6,6 +6,8 @@ Each parameter of the function names an input of its rule, and its annotation sa
     tuple[L, one of those]      the same, with the labels that the rule gave it
     list[any of those]          all such files that are finished
     list[Result]                runs' scores, with their labels and targets
+
+A parameter that names no input gets the value that the rule gave it.
 """
 
 from collections.abc import Callable, Mapping
@@ -35,10 +37,13 @@ def _read(kind: Any, path: Path, labels: Any, targets: Path | None) -> Any:
 
 
 def arguments_for(
-    function: Callable[..., Any], files: Files, labels: Mapping[str, list[Any]]
+    function: Callable[..., Any], files: Files, labels: Mapping[str, Any]
 ) -> dict[str, Any]:
     arguments = {}
     for name, parameter in signature(function, eval_str=True).parameters.items():
+        if name not in files:
+            arguments[name] = labels[name]
+            continue
         several, nothing = get_origin(parameter.annotation) is list, [None] * len(files[name])
         kind = get_args(parameter.annotation)[0] if several else parameter.annotation
         rows = zip(

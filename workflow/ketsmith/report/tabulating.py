@@ -1,6 +1,7 @@
 """How a table is saved: numbers in the CSV, and their formatted text in the other forms."""
 
 import math
+import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,6 +16,7 @@ from ketsmith.report.results import NotRun
 from ketsmith.report.sources import arguments_for
 
 MISSING = "–"
+UNMEASURED = [{"Status": NOT_RUN}]
 
 
 class Table(NamedTuple):
@@ -34,7 +36,7 @@ def plus_minus(value: float, spread: float, places: int = 3) -> str:
 
 def _latex(shown: pd.DataFrame) -> str:
     head, *body = (
-        " & ".join(map(unicode_to_latex, row)) + r" \\"
+        " & ".join(map(unicode_to_latex, row)).replace("|", r"\textbar{}") + r" \\"
         for row in [list(shown.columns), *shown.to_numpy().tolist()]
     )
     opening = rf"\begin{{tabular}}{{{'l' * len(shown.columns)}}}"
@@ -43,10 +45,19 @@ def _latex(shown: pd.DataFrame) -> str:
     )
 
 
+def _markdown(text: str) -> str:
+    """A ket's bar would end a cell, and its bracket could open a tag."""
+    return re.sub(r"\||<(?=[\w/!])", r"\\\g<0>", text)
+
+
+def _no_formula(value: Any) -> Any:
+    return f"'{value}" if isinstance(value, str) and value.startswith(tuple("=+-@")) else value
+
+
 def save_table(
     tabulate: Callable[..., Table],
     item: Item,
-    labels: dict[str, list[Any]],
+    labels: dict[str, Any],
     csv: Path,
     md: Path,
     tex: Path,
@@ -59,12 +70,20 @@ def save_table(
         table = tabulate(**arguments)
         sentences = table.notes + provenance(arguments)
     except NotRun:
-        table, sentences = Table([{"status": "not run"}], [{"Status": NOT_RUN}], []), []
+        table, sentences = Table([{"status": "not run"}], UNMEASURED, []), []
     shown = pd.DataFrame(table.shown).fillna(MISSING)
-    data = pd.DataFrame(table.data).convert_dtypes()
+    data = pd.DataFrame(table.data).map(_no_formula).convert_dtypes()
     write_text(csv, data.to_csv(index=False, float_format="%.6g"))
-    markdown = shown.to_markdown(index=False, disable_numparse=True)
+    escaped = shown.map(_markdown).rename(columns=_markdown)
+    markdown = escaped.to_markdown(index=False, disable_numparse=True)
     write_text(md, "\n\n".join([markdown, *sentences]) + "\n")
     write_text(tex, "".join(f"% {note}\n" for note in sentences) + _latex(shown) + "\n")
     content = {"columns": list(shown.columns), "rows": shown.to_numpy().tolist()}
-    write_notes(notes, item, sentences, findings=table.findings, **content)
+    write_notes(
+        notes,
+        item,
+        sentences,
+        measured=table.shown != UNMEASURED,
+        findings=table.findings,
+        **content,
+    )

@@ -7,8 +7,10 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import fields
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 from ketsmith.data.random_circuits import Family
 from ketsmith.evaluation.labels import Labels
@@ -18,16 +20,18 @@ from ketsmith.generators.llm.settings import Decoding, FineTuning, Shard, Source
 from ketsmith.generators.settings import Draws
 from ketsmith.generators.stepwise.settings import Curriculum
 from ketsmith.jobs.job import Workload
+from ketsmith.quantum.native import has_rotations
 from ketsmith.study.cells import (
     alpha_of,
     family_of,
     outside_file,
     size_of,
     targets_name,
-    training_of,
 )
+from ketsmith.study.likeness import drawn_like
 from ketsmith.study.names import encoding_name, labels, model_name, run_name
 from ketsmith.study.schema import Cell, Study
+from ketsmith.study.tuning import settings_of
 from ketsmith.study.values import for_qubits
 
 TARGETS_PER_BLOCK = 10
@@ -48,10 +52,15 @@ class Catalog:
                 self.cells_of_run[run_name(cell)].append(cell)
         # Any of a name's cells stands for it: they differ only in how much they look at.
         self.runs = {name: cells[0] for name, cells in sorted(self.cells_of_run.items())}
-        self.models = {model_name(c): c for c in self.runs.values() if c.generator == "llm"}
+        self.models = {model_name(c): c for c in self.runs.values() if c.fine_tuned}
+        self.untrained = {
+            model_name(c): c
+            for c in self.runs.values()
+            if c.generator == "llm" and not c.fine_tuned
+        }
         self.stepwise = {model_name(c): c for c in self.runs.values() if c.generator == "stepwise"}
         # The model that Figures 2.2, 2.3 and 3.1 show, if the study has one.
-        self.showcase = [cell for cell in experiments["scaling"] if cell.generator == "llm"][:1]
+        self.showcase = [cell for cell in experiments["scaling"] if cell.fine_tuned][:1]
         encoded = [*self.models.values(), *self.headline_cells("qasm", "python")]
         self.encodings = {encoding_name(cell): cell for cell in encoded}
 
@@ -67,7 +76,8 @@ class Catalog:
 
     def model_target_sets(self, model: str) -> dict[str, Cell]:
         runs = (run for run in self.runs_of(["stepwise"]) if model_name(self.runs[run]) == model)
-        return dict(sorted((k, cell) for run in runs for k, cell in self.target_sets(run).items()))
+        cells = {name: cell for run in runs for name, cell in self.target_sets(run).items()}
+        return {name: cells[name] for name in sorted(cells)}
 
     def compared_stepwise(self, targets: str) -> Cell:
         """The first stepwise run of the comparison that has as many qubits as a targets file."""
@@ -96,6 +106,7 @@ class Catalog:
         """The study's default run, at each qubit count of its circuits."""
         run = self.config.run
         plain = dict(run) | {"generator": "llm", "targets": 1, "samples": 1, "repeats": 1}
+        plain["recipe"] = "thesis" if run.recipe == "untrained" else run.recipe
         return [
             Cell.model_validate(
                 plain
@@ -107,41 +118,50 @@ class Catalog:
 
     def labels(self, cell: Cell) -> Labels:
         amounts = cell.model_dump(include={"target_set", "targets", "samples", "repeats"})
-        return Labels(run=run_name(cell), **labels(self.config, cell), **amounts)
+        like = drawn_like(self.config.circuits[cell.circuits])
+        like = like if cell.target_set == "validation" else None
+        return Labels(run=run_name(cell), **labels(self.config, cell), **amounts, drawn_like=like)
 
     def family(self, circuits: str, qubits: int) -> Family:
         return family_of(self.config.circuits[circuits], qubits)
 
     def family_told(self, cell: Cell) -> Family | None:
-        return self.family(cell.circuits, cell.qubits) if cell.traits.uses_family else None
+        family = self.family(cell.circuits, cell.qubits)
+        rewrites = cell.traits.rewrites_rotations and "ry" not in family.gates
+        return (
+            family
+            if cell.traits.uses_family or (rewrites and has_rotations(family.gates))
+            else None
+        )
+
+    def oracle_gates(self, circuits: str) -> list[str] | None:
+        """The gate set, if the oracle's circuits must be rewritten for it."""
+        gates = sorted(self.config.circuits[circuits].gates)
+        return None if {"ry", "rz", "cx"} <= set(gates) else gates
 
     def source(self, base: str) -> Source:
         model = self.config.base_models[base]
         return Source(model.source, model.revision, is_folder(model.source))
 
+    def settings(self, cell: Cell, kind: type | None = None) -> dict[str, Any]:
+        """Its training and sampling settings, or those of them that are fields of `kind`."""
+        found = settings_of(self.config, cell)
+        return {f.name: found[f.name] for f in fields(kind) if f.name in found} if kind else found
+
     def training(self, cell: Cell) -> FineTuning:
-        training = training_of(self.config, cell)
-        return FineTuning(
-            **training.model_dump(exclude={"batch_size"}),
-            batch_size=for_qubits(training.batch_size, cell.qubits),
-            rank=cell.rank,
-            alpha=alpha_of(cell),
-            seed=cell.seed,
-        )
+        settings = self.settings(cell, FineTuning)
+        return FineTuning(**settings, rank=cell.rank, alpha=alpha_of(cell), seed=cell.seed)
 
     def curriculum(self, cell: Cell) -> Curriculum:
-        by_qubits = self.config.stepwise.model_dump(exclude={"temperature"})
-        sizes = {key: for_qubits(values, cell.qubits) for key, values in by_qubits.items()}
-        return Curriculum(self.family(cell.circuits, cell.qubits), **sizes, seed=cell.seed)
+        family = self.family(cell.circuits, cell.qubits)
+        return Curriculum(family, **self.settings(cell, Curriculum), seed=cell.seed)
 
-    def decoding(self, way: str) -> Decoding:
-        sampling = self.config.sampling
-        return {
-            "top-p": Decoding(sampling.temperature, top_p=sampling.top_p),
-            "top-k": Decoding(sampling.temperature, top_k=sampling.top_k),
-            "greedy": Decoding(top_k=1),
-            "beam": Decoding(beams=sampling.beams),
-        }[way]
+    def decoding(self, cell: Cell) -> Decoding:
+        return (
+            Decoding(top_k=1)
+            if cell.decoding == "greedy"
+            else Decoding(**self.settings(cell, Decoding))
+        )
 
     def draws(self, run: str, target_set: str) -> Draws:
         """As much as the most demanding of the run's cells looks at."""
@@ -175,7 +195,9 @@ class Catalog:
     def rules(self, cell: Cell) -> Rules:
         family = self.family(cell.circuits, cell.qubits)
         gates = [*family.gates, "h"] if family.hadamard_layer else family.gates
-        return Rules(gates, len(family.opening) + max(family.lengths), cell.traits.unaided)
+        return Rules(
+            gates, len(family.opening) + max(family.lengths), cell.traits.unaided, family.coupling
+        )
 
     def records(self, cell: Cell) -> int:
         size = size_of(cell)
@@ -183,7 +205,7 @@ class Catalog:
 
     def workload(self, cell: Cell, shard: Shard | None = None) -> Workload:
         """Of training the cell's model, or of sampling a shard from it."""
-        units = TRAINING_SHARE * self.records(cell) * training_of(self.config, cell).epochs
+        units = TRAINING_SHARE * self.records(cell) * self.settings(cell).get("epochs", 0)
         if shard:
             units = sum(end - start for start, end in shard.blocks) * shard.samples * shard.repeats
         return Workload(f"{cell.base} ({cell.recipe} recipe)", cell.qubits, units)

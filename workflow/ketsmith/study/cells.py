@@ -10,14 +10,16 @@ from ketsmith.generators.llm.settings import Wording
 from ketsmith.generators.registry import generator_named
 from ketsmith.quantum.named_states import named_states
 from ketsmith.quantum.state_files import read_states_file
-from ketsmith.study.schema import Cell, Circuits, Study, Training
+from ketsmith.study.schema import TUNABLE, Cell, Circuits, Study
+from ketsmith.study.tuning import study_settings
 from ketsmith.study.values import for_qubits
+from ketsmith.synthesis.coupling import read_coupling
 
 BUILT_IN_SETS = ("validation", "haar", "named")
 
 
 @cache
-def _widths(path: str) -> list[int]:
+def widths(path: str) -> list[int]:
     return [len(state) for state in read_states_file(Path(path).expanduser())]
 
 
@@ -25,7 +27,7 @@ def set_size(study: Study, target_set: str, qubits: int) -> int:
     if target_set == "named":
         return len(named_states(qubits))
     if target_set in study.target_sets:
-        return _widths(study.target_sets[target_set]).count(2**qubits)
+        return widths(study.target_sets[target_set].file).count(2**qubits)
     return study.sampling.targets
 
 
@@ -43,6 +45,7 @@ def targets_name(circuits: str, qubits: int, target_set: str) -> str:
 
 def _cell(study: Study, chosen: dict[str, Any]) -> Cell | None:
     values = dict(study.run) | study.sampling.model_dump(include={"samples", "repeats"}) | chosen
+    changed = {name: values.pop(name) for name in chosen.keys() & TUNABLE}
     deterministic = values["generator"] == "llm" and values["decoding"] in ("greedy", "beam")
     if deterministic or generator_named(values["generator"]).one_circuit:
         values |= {"samples": 1, "repeats": 1}
@@ -50,39 +53,59 @@ def _cell(study: Study, chosen: dict[str, Any]) -> Cell | None:
     values.setdefault("targets", available)
     if values["target_set"] not in ("validation", "haar"):
         values["targets"] = min(values["targets"], available)
-    return Cell(**values) if available else None
+    if not available:
+        return None
+    # A setting that changes nothing must not make another run of the same.
+    usual = study_settings(study, cell := Cell(**values))
+    tuned = {name: changed[name] for name in sorted(changed.keys() & usual)}
+    return cell.model_copy(update={"tuned": {k: v for k, v in tuned.items() if v != usual[k]}})
 
 
-def _outside_cells(study: Study) -> list[dict[str, Any]]:
-    """Each outside generator joins for every target set that it has a file for."""
-    circuits = study.run.circuits
-    return [
-        outside.model_dump(exclude={"folder"}, exclude_none=True)
-        | {"generator": name, "qubits": qubits, "target_set": target_set}
-        for name, outside in sorted(study.outside.items())
-        for qubits in sorted(study.circuits[circuits].qubits)
-        for target_set in (*BUILT_IN_SETS, *sorted(study.target_sets))
-        if outside_file(study, name, targets_name(circuits, qubits, target_set)).exists()
-    ]
+def _outside_cells(study: Study, compared: list[Cell]) -> list[dict[str, Any]]:
+    """Each outside generator joins for the target sets that it names, or else has a file for."""
+    circuits, rows = study.run.circuits, []
+    for name, outside in sorted(study.outside.items()):
+        sizes = outside.qubits or sorted({c.qubits for c in compared}) or [study.run.qubits]
+        pairs = list(product(sizes, outside.target_sets))
+        if not outside.target_sets:
+            sets = (*BUILT_IN_SETS, *sorted(study.target_sets))
+            pairs = [
+                (qubits, target_set)
+                for qubits, target_set in product(sorted(study.circuits[circuits].qubits), sets)
+                if outside_file(study, name, targets_name(circuits, qubits, target_set)).exists()
+            ]
+        amounts = outside.model_dump(include={"targets", "samples", "repeats"}, exclude_none=True)
+        rows += [amounts | {"generator": name, "qubits": n, "target_set": s} for n, s in pairs]
+    return rows
+
+
+def cells_of_line(study: Study, experiment: str, line: Any) -> list[Cell]:
+    choices = {name: values for name, values in line if values}
+    if experiment == "comparison":
+        choices.setdefault("target_set", [*BUILT_IN_SETS, *sorted(study.target_sets)])
+    rows = (dict(zip(choices, values, strict=True)) for values in product(*choices.values()))
+    return [cell for row in rows if (cell := _cell(study, row))]
 
 
 def cells_of(study: Study, experiment: str) -> list[Cell]:
-    rows = []
-    for grid in getattr(study.experiments, experiment):
-        choices = {name: values for name, values in grid if values}
-        if experiment == "comparison":
-            choices.setdefault("target_set", [*BUILT_IN_SETS, *sorted(study.target_sets)])
-        rows += [dict(zip(choices, values, strict=True)) for values in product(*choices.values())]
-    rows += _outside_cells(study) if experiment == "comparison" else []
-    cells: list[Cell] = []
-    for cell in filter(None, (_cell(study, row) for row in rows)):
-        if cell not in cells:
-            cells.append(cell)
-    return cells
+    lines = getattr(study.experiments, experiment)
+    cells = [cell for line in lines for cell in cells_of_line(study, experiment, line)]
+    if experiment == "comparison":
+        cells += filter(None, (_cell(study, row) for row in _outside_cells(study, cells)))
+    return list({cell.model_dump_json(): cell for cell in cells}.values())
 
 
 def all_cells(study: Study) -> dict[str, list[Cell]]:
     return {experiment: cells_of(study, experiment) for experiment, _ in study.experiments}
+
+
+def coupling_of(circuits: Circuits, qubits: int) -> list[tuple[int, int]] | None:
+    """Pairs that are written out serve a family's fewer qubits too, as far as those reach."""
+    if circuits.coupling is None:
+        return None
+    named = str(circuits.coupling).strip().lower() in ("line", "ring")
+    edges = read_coupling(circuits.coupling, qubits if named else max(circuits.qubits))
+    return [edge for edge in edges if max(edge) < qubits]
 
 
 def family_of(circuits: Circuits, qubits: int) -> Family:
@@ -95,15 +118,12 @@ def family_of(circuits: Circuits, qubits: int) -> Family:
         [scale * k for k in range(circuits.lengths[0], circuits.lengths[1] + 1)],
         circuits.hadamard_layer,
         circuits.gate_subsets,
+        coupling_of(circuits, qubits),
     )
 
 
 def size_of(cell: Cell) -> int | str:
     return for_qubits(cell.size, cell.qubits)
-
-
-def training_of(study: Study, cell: Cell) -> Training:
-    return study.oracle if cell.recipe == "oracle" else study.training
 
 
 def alpha_of(cell: Cell) -> int:
@@ -115,7 +135,7 @@ def learns_from_oracle(cell: Cell) -> bool:
 
 
 def wording_of(cell: Cell) -> Wording:
-    if cell.recipe == "thesis":
+    if cell.recipe != "oracle":
         return Wording(cell.language, cell.prompt, cell.tokens)
     tokens = "base" if cell.control == "base-tokenizer" else "oracle"
     return Wording(cell.language, "compact", tokens, cut_head=True)

@@ -20,9 +20,10 @@ from ketsmith.study.names import (
     training_data_name,
 )
 from ketsmith.study.schema import Cell, Study
+from ketsmith.study.tuning import OF_SAMPLING
 
 # The labels that follow from the others, and would only lengthen a message.
-DERIVED_LABELS = ("method", "model", "published_as", "dataset", "role")
+DERIVED_LABELS = ("method", "model", "published_as", "dataset")
 
 
 class Claim(NamedTuple):
@@ -39,7 +40,7 @@ def _dataset(circuits: str, qubits: int, size: int | str) -> Claim:
 def _data_claims(cell: Cell) -> Iterator[Claim]:
     plain = _dataset(cell.circuits, cell.qubits, size_of(cell))
     data = plain.settings | ({"recipe": "oracle"} if learns_from_oracle(cell) else {})
-    if cell.generator == "llm":
+    if cell.fine_tuned:
         settings = {"base": cell.base} | data | asdict(wording_of(cell))
         yield Claim("encodings", encoding_name(cell), settings)
     yield Claim("datasets", training_data_name(cell), data)
@@ -49,12 +50,13 @@ def _data_claims(cell: Cell) -> Iterator[Claim]:
 def _cell_claims(study: Study, cell: Cell) -> Iterator[Claim]:
     run = {key: value for key, value in labels(study, cell).items() if key not in DERIVED_LABELS}
     yield Claim("runs", run_name(cell), run)
+    model = run | dict.fromkeys(OF_SAMPLING)
     if cell.generator == "llm":
-        yield Claim("models", model_name(cell), run | {"decoding": None})
+        yield Claim("models", model_name(cell), model | {"decoding": None})
         yield Claim("base models", str(cell.base), {"base": cell.base})
     if cell.generator == "stepwise":
-        yield Claim("models", model_name(cell), run | {"language": None})
-    if cell.traits.uses_dataset:
+        yield Claim("models", model_name(cell), model | {"language": None})
+    if cell.uses_dataset:
         yield from _data_claims(cell)
 
 

@@ -1,14 +1,27 @@
 """Settings that are each valid but cannot go together."""
 
 import re
+from typing import Any
 
 from ketsmith.errors import KetsmithError
 from ketsmith.generators.llm.base.folder import is_folder
 from ketsmith.generators.registry import GENERATORS
 from ketsmith.quantum.gates import ARITY, ROTATIONS
-from ketsmith.study.cells import BUILT_IN_SETS, all_cells, set_size, size_of, training_of
+from ketsmith.quantum.native import NEEDS, has_everything
+from ketsmith.study.cells import (
+    BUILT_IN_SETS,
+    all_cells,
+    cells_of_line,
+    family_of,
+    learns_from_oracle,
+    set_size,
+    size_of,
+    widths,
+)
 from ketsmith.study.collisions import check_names
-from ketsmith.study.schema import Cell, Circuits, Study
+from ketsmith.study.names import labels
+from ketsmith.study.schema import TUNABLE, Cell, Circuits, OwnTargets, Study
+from ketsmith.study.tuning import settings_of
 from ketsmith.study.values import for_qubits, size_text
 
 RECORDS_PER_TARGET = 20
@@ -53,6 +66,25 @@ def _check_circuits(name: str, circuits: Circuits) -> None:
     )
     for size in circuits.sizes:
         _require_in_pool(f"{place}.sizes", size, name, circuits)
+    if circuits.coupling is not None:
+        _check_device(place, circuits)
+
+
+def _check_device(place: str, circuits: Circuits) -> None:
+    _require(
+        "h" in circuits.gates or not circuits.hadamard_layer,
+        f"'{place}' opens with H, which its device lacks; set 'hadamard_layer: false'.",
+    )
+    for qubits in circuits.qubits:
+        try:
+            family = family_of(circuits, qubits)
+        except KetsmithError as error:
+            raise KetsmithError(f"'{place}.coupling': {error}") from None
+        for gate in circuits.gates:
+            _require(
+                family.placements(gate),
+                f"'{place}.coupling' leaves {gate} no place on {qubits} qubits; add a pair.",
+            )
 
 
 def _check_cell(study: Study, place: str, cell: Cell) -> None:
@@ -81,7 +113,7 @@ def _check_cell(study: Study, place: str, cell: Cell) -> None:
         f"{RECORDS_PER_TARGET}; lower it or raise 'circuits.{cell.circuits}.pool'.",
     )
     _require(
-        not circuits.gate_subsets or (cell.traits.knows_gate_subsets and cell.recipe == "thesis"),
+        not circuits.gate_subsets or (cell.traits.knows_gate_subsets and cell.recipe != "oracle"),
         f"'{place}' uses gate subsets, which neither 'stepwise' nor 'oracle' is told of; choose "
         "other circuits.",
     )
@@ -89,7 +121,7 @@ def _check_cell(study: Study, place: str, cell: Cell) -> None:
         cell.qubits <= (limit := cell.traits.most_qubits or cell.qubits),
         f"'{place}' runs '{cell.generator}' on {cell.qubits} qubits; the limit is {limit}.",
     )
-    if cell.traits.uses_dataset:
+    if cell.uses_dataset:
         _require_in_pool(place, size_of(cell), cell.circuits, circuits)
     if cell.generator != "llm":
         return
@@ -98,7 +130,7 @@ def _check_cell(study: Study, place: str, cell: Cell) -> None:
         f"'{place}' sets a control without 'recipe: oracle'; add that.",
     )
     _require(
-        cell.recipe == "thesis" or (cell.prompt, cell.tokens) == ("full", "base"),
+        cell.recipe != "oracle" or (cell.prompt, cell.tokens) == ("full", "base"),
         f"'{place}' sets 'prompt' or 'tokens', but the oracle recipe has its own; use 'control'.",
     )
     _require(
@@ -107,14 +139,64 @@ def _check_cell(study: Study, place: str, cell: Cell) -> None:
         "or add it under 'base_models'.",
     )
     _require(
-        cell.decoding != "beam" or (cell.recipe, cell.tokens) == ("thesis", "base"),
+        cell.decoding != "beam" or (cell.recipe != "oracle" and cell.tokens == "base"),
         f"'{place}' combines beam search with new tokens; use the thesis's recipe and base tokens.",
+    )
+    _require(
+        cell.fine_tuned or cell.tokens == "base",
+        f"'{place}' gives an untrained model new tokens, which only training can teach it.",
+    )
+    _require(
+        cell.recipe != "oracle" or cell.tuned.get("loss_on") is None,
+        f"'{place}' sets 'loss_on', but the oracle recipe learns only from its answers.",
     )
     gpus = for_qubits(study.compute.gpus, cell.qubits)
     _require(
-        gpus <= for_qubits(training_of(study, cell).batch_size, cell.qubits),
+        gpus <= settings_of(study, cell).get("batch_size", gpus),
         f"'compute.gpus' is {gpus}, more than 'training.batch_size'; lower it.",
     )
+    if learns_from_oracle(cell):
+        _require(
+            has_everything(circuits.gates),
+            f"'{place}' uses the oracle recipe, whose circuits need {NEEDS}; add them to "
+            f"'circuits.{cell.circuits}.gates'.",
+        )
+        _require(
+            family_of(circuits, cell.qubits).couples(range(cell.qubits)),
+            f"'{place}' uses the oracle recipe, whose CNOTs join all pairs of its {cell.qubits} "
+            f"qubits, and 'circuits.{cell.circuits}.coupling' does not; use another generator.",
+        )
+
+
+def _check_line(study: Study, experiment: str, line: Any) -> None:
+    cells = cells_of_line(study, experiment, line)
+    applying = {name for cell in cells for name in labels(study, cell)}
+    for name in (name for name in (*TUNABLE, "examples") if getattr(line, name)):
+        _require(
+            name in applying or not cells,
+            f"'experiments.{experiment}' sets '{name}' in a line none of whose runs has that "
+            "setting; check its generator, recipe and decoding.",
+        )
+
+
+def _check_own_targets(name: str, own: OwnTargets) -> None:
+    place = f"target_sets.{name}"
+    _require(name not in BUILT_IN_SETS, f"'{place}' has a built-in name; rename it.")
+    _require(
+        len(set(own.names)) == len(own.names), f"'{place}.names' has a name twice; change one."
+    )
+    for key in own.values:
+        _require(
+            key.lower() not in ("name", "state", "targets"),
+            f"'{place}.values.{key}' is named like a column of the report; rename it.",
+        )
+    given = {f"values.{key}": each for key, each in own.values.items()}
+    for key, each in (given | ({"names": own.names} if own.names else {})).items():
+        count = len(widths(own.file))
+        _require(
+            len(each) == count,
+            f"'{place}.{key}' has {len(each)} entries, and {own.file} has {count} states.",
+        )
 
 
 def check_consistency(study: Study) -> None:
@@ -138,12 +220,14 @@ def check_consistency(study: Study) -> None:
         study.run.base in study.base_models,
         f"'run.base' is '{study.run.base}'; choose from {', '.join(study.base_models)}.",
     )
-    for name in study.target_sets:
-        _require(name not in BUILT_IN_SETS, f"'target_sets.{name}' has a built-in name; rename it.")
+    for name, own in study.target_sets.items():
+        _check_own_targets(name, own)
     experiments = all_cells(study)
     for experiment, cells in experiments.items():
         for cell in cells:
             _check_cell(study, f"experiments.{experiment}", cell)
+        for line in getattr(study.experiments, experiment):
+            _check_line(study, experiment, line)
     check_names(study, [cell for cells in experiments.values() for cell in cells])
     for key in ("qubits", "proposal_qubits"):
         _require(
@@ -180,5 +264,6 @@ def check_consistency(study: Study) -> None:
         _require(
             any(cell.generator == name for cell in experiments["comparison"]),
             f"'outside.{name}.folder' has no samples file; name each like its file of targets, "
-            f"such as {outside.folder}/{study.run.circuits}-2q-validation.parquet.",
+            f"such as {outside.folder}/{study.run.circuits}-2q-validation.parquet. If a rule "
+            "writes them, list their 'target_sets'.",
         )

@@ -10,10 +10,9 @@ from itertools import chain, combinations
 from pathlib import Path
 from typing import Any
 
-from pydantic_core import to_jsonable_python
-
 from ketsmith.errors import Damaged
 from ketsmith.files import digest, file_digest, read_json, write_json
+from ketsmith.generators.stepwise.settings import stored_form
 from ketsmith.study.catalog import Catalog
 
 
@@ -26,8 +25,8 @@ def kept_out_file(results: Path, study: Catalog, model: str) -> list[str]:
     cell = study.stepwise[model]
     curriculum, circuits = study.curriculum(cell), study.config.circuits[cell.circuits]
     pool = {"family": curriculum.family, "size": circuits.pool, "unique": circuits.unique}
-    settings = to_jsonable_python([curriculum, pool | {"seed": study.config.seed}])
-    path = _file(results, model, *settings)
+    pool["seed"] = study.config.seed
+    path = _file(results, model, stored_form(curriculum), stored_form(pool))
     return [str(path)] if path.exists() else []
 
 

@@ -4,6 +4,7 @@ from typing import Any
 
 from ketsmith.study.cells import alpha_of, learns_from_oracle, size_of, wording_of
 from ketsmith.study.schema import Cell, Study
+from ketsmith.study.tuning import settings_of, suffix
 from ketsmith.study.values import size_text
 
 
@@ -24,8 +25,17 @@ def encoding_name(cell: Cell) -> str:
 
 
 def model_name(cell: Cell) -> str:
+    return _plain_model_name(cell) + suffix(cell, sampling=False)
+
+
+def _plain_model_name(cell: Cell) -> str:
+    family = f"{cell.circuits}-{cell.qubits}q"
     if cell.generator == "stepwise":
-        return f"stepwise-{cell.circuits}-{cell.qubits}q-seed{cell.seed}"
+        return f"stepwise-{family}-seed{cell.seed}"
+    if cell.recipe == "untrained":
+        prompt = "" if cell.prompt == "full" else f"-{cell.prompt}"
+        shown = f"-examples{cell.examples}-seed{cell.seed}" if cell.examples else ""
+        return f"untrained-{cell.base}-{family}-{cell.language}{prompt}{shown}"
     lora = f"r{cell.rank}" + ("" if alpha_of(cell) == 4 * cell.rank else f"-a{cell.alpha}")
     if cell.recipe == "thesis":
         return f"thesis-{encoding_name(cell)}-{lora}-seed{cell.seed}"
@@ -36,10 +46,10 @@ def model_name(cell: Cell) -> str:
 
 def run_name(cell: Cell) -> str:
     """Cells of one name share their samples and scores."""
-    if cell.generator == "llm":
-        return model_name(cell) + ("" if cell.decoding == "top-p" else f"-{cell.decoding}")
-    if cell.generator == "stepwise":
-        return model_name(cell) + ("" if cell.language == "qasm" else f"-{cell.language}")
+    if cell.traits.trained:
+        way = cell.decoding if cell.generator == "llm" else cell.language
+        unusual = "" if way in ("top-p", "qasm") else f"-{way}"
+        return model_name(cell) + unusual + suffix(cell, sampling=True)
     family = f"{cell.circuits}-{cell.qubits}q"
     if not cell.traits.proposer:
         return f"outside-{cell.generator}-on-{family}"
@@ -50,20 +60,21 @@ def run_name(cell: Cell) -> str:
 def labels(study: Study, cell: Cell) -> dict[str, Any]:
     """What identifies a cell's run, leaving out what does not apply to its generator."""
     found = cell.model_dump(include={"generator", "circuits", "qubits", "language"})
-    found |= {"method": cell.traits.label, "role": cell.traits.role}
+    found |= {"method": cell.traits.label, **settings_of(study, cell)}
     if cell.generator == "llm":
-        base, wording = study.base_models[str(cell.base)], wording_of(cell)
+        base = study.base_models[str(cell.base)]
+        found |= cell.model_dump(include={"base", "recipe", "decoding"})
+        found |= {"model": base.source, "published_as": base.published_as}
+        found |= {"method": f"{cell.base}, untrained", "prompt": wording_of(cell).prompt}
+    if cell.fine_tuned:
         control = "" if cell.control == "none" else f", {cell.control.replace('-', ' ')}"
-        found |= cell.model_dump(include={"base", "recipe", "control", "rank", "decoding"}) | {
-            "method": f"{cell.base}, {cell.recipe} recipe{control}",
-            "model": base.source,
-            "published_as": base.published_as,
-            "alpha": alpha_of(cell),
-            "prompt": wording.prompt,
-            "tokens": wording.tokens,
-        }
-    if cell.traits.uses_dataset:
+        found |= cell.model_dump(include={"control", "rank"})
+        found |= {"alpha": alpha_of(cell), "tokens": wording_of(cell).tokens}
+        found["method"] = f"{cell.base}, {cell.recipe} recipe{control}"
+    elif cell.generator == "llm":
+        found["examples"] = cell.examples
+    if cell.uses_dataset:
         found |= {"dataset": training_data_name(cell), "size": size_of(cell)}
-    if cell.traits.trained:
+    if cell.traits.trained and found.get("examples") != 0:
         found["seed"] = cell.seed
     return found

@@ -17,9 +17,11 @@ SECTIONS: dict[str, type[Section]] = {
     "`stepwise`": schema.Stepwise,
     "`synthesis`": schema.Synthesis,
     "`applications`": schema.Applications,
+    "`target_sets.<name>`": schema.OwnTargets,
     "`outside.<name>`": schema.Outside,
     "`sampling`": schema.Sampling,
     "`experiments`": schema.Experiments,
+    "`report`": schema.Report,
     "`compute`": schema.Compute,
     "`site`": schema.Site,
 }

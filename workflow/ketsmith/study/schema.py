@@ -2,13 +2,14 @@
 
 from typing import Annotated, Any, Literal, get_args
 
-from pydantic import BeforeValidator, Field, create_model
+from pydantic import BeforeValidator, Field, create_model, model_validator
 
 from ketsmith.generators.registry import GENERATORS, Generator, generator_named
 from ketsmith.study.values import (
     Angle,
     ByQubits,
     Count,
+    Coupling,
     GateName,
     GeneratorName,
     Name,
@@ -16,6 +17,7 @@ from ketsmith.study.values import (
     Positive,
     Qubits,
     Section,
+    Selector,
     Several,
     Size,
     Whole,
@@ -47,6 +49,8 @@ class Circuits(Section):
     """Whether circuits open with H on every qubit."""
     gate_subsets: bool = False
     """Whether each circuit uses a random subset of the gates, which its prompt names."""
+    coupling: Coupling = None
+    """The pairs that a gate may join: `line`, `ring` or such as `0-1,1-2`. By default all."""
     unique: Annotated[Literal["up-to-phase", "literally"], Word] = "up-to-phase"
     """When two states count as the same."""
     pool: Count = default("100k")
@@ -73,8 +77,10 @@ class Run(Section):
         "llm",
         description=f"What turns a state into circuits. One of `{'`, `'.join(GENERATORS)}`.",
     )
-    recipe: Annotated[Literal["thesis", "oracle"], Word] = "thesis"
+    recipe: Annotated[Literal["thesis", "oracle", "untrained"], Word] = "thesis"
     """How an `llm` is trained. `oracle` has a prompt and tokens of its own."""
+    examples: Annotated[Whole, Field(le=200)] = 0
+    """The training records that an `untrained` model is shown in its prompt."""
     control: Annotated[Literal["none", "random-circuits", "base-tokenizer"], Word] = "none"
     """The one part of the oracle recipe that is taken back."""
     target_set: Name = "validation"
@@ -98,7 +104,7 @@ class Run(Section):
     alpha: Count | None = None
     """LoRA's alpha; by default four times the rank."""
     seed: Whole = 0
-    """The seed of training."""
+    """The seed of training, or of the choice of examples."""
     decoding: Annotated[Literal["top-p", "top-k", "greedy", "beam"], Word] = "top-p"
     """How tokens are chosen. `greedy` and `beam` give one sample, once."""
 
@@ -179,7 +185,7 @@ class Applications(Section):
     """The lecture's algorithms."""
 
     run: Several[Application] = default(list(get_args(get_args(Application)[0])))
-    """Those to run."""
+    """Those to run. None are, in a study with a `report.title` and without this section."""
     seeds: Count = 5
     """Seeds of data, splits and starting angles."""
     couplings: Several[float] = default([1, 1, 1])
@@ -207,12 +213,40 @@ class Outside(Section):
 
     folder: str
     """Its samples files, each named like its file under `targets/`."""
+    target_sets: Several[Name] = default([])
+    """Those that it answers, if a rule writes its files. By default, those it has files for."""
+    qubits: Several[Qubits] = default([])
+    """With `target_sets`: its qubit counts. By default, those of `experiments.comparison`."""
     targets: Count | None = None
     """By default, the whole of each target set."""
     samples: Count | None = None
     """By default, as under `sampling`."""
     repeats: Count | None = None
     """By default, as under `sampling`."""
+
+
+class OwnTargets(Section):
+    """A set of your own targets. A file's path alone will do for it."""
+
+    file: str
+    """The states."""
+    names: Several[str] = default([])
+    """One for each state of the file. By default they are numbered."""
+    values: dict[Name, Several[float]] = default({})
+    """Quantities with a number for each state, such as `field: [0.5, 1]`. Plots go by the first."""
+
+
+class Report(Section):
+    """Your own paper's report. Without a title, the report is the reproduction of the thesis."""
+
+    title: str | None = None
+    """With one, the report has only what your experiments measured."""
+    introduction: str | None = None
+    """A paragraph to stand under the title."""
+    also: Several[str] = default([])
+    """Further items by the name of their files, such as `2.5-expressibility`."""
+    pairs: list[tuple[Selector, Selector]] = default([])
+    """Compared generators to pair, such as `[[oracle, product]]`. By default, with baselines."""
 
 
 class Sampling(Section):
@@ -232,6 +266,8 @@ class Sampling(Section):
     """For `decoding: beam`."""
     temperature: Positive = 1.0
     """For `top-p` and `top-k`."""
+    reply_tokens: Annotated[Count, Field(le=100_000)] = 1000
+    """Where an `untrained` model's reply is cut off, unless its context ends first."""
 
 
 class BuiltInCell(Run):
@@ -246,19 +282,43 @@ class Cell(BuiltInCell):
     """A cell whose generator may also be an outside one."""
 
     generator: Name
+    tuned: dict[str, int | float | str] = default({})  # where it departs from the study's settings
+
+    @property
+    def fine_tuned(self) -> bool:
+        return self.generator == "llm" and self.recipe != "untrained"
+
+    @property
+    def uses_dataset(self) -> bool:
+        return self.traits.uses_dataset and (self.generator != "llm" or self.fine_tuned)
 
     @property
     def traits(self) -> Generator:
         return generator_named(self.generator)
 
 
+# The settings of `training`, `oracle`, `stepwise` and `sampling` that a line can change.
+TUNABLE: dict[str, Any] = {
+    **{name: field.rebuild_annotation() for name, field in Training.model_fields.items()},
+    **dict.fromkeys(("batch_size", "eval_records"), Count),
+    **dict.fromkeys(("width", "imitation_steps", "practice_steps"), Count),
+    **{
+        name: Sampling.model_fields[name].rebuild_annotation()
+        for name in ("top_p", "top_k", "beams", "temperature", "reply_tokens")
+    },
+}
 # A cell in which any value may be left out, or be a list that stands for each of its items.
 Grid: Any = create_model(
     "Grid",
     __base__=Section,
     **{  # type: ignore[call-overload]
-        name: (Several[field.rebuild_annotation()], [])  # type: ignore[misc]
-        for name, field in BuiltInCell.model_fields.items()
+        name: (Several[kind], [])  # type: ignore[valid-type]
+        for name, kind in {
+            **{
+                name: field.rebuild_annotation() for name, field in BuiltInCell.model_fields.items()
+            },
+            **TUNABLE,
+        }.items()
     },
 )
 
@@ -342,6 +402,10 @@ def _without_nulls(entries: Any) -> Any:
     return {name: entry for name, entry in entries.items() if entry not in (None, "null")}
 
 
+def _file_alone(entry: Any) -> Any:
+    return {"file": entry} if isinstance(entry, str) else entry
+
+
 class Study(Section):
     """The top level."""
 
@@ -360,9 +424,16 @@ class Study(Section):
     synthesis: Synthesis = default({})
     applications: Applications = default({})
     sampling: Sampling = default({})
-    target_sets: dict[Name, str] = default({})
-    """Your own targets: a name for each file of states."""
+    target_sets: dict[Name, Annotated[OwnTargets, BeforeValidator(_file_alone)]] = default({})
     outside: dict[Name, Outside] = default({})
     experiments: Experiments = default({})
     compute: Compute = default({})
     site: Site = default({})
+    report: Report = default({})
+
+    @model_validator(mode="before")
+    @classmethod
+    def _no_lecture_unasked(cls, written: dict[str, Any]) -> dict[str, Any]:
+        report = written.get("report")
+        own_paper = isinstance(report, dict) and report.get("title")
+        return {"applications": {"run": []}} | written if own_paper else written

@@ -18,6 +18,7 @@ from ketsmith.jobs.job import Job
 from ketsmith.jobs.slurm_executor import use_for_slurm
 from ketsmith.study.catalog import Catalog
 from ketsmith.study.cells import all_cells
+from ketsmith.study.comparisons import pairs_of
 from ketsmith.study.load import load_study, read_yaml
 from ketsmith.study.resources import Resources
 from ketsmith.study.schema import Cell, Study
@@ -31,7 +32,9 @@ def _load(config: Mapping[str, Any]) -> Catalog:
     if site_file := overrides.pop("site_file", None):
         overrides["site"] = read_yaml(Path(site_file)) | overrides.get("site", {})
     study = load_study(overrides)
-    return Catalog(study, all_cells(study))
+    catalog = Catalog(study, all_cells(study))
+    pairs_of(catalog)  # so that a mistake in them is an error of the config
+    return catalog
 
 
 def _freeze(catalog: Catalog) -> Path:

@@ -1,6 +1,7 @@
 """The models that `ketsmith check` tries."""
 
 from ketsmith.checks.settings import Trial
+from ketsmith.generators.llm.settings import Decoding
 from ketsmith.study.catalog import TARGETS_PER_BLOCK, Catalog
 from ketsmith.study.cells import learns_from_oracle, wording_of
 from ketsmith.study.schema import Cell
@@ -19,7 +20,7 @@ def _trial(study: Catalog, name: str, cell: Cell) -> Trial:
         wording_of(cell),
         training,
         evaluated / (training.eval_steps * training.batch_size),
-        study.decoding("top-p"),
+        Decoding(top_p=study.config.sampling.top_p),
         min(cell.targets, TARGETS_PER_BLOCK),
         cell.samples,
     )
@@ -27,7 +28,7 @@ def _trial(study: Catalog, name: str, cell: Cell) -> Trial:
 
 def trials_of(study: Catalog) -> dict[str, tuple[Cell, Trial]]:
     """For each base model, recipe and kind of tokens, the run with the longest samples."""
-    cells = [cell for cell in study.largest_cells() if cell.generator == "llm"]
+    cells = [cell for cell in study.largest_cells() if cell.fine_tuned]
     cells.sort(
         key=lambda c: (c.qubits, c.language == "python", c.prompt == "full", c.rank, c.samples)
     )

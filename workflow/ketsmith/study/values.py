@@ -90,6 +90,9 @@ Qubits = Annotated[int, Field(ge=1, le=MAX_QUBITS), Number]
 Size = Annotated[int | Literal["all"], BeforeValidator(size_in)]
 GateName = Annotated[str, BeforeValidator(_gate)]
 GeneratorName = Annotated[str, BeforeValidator(_generator)]
+Coupling = str | list[tuple[Whole, Whole]] | None
+# A generator, a recipe or a base model by its name, or labels such as {recipe: oracle, rank: 8}.
+Selector = str | dict[str, int | float | str]
 Angle = Annotated[str, BeforeValidator(_angle)]
 Several = Annotated[list[T], BeforeValidator(_listed)]
 ByQubits = Annotated[dict[Qubits, T], Field(min_length=1), BeforeValidator(_by_qubits)]

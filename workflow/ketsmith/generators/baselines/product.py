@@ -2,19 +2,24 @@
 
 import numpy as np
 
+from ketsmith.data.random_circuits import Family
 from ketsmith.data.target_file import Target
 from ketsmith.generators.per_target import Propose
 from ketsmith.quantum.gates import Gate
+from ketsmith.quantum.native import in_gate_set
 from ketsmith.quantum.overlaps import best_product
 from ketsmith.quantum.render import render
 
 
-def proposer(language: str) -> Propose:
+def proposer(language: str, family: Family | None = None) -> Propose:
+    """`family` is given if its gates can make any rotation, but not by RY and RZ."""
+
     def propose(target: Target, count: int, rng: np.random.Generator) -> list[tuple[str, int]]:
         factors, gates = best_product(target.state, rng), []
         for qubit, (zero, one) in enumerate(factors):
             gates.append(Gate("ry", (qubit,), f"{2 * np.arctan2(abs(one), abs(zero)):.6f}"))
             gates.append(Gate("rz", (qubit,), f"{np.angle(one * zero.conjugate()):.6f}"))
-        return [(render(tuple(gates), len(factors), language), 0)]
+        circuit = in_gate_set(tuple(gates), family.gates) if family else tuple(gates)
+        return [(render(circuit, len(factors), language), 0)]
 
     return propose

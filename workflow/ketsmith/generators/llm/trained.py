@@ -1,9 +1,9 @@
-"""A fine-tuned model, as its manifest describes it."""
+"""A model that is ready to be asked, as its manifest describes it."""
 
 from dataclasses import dataclass
 from pathlib import Path
 
-from ketsmith.files import read_json
+from ketsmith.files import digest, read_json
 from ketsmith.generators.llm.encoding.manifest import Encoding
 
 
@@ -12,14 +12,14 @@ class Trained:
     manifest: Path
     encoding: Encoding
     precision: str
-    weights_digest: str
+    weights_digest: str  # with an untrained model, of all that it is given
+    adapted: bool = True
 
     @classmethod
     def read(cls, manifest: Path) -> "Trained":
         content = read_json(manifest)
-        return cls(
-            manifest,
-            Encoding.of(content["encoding"]),
-            content["settings"]["precision"],
-            content["training"]["best_weights_digest"],
-        )
+        encoding, precision = Encoding.of(content["encoding"]), content["settings"]["precision"]
+        if "training" in content:
+            return cls(manifest, encoding, precision, content["training"]["best_weights_digest"])
+        given = [encoding.base.revision, encoding.language, encoding.prompt, encoding.preamble]
+        return cls(manifest, encoding, precision, digest([given, precision]), adapted=False)

@@ -3,22 +3,23 @@
 from pathlib import Path
 
 import numpy as np
+from pydantic import TypeAdapter
 
-from ketsmith.data.random_circuits import Family
 from ketsmith.data.target_file import Target, read_targets
 from ketsmith.files import read_json
 from ketsmith.generators.per_target import sample_each_target
 from ketsmith.generators.samples_file import write_samples
 from ketsmith.generators.settings import Draws
 from ketsmith.generators.stepwise.policy import WEIGHTS_FILE, Policy
+from ketsmith.generators.stepwise.settings import Curriculum
 from ketsmith.jobs.store import weights_folder
 from ketsmith.jobs.tensor_files import read_weights
 from ketsmith.quantum.render import render
 
 
 def load_policy(manifest: Path) -> Policy:
-    trained_with = read_json(manifest)["settings"]
-    policy = Policy(Family(**trained_with["family"]), trained_with["width"])
+    curriculum = TypeAdapter(Curriculum).validate_python(read_json(manifest)["settings"])
+    policy = Policy(curriculum.family, curriculum.width)
     policy.load_state_dict(read_weights(weights_folder(manifest) / WEIGHTS_FILE))
     return policy
 

@@ -1,6 +1,5 @@
 """Stage: train one stepwise generator, unless it has been trained."""
 
-from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +7,7 @@ import numpy as np
 from ketsmith.data.reserve import reserved_states
 from ketsmith.data.target_file import exact_states
 from ketsmith.files import Json, digest
-from ketsmith.generators.stepwise.settings import Curriculum
+from ketsmith.generators.stepwise.settings import Curriculum, stored_form
 from ketsmith.jobs.machine import Machine
 from ketsmith.jobs.store import Store
 
@@ -38,5 +37,5 @@ def run(
 
         return fit(curriculum, states, folder, manifest.with_name("loss.csv"), machine)
 
-    identity = {"settings": asdict(curriculum), "targets_kept_out": states_digest(states)}
+    identity = {"settings": stored_form(curriculum), "targets_kept_out": states_digest(states)}
     store.train_once(manifest, identity, train, generator="stepwise")

@@ -12,8 +12,8 @@ from ketsmith.report.plotting import (
     new_figure,
     shared_legend,
 )
-from ketsmith.report.published import MODEL, published
-from ketsmith.report.results import LANGUAGES, Result, some
+from ketsmith.report.published import MODEL, is_like_published, published
+from ketsmith.report.results import LANGUAGES, Result, pooled, some
 
 TITLE = "Fidelity against the number of samples"
 CAPTION = "Best and average fidelity as more circuits are drawn for each target."
@@ -23,8 +23,11 @@ METRICS = {"max_fidelity": "Best fidelity", "avg_fidelity": "Average fidelity"}
 
 def draw(results: list[Result]) -> Drawn:
     runs = defaultdict(list)
-    for result in sorted(some(results), key=lambda result: result.samples):
+    for result in sorted(some(pooled(results)), key=lambda result: result.samples):
         runs[result.run].append(result)
+    beside = published("table 3.2")
+    alike = [result for result in results if result.qubits == 2 and is_like_published(result, None)]
+    beside = beside if alike else beside[:0]
     figure = new_figure(3.0)
     row = figure.subplots(1, 2)
     for axes, (metric, heading) in zip(row, METRICS.items(), strict=True):
@@ -35,7 +38,7 @@ def draw(results: list[Result]) -> Drawn:
             plot_metric(
                 axes, samples, curve, metric, color=COLOUR[language], marker=marker, label=label
             )
-        for language, rows in published("table 3.2", metric=metric).groupby("language"):
+        for language, rows in beside[beside["metric"] == metric].groupby("language"):
             axes.errorbar(
                 rows["setting"].str.removeprefix("samples=").astype(int),
                 rows["value"],
@@ -51,4 +54,6 @@ def draw(results: list[Result]) -> Drawn:
         row[1].axhline(2.0**-qubits, color=GREY, ls=":", label="chance")
     row[1].set_ylim(bottom=0)
     shared_legend(figure)
-    return figure, [f"{INTERVALS} Published ones show the thesis's own spread."]
+    return figure, [INTERVALS, "Published ones show the thesis's own spread."] if alike else [
+        INTERVALS
+    ]

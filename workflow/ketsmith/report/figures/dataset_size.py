@@ -12,8 +12,13 @@ from ketsmith.report.plotting import (
     new_figure,
     shared_legend,
 )
-from ketsmith.report.published import MODEL, published, published_value
-from ketsmith.report.results import LANGUAGES, Result
+from ketsmith.report.published import (
+    MODEL,
+    published,
+    published_value,
+    worth_showing,
+)
+from ketsmith.report.results import LANGUAGES, Result, pooled
 
 TITLE = "Fidelity against dataset size"
 CAPTION = "Best fidelity of models trained on nested datasets and scored on the same targets."
@@ -21,9 +26,11 @@ CAPTION = "Best fidelity of models trained on nested datasets and scored on the 
 
 def draw(results: list[Result]) -> Drawn:
     curves = defaultdict(list)
-    for result in results:
+    for result in pooled(results):
         if isinstance(result.size, int):
-            curves[result.qubits, result.name, result.language, result.seed].append(result)
+            curves[
+                result.qubits, result.name, result.language, result.but_for("size", "seed")
+            ].append(result)
     figure = new_figure(3.0)
     axes = figure.subplots()
     for index, ((qubits, name, language, _), curve) in enumerate(curves.items()):
@@ -38,7 +45,7 @@ def draw(results: list[Result]) -> Drawn:
             label=f"{name}, {qubits} qubits, {LANGUAGES[language]}",
         )
     rows = published("table 3.5", language="python", setting="model", metric="max_fidelity")
-    for row in rows.itertuples():
+    for row in rows.itertuples() if worth_showing(results) else ():
         size = published_value("section 3.3", qubits=row.qubits)
         label = f"published: {MODEL}, {row.qubits} qubits, Python"
         axes.errorbar(

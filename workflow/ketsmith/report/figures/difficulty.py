@@ -1,5 +1,6 @@
 """Fidelity against entanglement, distance from the training set, and CNOTs."""
 
+from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
@@ -8,20 +9,21 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from ketsmith.data.target_file import exact_states
-from ketsmith.evaluation.statistics import Z95
+from ketsmith.evaluation.statistics import along_curve
 from ketsmith.parquet import read_table, states_of
 from ketsmith.quantum.overlaps import entanglement, nearest
 from ketsmith.report.comparing import SET_NAMES, UNSEEN, method_of
+from ketsmith.report.curves import INTERVALS, plot_intervals
 from ketsmith.report.method_styles import style_of
 from ketsmith.report.plotting import Drawn, new_figure, shared_legend
-from ketsmith.report.results import Result, some, unseen
+from ketsmith.report.results import Result, pooled, some, unseen
 
 TITLE = "What makes a target hard"
 CAPTION = (
     "Best fidelity against a target's entanglement, against its distance from the training set, "
     "and against the most CNOTs that a circuit may have."
 )
-BINS, MOST_CNOTS = 5, 10
+BINS, BUDGETS = 5, range(11)
 AXES = {
     "entanglement": "Entanglement (Meyer–Wallach)",
     "distance": "1 − fidelity with the nearest\ntraining state",
@@ -29,47 +31,55 @@ AXES = {
 
 
 def by_target(result: Result, trained_on: np.ndarray) -> pd.DataFrame:
+    """Each quantity has a column for each seed, or just one."""
     states, scores = exact_states([result.targets_file])[: result.targets], result.scores
-    table = pd.DataFrame(
-        {"entanglement": entanglement(states), "distance": 1 - nearest(states, trained_on)[1]}
-    )
-    table["best"] = result.draws["max_fidelity"].groupby("target_id").mean()
-    for budget in range(MOST_CNOTS + 1):
+    tables: dict[str | int, pd.DataFrame] = {
+        "entanglement": pd.DataFrame(entanglement(states)),
+        "distance": pd.DataFrame(1 - nearest(states, trained_on)[1]),
+        "best": result.by_seed("max_fidelity"),
+    }
+    for budget in BUDGETS:
         allowed = scores["fidelity"].where(scores["cx"] <= budget, 0)
-        table[budget] = (
-            allowed.groupby([scores["target_id"], scores["repeat"]])
-            .max()
-            .groupby("target_id")
-            .mean()
+        tables[budget] = result.by_seed(
+            allowed.groupby([scores["target_id"], scores["repeat"]]).max()
         )
-    return table.dropna()
+    return pd.concat(tables, axis=1).dropna()
 
 
 def draw_row(row: list[Axes], table: pd.DataFrame, **style: Any) -> None:
-    for axes, column in zip(row, AXES, strict=False):
-        bins = table.groupby(table[column].rank(method="first").sub(1) * BINS // len(table))
-        axes.errorbar(
-            bins[column].mean(), bins["best"].mean(), Z95 * bins["best"].sem(), lw=0.9, **style
-        )
-    budgets = table[list(range(MOST_CNOTS + 1))]
-    row[2].errorbar(budgets.columns, budgets.mean(), Z95 * budgets.sem(), lw=0.9, **style)
+    for axes, name in zip(row, AXES, strict=False):
+        places = table[name, 0]
+        bins = places.rank(method="first").sub(1) * BINS // len(table)
+        intervals = [along_curve(part) for _, part in table["best"].groupby(bins)]
+        plot_intervals(axes, places.groupby(bins).mean(), intervals, lw=0.9, **style)
+    intervals = [along_curve(table[budget]) for budget in BUDGETS]
+    plot_intervals(row[2], BUDGETS, intervals, lw=0.9, **style)
+
+
+def curves_of(results: list[Result]) -> list[list[Result]]:
+    """A curve joins one run's target sets, as far as they were sampled alike."""
+    curves: dict[Any, dict[str, Result]] = defaultdict(dict)
+    for result in results:
+        sets = curves[result.run, result.samples, len(result.seeds)]
+        rivals = [result, sets.get(result.target_set, result)]
+        sets[result.target_set] = max(rivals, key=lambda each: (each.targets, each.repeats))
+    return [list(sets.values()) for sets in curves.values()]
 
 
 def draw(results: list[Result], training_sets: list[tuple[int, Path]]) -> Drawn:
-    results = some([result for result in unseen(results) if result.target_set in SET_NAMES])
+    results = some([result for result in unseen(pooled(results)) if result.target_set in SET_NAMES])
     sizes = sorted({result.qubits for result in results})
     figure = new_figure(1.9 * len(sizes) + 0.9)
     grid = figure.subplots(len(sizes), 3, sharey="row", squeeze=False)
     for row, qubits in zip(grid, sizes, strict=True):
         (train,) = some([path for size, path in training_sets if size == qubits])
         trained_on = states_of(read_table(train, ["state_re", "state_im"]))
-        for name in dict.fromkeys(result.run for result in results if result.qubits == qubits):
-            parts = [result for result in results if result.run == name]
+        for parts in curves_of([result for result in results if result.qubits == qubits]):
             table = pd.concat([by_target(part, trained_on) for part in parts], ignore_index=True)
             draw_row(
                 row,
                 table,
-                label=method_of(parts[0], results, seeds=False),
+                label=method_of(parts[0], results),
                 ms=3,
                 **style_of(parts[0], results),
             )
@@ -80,8 +90,8 @@ def draw(results: list[Result], training_sets: list[tuple[int, Path]]) -> Drawn:
     shared_legend(figure)
     datasets = ", ".join(path.parent.name for _, path in training_sets)
     return figure, [
-        f"Validation and Haar-random targets together, in {BINS} equal groups, with 95% intervals. "
-        f"Distance is from {datasets}. A target without a "
-        "circuit within the allowed CNOTs counts as 0.",
+        f"Validation targets and any Haar-random ones together, in {BINS} equal groups. Distance "
+        f"is from {datasets}. A target without a circuit within the allowed CNOTs counts as 0.",
+        INTERVALS,
         UNSEEN,
     ]

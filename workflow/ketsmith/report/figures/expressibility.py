@@ -32,6 +32,7 @@ def draw(measured: list[tuple[Json, Json]]) -> Drawn:
         )
         top.set(title=f"{qubits} qubits", xlabel=r"$|\langle 0|U|0\rangle|^2$", xlim=(0, 1))
         published = published_value("figure 2.5", qubits=qubits)
+        published = published if dataset["gate_set_like"] == "thesis" else np.nan
         values = f"KL = {dataset['value']:.3f} ± {dataset['standard_error']:.3f}"
         values += "" if np.isnan(published) else f"\npublished: {published:.3f}"
         top.text(0.97, 0.95, values, transform=top.transAxes, ha="right", va="top")

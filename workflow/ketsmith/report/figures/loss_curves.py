@@ -5,6 +5,7 @@ import textwrap
 
 import numpy as np
 import pandas as pd
+from matplotlib.ticker import LogLocator, NullFormatter
 
 from ketsmith.evaluation.labels import Labels
 from ketsmith.files import Json
@@ -29,6 +30,9 @@ def draw(models: list[tuple[Labels, Json]]) -> Drawn:
         axes.plot(steps, values, color=ORANGE, label="validation")
         axes.plot(training["best_step"], values.min(), "o", color="black", label="kept")
         axes.set(xlabel="Step", ylabel="Loss (nats per token)", yscale="log")
+        axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+        axes.yaxis.set_major_formatter("{x:g}")
+        axes.yaxis.set_minor_formatter(NullFormatter())
         axes.set_title(textwrap.fill(labels.run, 100 // columns), size=7)
     shared_legend(figure)
     return figure, []

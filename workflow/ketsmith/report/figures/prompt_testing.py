@@ -4,7 +4,7 @@ from ketsmith.evaluation.statistics import Z95
 from ketsmith.files import Json
 from ketsmith.report.panels import text_panel
 from ketsmith.report.plotting import BLUE, GREY, Drawn, new_figure, shared_legend
-from ketsmith.report.published import MODEL, published_value
+from ketsmith.report.published import MODEL, published_value, worth_showing
 from ketsmith.report.results import Result
 
 TITLE = "Prompt testing"
@@ -26,10 +26,9 @@ def draw(probe: Json, results: list[Result]) -> Drawn:
     for place, (style, setting) in enumerate(PUBLISHED_AS.items()):
         value = published_value("figure 2.6", setting=setting)
         label = f"published, {MODEL}"
-        axes.bar_label(
-            axes.bar(place + 0.2, value, 0.38, fc="white", ec=GREY, hatch="///", label=label),
-            fmt="%.2f",
-        )
+        if worth_showing(results, samples=None):
+            bar = axes.bar(place + 0.2, value, 0.38, fc="white", ec=GREY, hatch="///", label=label)
+            axes.bar_label(bar, fmt="%.2f")
         matching = [result for result in results if result.prompt == style]
         if not matching:
             axes.text(

@@ -5,7 +5,7 @@ import numpy as np
 from ketsmith.evaluation.labels import Labels
 from ketsmith.files import Json
 from ketsmith.report.plotting import BLUE, ORANGE, Drawn, new_figure, shared_legend
-from ketsmith.report.published import MODEL, published_value
+from ketsmith.report.published import MODEL, published_value, worth_showing
 from ketsmith.report.results import LANGUAGES, some
 
 TITLE = "Token lengths"
@@ -28,7 +28,8 @@ def draw(encodings: list[tuple[Labels, Json]]) -> Drawn:
                 lengths, bins, weights=shares, histtype="step", color=COLOUR[language], label=name
             )
             means.append(f"{name} {lengths @ shares:.0f}")
-        if not np.isnan(published := published_value("figure 3.2", qubits=qubits)):
+        published = published_value("figure 3.2", qubits=qubits)
+        if not np.isnan(published) and worth_showing([labels for labels, _ in encodings], None):
             axes.axvline(
                 published,
                 ymax=0.7,

@@ -11,11 +11,10 @@ CAPTION = "The fine-tuned model beside random circuits that ignore the target."
 
 
 def tabulate(results: list[Result]) -> Table:
-    results = [result for result in results if result.qubits <= 2]
     table = fidelity_table(
         results,
         "Generator",
         lambda result: result.generator.replace("llm", "model"),
         published("table 3.4"),
     )
-    return table._replace(findings=[against_chance(r) for r in results if r.generator == "llm"])
+    return table._replace(findings=[against_chance(r) for r in results if r.recipe == "thesis"])

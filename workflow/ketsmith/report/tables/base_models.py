@@ -13,6 +13,7 @@ def tabulate(results: list[Result]) -> Table:
     return fidelity_table(
         results,
         "Base model",
-        lambda result: result.published_as or result.name,
+        lambda result: result.published_as or result.base or result.generator,
         published("table 3.1"),
+        samples=10,
     )

@@ -10,6 +10,12 @@ from ketsmith.report.tabulating import Table, number
 TITLE = "Gate-constrained prompts (section 3.4)"
 CAPTION = "The share of targets for which a sample prepares the exact state with the allowed gates."
 EXACT_WITHIN = 1e-9
+PUBLISHED_SAMPLES = 20
+
+
+def is_like(result: Result) -> bool:
+    setting = result.generator, result.drawn_like, result.qubits, result.samples
+    return setting == ("llm", "furrutter", 3, PUBLISHED_SAMPLES)
 
 
 def tabulate(results: list[Result]) -> Table:
@@ -42,11 +48,11 @@ def tabulate(results: list[Result]) -> Table:
                 f"{number(estimate.mean)} ± {number(estimate.standard_error)} ({count} targets)"
             )
         published = published_value("section 3.4", language=result.language)
-        published = published if result.generator == "llm" else float("nan")
+        published = published if is_like(result) else float("nan")
         table.data.append({"status": "measured", **data, "published_matches": published})
         table.shown.append(shown | {"Published": number(published)})
     for language, name in LANGUAGES.items():
-        if not any(r.generator == "llm" and r.language == language for r in results):
+        if not any(is_like(r) and r.language == language for r in results):
             published = published_value("section 3.4", language=language)
             table.data.append(
                 {"status": "not run", "language": language, "published_matches": published}

@@ -14,7 +14,7 @@ CAPTION = (
     "KL divergence from Haar-random states, averaged over qubit counts. Lower is more expressive."
 )
 PUBLISHED_AS = {
-    "random": ("table 3.7", "thesis"),
+    "thesis": ("table 3.7", "thesis"),
     "furrutter": ("table 3.7", "furrutter"),
     "selig": ("table 3.7", "selig"),
     "discarded": ("section 2.2.1", "first gate set"),
@@ -27,7 +27,7 @@ def tabulate(measured: list[tuple[Json, Json]]) -> Table:
         families[labels["circuits"]].append(labels | values)
     table = Table([], [], [])
     for name, members in some(list(families.items())):
-        item, setting = PUBLISHED_AS.get(name, ("", ""))
+        item, setting = PUBLISHED_AS.get(members[0]["gate_set_like"], ("", ""))
         row = {
             "circuits": name,
             "gates": " ".join(members[0]["gates"]),

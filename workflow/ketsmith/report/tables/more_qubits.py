@@ -11,7 +11,7 @@ CAPTION = "The fine-tuned model beside random circuits that ignore the target."
 
 def tabulate(results: list[Result]) -> Table:
     return fidelity_table(
-        [result for result in results if result.qubits > 2],
+        results,
         "Generator",
         lambda result: result.generator.replace("llm", "model"),
         published("table 3.5"),

@@ -2,7 +2,7 @@
 
 from ketsmith.parquet import read_table
 from ketsmith.report.comparing import identity, method_of
-from ketsmith.report.results import Result, some
+from ketsmith.report.results import Result, pooled, some
 from ketsmith.report.tabulating import Table, number
 
 TITLE = "Named states"
@@ -10,7 +10,7 @@ CAPTION = "The best fidelity for each of the well-known entangled states."
 
 
 def tabulate(results: list[Result]) -> Table:
-    results = some([result for result in results if result.target_set == "named"])
+    results = some(pooled(results))
     data, rows = [], dict[tuple[int, int], dict[str, str]]()
     for result in results:
         names = read_table(result.targets_file, ["name"])["name"].to_pylist()

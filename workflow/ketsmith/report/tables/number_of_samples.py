@@ -16,4 +16,5 @@ def tabulate(results: list[Result]) -> Table:
         lambda result: f"samples={result.samples}",
         published("table 3.2"),
         lambda setting: setting.removeprefix("samples="),
+        samples=None,
     )

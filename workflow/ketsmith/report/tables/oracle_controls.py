@@ -1,16 +1,16 @@
 """The oracle recipe's seeds and controls."""
 
-from ketsmith.evaluation.statistics import bootstrap, paired_differences
+from ketsmith.evaluation.statistics import over_seeds
 from ketsmith.report.comparing import (
-    BOOTSTRAP,
     UNSEEN,
     by_group,
     identity,
     interval_columns,
     interval_text,
     method_of,
+    notes_for,
 )
-from ketsmith.report.results import Result, some, unseen
+from ketsmith.report.results import Result, pooled, some, unseen
 from ketsmith.report.tabulating import Table, number
 
 TITLE = "Seeds and controls of the oracle recipe"
@@ -21,14 +21,17 @@ def tabulate(results: list[Result]) -> Table:
     table = Table(
         [],
         [],
-        [f"{BOOTSTRAP} Each difference is paired with the first row on its targets.", UNSEEN],
+        [
+            *notes_for(pooled(results)),
+            "Each difference is paired with the first row on its targets.",
+            UNSEEN,
+        ],
     )
-    for (target_set, qubits), group in by_group(some(unseen(results))).items():
-        for result in group:
-            best, average = (bootstrap(result.draws[m]) for m in ("max_fidelity", "avg_fidelity"))
-            change = bootstrap(
-                paired_differences(*(r.draws["avg_fidelity"] for r in (result, group[0])))
-            )
+    for target_set, qubits, group in by_group(some(unseen(results))):
+        for result in [*group, *(result for result in pooled(group) if result.seeds)]:
+            best, average = (result.interval(m) for m in ("max_fidelity", "avg_fidelity"))
+            own, first = (each.by_seed("avg_fidelity") for each in (result, group[0]))
+            change = over_seeds(own, first).within(-1, 1)
             intervals = {"max_fidelity": best, "avg_fidelity": average, "avg_difference": change}
             row = identity(result) | {"control": result.control, "targets": result.target_count}
             for name, interval in intervals.items():
@@ -36,7 +39,7 @@ def tabulate(results: list[Result]) -> Table:
             table.data.append(row | result.draws[["valid", "best_cx"]].mean().to_dict())
             table.shown.append(
                 {
-                    "Run": method_of(result, group),
+                    "Run": method_of(result, group) + (", all seeds" if result.seeds else ""),
                     "Targets": f"{result.target_count} {target_set}, {qubits} qubits",
                     "Best": interval_text(best),
                     "Average": interval_text(average),

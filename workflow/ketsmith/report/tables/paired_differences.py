@@ -1,10 +1,10 @@
 """Paired differences, and the findings that they allow."""
 
 from collections import defaultdict
+from itertools import permutations
 
-from ketsmith.evaluation.statistics import Interval, bootstrap, paired_differences
+from ketsmith.evaluation.statistics import Interval, over_seeds
 from ketsmith.report.comparing import (
-    BOOTSTRAP,
     SET_NAMES,
     UNSEEN,
     by_group,
@@ -12,9 +12,10 @@ from ketsmith.report.comparing import (
     interval_columns,
     interval_text,
     method_of,
+    notes_for,
 )
-from ketsmith.report.published import MODEL, published
-from ketsmith.report.results import Result, some, unseen
+from ketsmith.report.published import MODEL, is_like_published, published
+from ketsmith.report.results import Result, pooled, some, unseen
 from ketsmith.report.tabulating import Table
 
 TITLE = "Paired differences"
@@ -38,7 +39,7 @@ def product_finding(results: list[Result]) -> list[str]:
     products = [
         r
         for r in results
-        if r.generator == "product" and r.target_set == "validation" and 2 <= r.qubits <= 4
+        if r.generator == "product" and is_like_published(r, samples=None) and 2 <= r.qubits <= 4
     ]
     if not products:
         return []
@@ -52,48 +53,41 @@ def product_finding(results: list[Result]) -> list[str]:
     ]
 
 
-def tabulate(results: list[Result]) -> Table:
-    results = unseen(results)
-    table = Table(
-        [], [], [f"{BOOTSTRAP} A difference is undecided if its interval holds 0.", UNSEEN]
-    )
-    claims = defaultdict(list)
-    for (target_set, qubits), group in by_group(results).items():
-        if target_set == "named":
-            continue
-        references = [r for r in group if r.role == "reference" or r.recipe == "thesis"]
-        for result in (r for r in group if r.role == "contender"):
-            for other in (reference for reference in references if reference is not result):
-                best = result.draws["max_fidelity"]
-                differences = paired_differences(best, other.draws["max_fidelity"])
-                interval, name = bootstrap(differences), method_of(result, group)
-                data = {
-                    "against": other.run,
-                    "targets": len(differences),
-                    "verdict": verdict(interval),
+def tabulate(results: list[Result], pairs: list[list[str]], chosen: bool) -> Table:
+    """`pairs` hold keys. The findings tell of all that the user has `chosen`, and otherwise of
+    those with the best product state."""
+    results = unseen(pooled(results))
+    notes = [notes_for(results)[0], "A difference is undecided if its interval holds 0.", UNSEEN]
+    table, claims = Table([], [], notes), defaultdict(list)
+    for target_set, qubits, group in by_group(results):
+        for result, other in permutations(group, 2):
+            best, rival = result.by_seed("max_fidelity"), other.by_seed("max_fidelity")
+            shared = best.index.intersection(rival.index)
+            if [result.key, other.key] not in pairs or shared.empty:
+                continue
+            interval = over_seeds(best, rival).within(-1, 1)
+            name, against = method_of(result, results), method_of(other, results)
+            data = {"against": other.run, "targets": len(shared), "verdict": verdict(interval)}
+            table.data.append(identity(result) | data | interval_columns("difference", interval))
+            table.shown.append(
+                {
+                    "Generator": name,
+                    "Against": against,
+                    "Qubits": str(qubits),
+                    "Targets": f"{len(shared)} {target_set}",
+                    "Difference": interval_text(interval, signed=True),
+                    "Verdict": verdict(interval),
                 }
-                table.data.append(
-                    identity(result) | data | interval_columns("difference", interval)
+            )
+            if chosen or other.generator == "product":
+                claims[name, against, SET_NAMES.get(target_set, target_set), result.samples].append(
+                    f"{best.loc[shared].mean(axis=None):.3f} on {qubits} qubits "
+                    f"({verdict(interval)}: {interval_text(interval, True)})"
                 )
-                table.shown.append(
-                    {
-                        "Generator": name,
-                        "Against": method_of(other, group),
-                        "Qubits": str(qubits),
-                        "Targets": f"{len(differences)} {target_set}",
-                        "Difference": interval_text(interval, signed=True),
-                        "Verdict": verdict(interval),
-                    }
-                )
-                if other.generator == "product" and target_set in SET_NAMES:
-                    claims[name, target_set, result.samples].append(
-                        f"{best.mean():.3f} on {qubits} qubits ({verdict(interval)}: "
-                        f"{interval_text(interval, True)})"
-                    )
     some(table.data)
     findings = [
-        f"{name}: best of {samples} on {SET_NAMES[target_set]} targets, paired "
-        f"with the best product state, is {'; '.join(parts)}."
-        for (name, target_set, samples), parts in claims.items()
+        f"{name}: best of {samples} on {target_set} targets, paired with {against}, is "
+        f"{'; '.join(parts)}."
+        for (name, against, target_set, samples), parts in claims.items()
     ]
     return table._replace(findings=product_finding(results) + findings)

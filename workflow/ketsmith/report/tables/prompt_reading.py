@@ -1,15 +1,14 @@
 """Each model's samples, rescored against other targets."""
 
-from ketsmith.evaluation.statistics import bootstrap
 from ketsmith.report.comparing import (
-    BOOTSTRAP,
     UNSEEN,
     identity,
     interval_columns,
     interval_text,
     method_of,
+    notes_for,
 )
-from ketsmith.report.results import Result, some, unseen
+from ketsmith.report.results import Result, pooled, some, unseen
 from ketsmith.report.tabulating import Table, number
 
 TITLE = "Does a model read its prompt?"
@@ -25,15 +24,15 @@ COLUMNS = {
 
 
 def tabulate(results: list[Result]) -> Table:
-    results = [
-        r
-        for r in unseen(results)
-        if r.target_set == "validation" and not r.run.startswith("baseline")
-    ]
-    table = Table([], [], [f"The other target is the next one in the set. {BOOTSTRAP}", UNSEEN])
+    results = unseen(pooled(results))
+    table = Table(
+        [], [], ["The other target is the next one in the set.", notes_for(results)[0], UNSEEN]
+    )
     for result in some(results):
         means = result.draws[list(COLUMNS)].mean()
-        gain = bootstrap(result.draws["avg_fidelity"] - result.draws["avg_other_fidelity"])
+        gain = result.interval(
+            result.draws["avg_fidelity"] - result.draws["avg_other_fidelity"], lowest=-1
+        )
         table.data.append(
             identity(result)
             | {"targets": result.target_count}

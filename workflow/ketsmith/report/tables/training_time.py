@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from ketsmith.evaluation.labels import Labels
 from ketsmith.files import Json
-from ketsmith.report.published import MODEL, published, published_value
+from ketsmith.report.published import MODEL, published, published_value, worth_showing
 from ketsmith.report.results import LANGUAGES
 from ketsmith.report.tabulating import Table, number
 
@@ -15,8 +15,10 @@ CAPTION = "Wall-clock time of the training steps and evaluations, summed over re
 def tabulate(models: list[tuple[Labels, Json]]) -> Table:
     note = f"Published times are for {MODEL} on one A100, or two for 4 qubits."
     table = Table([], [], [note])
-    for qubits in sorted({*published("table 3.6")["qubits"], *(m.qubits for m, _ in models)}):
-        days = published_value("table 3.6", qubits=qubits)
+    shown_too = worth_showing([labels for labels, _ in models], samples=None)
+    published_qubits = published("table 3.6")["qubits"] if shown_too else []
+    for qubits in sorted({*published_qubits, *(m.qubits for m, _ in models)}):
+        days = published_value("table 3.6", qubits=qubits) if shown_too else float("nan")
         matching = [model for model in models if model[0].qubits == qubits]
         data = [{"status": "not run"}]
         shown = [

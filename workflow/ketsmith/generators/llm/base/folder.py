@@ -68,7 +68,8 @@ def _places(base: Fetched, near: Path) -> Iterator[Path]:
     if is_folder(base.source):
         source = Path(base.source).expanduser()
         yield from (project / source for project in (near.resolve(), *near.resolve().parents))
-    yield Path(base.path)
+    if base.path:  # an exported model has none
+        yield Path(base.path)
     if not is_folder(base.source):
         from huggingface_hub import try_to_load_from_cache
 

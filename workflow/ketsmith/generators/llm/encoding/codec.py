@@ -34,6 +34,11 @@ class Codec:
             raise KetsmithError("the tokenizer has no end token; choose a causal language model.")
         self.stop_ids = sorted({self.end_id, self.tokenizer.eos_token_id} - {None})
 
+    @property
+    def frame_parts(self) -> list[str]:
+        """The text before a question, and that after it."""
+        return self.frame.split(_QUESTION)
+
     def _chat(self, *turns: str) -> str:
         roles = ("user", "assistant")
         return self.tokenizer.apply_chat_template(

@@ -21,6 +21,8 @@ class Encoding(Wording):
     new_token_codes: list[tuple[str, float]] = field(default_factory=list)
     head_ids: list[int] | None = None  # the old tokens that a cut-down head keeps
     first_new_id: int = 0
+    preamble: str = ""  # worked examples that stand before every question
+    next_question: str | None = None  # where the reply ends, of a model that would write on
 
     @classmethod
     def of(cls, content: Json) -> "Encoding":

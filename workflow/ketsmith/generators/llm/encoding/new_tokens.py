@@ -8,6 +8,7 @@ import pyarrow as pa
 from ketsmith.data.prompts import PHASE_STEPS, SIZE_STEPS, phase_word, size_word
 from ketsmith.parquet import states_of
 from ketsmith.quantum.angles import radians
+from ketsmith.quantum.definitions import without_definitions
 from ketsmith.quantum.render import header
 from ketsmith.quantum.states import qubit_count
 
@@ -20,7 +21,10 @@ def _opening(train: pa.Table, language: str) -> str:
 
 
 def gate_lines(train: pa.Table, language: str) -> list[str]:
-    start, codes = len(_opening(train, language)), train[language].to_pylist()
+    start, codes = (
+        len(_opening(train, language)),
+        map(without_definitions, train[language].to_pylist()),
+    )
     return sorted({line for code in codes for line in code[start:].splitlines(keepends=True)})
 
 

@@ -59,6 +59,8 @@ def base_network(encoding: Encoding, hardware: Hardware, near: Path = Path()) ->
 @torch.no_grad()
 def load_trained(trained: Trained, hardware: Hardware) -> Network:
     """A run's best checkpoint, merged into its base model."""
+    if not trained.adapted:
+        return base_network(trained.encoding, hardware, trained.manifest).eval()
     folder = weights_folder(trained.manifest)
     read_weights(folder / WEIGHTS_FILE)  # peft would not name a damaged file
     network = base_network(trained.encoding, hardware, trained.manifest)

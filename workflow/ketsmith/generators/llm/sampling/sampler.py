@@ -37,14 +37,22 @@ class Sampler:
         hardware = choose_hardware(machine, trained.precision)
         return cls(load_trained(trained, hardware), trained.encoding, hardware, trained.manifest)
 
+    def questions(self, targets: Sequence[Target]) -> list[str]:
+        language, style = self.encoding.language, self.encoding.prompt
+        asked = (question(t.shown, language, style, t.allowed_gates) for t in targets)
+        return [self.encoding.preamble + text for text in asked]
+
+    def reply(self, text: str, cut_off: bool) -> tuple[str, bool]:
+        ending = self.encoding.next_question
+        if ending and ending in text:
+            return text.partition(ending)[0], False
+        return text, cut_off
+
     def sample(
         self, targets: Sequence[Target], repeat: int, samples: int, decoding: Decoding, seed: int
     ) -> list[Sample]:
         started = time.perf_counter()
-        language, style = self.encoding.language, self.encoding.prompt
-        prompts = self.codec.prompts(
-            [question(target.shown, language, style, target.allowed_gates) for target in targets]
-        )
+        language, prompts = self.encoding.language, self.codec.prompts(self.questions(targets))
         if decoding.beams > 1:
             completions = [self._beam_search(prompt, decoding.beams) for prompt in prompts]
         else:
@@ -60,9 +68,10 @@ class Sampler:
             )
         texts = self.codec.decode([ids for ids, _ in completions])
         seconds = (time.perf_counter() - started) / len(texts)
+        replies = (self.reply(text, cut) for text, (_, cut) in zip(texts, completions, strict=True))
         return [
             Sample(targets[i // samples].id, repeat, i % samples, text, language, seconds, 0, cut)
-            for i, (text, (_, cut)) in enumerate(zip(texts, completions, strict=True))
+            for i, (text, cut) in enumerate(replies)
         ]
 
     def _beam_search(self, prompt: list[int], beams: int) -> Completion:

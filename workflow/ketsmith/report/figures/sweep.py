@@ -1,0 +1,46 @@
+"""Fidelity along one swept setting."""
+
+from ketsmith.report.comparing import SET_NAMES, UNSEEN
+from ketsmith.report.curves import INTERVALS, SINGLE_SEEDS, plot_metric
+from ketsmith.report.plotting import COLOURS, MARKERS, Drawn, new_figure, shared_legend
+from ketsmith.report.results import Result
+from ketsmith.report.sweeps import curves_of
+
+TITLE = "Fidelity against {setting}"
+CAPTION = "Best and average fidelity for each value of {setting}."
+METRICS = {"max_fidelity": "Best fidelity", "avg_fidelity": "Average fidelity"}
+NUDGE = 0.04  # between the curves, so that their intervals do not hide one another
+
+
+def draw(results: list[Result], setting: str) -> Drawn:
+    curves = curves_of(results, setting)
+    values = list(
+        dict.fromkeys(getattr(result, setting) for _, curve in curves for result in curve)
+    )
+    if not any(isinstance(value, str) for value in values):
+        values.sort()
+    names = list(dict.fromkeys(name for name, _ in curves))
+    sets = list(dict.fromkeys(curve[0].targets_key for _, curve in curves))
+    figure = new_figure(2.3 * len(sets) + 0.7)
+    grid = figure.subplots(len(sets), len(METRICS), squeeze=False)
+    for name, curve in curves:
+        first, index = curve[0], names.index(name)
+        style = {"color": COLOURS[index % len(COLOURS)], "marker": MARKERS[index % len(MARKERS)]}
+        targets = SET_NAMES.get(first.target_set, first.target_set)
+        shift = NUDGE * (index - (len(names) - 1) / 2)
+        places = [values.index(getattr(result, setting)) + shift for result in curve]
+        for axes, metric in zip(grid[sets.index(first.targets_key)], METRICS, strict=True):
+            plot_metric(axes, places, curve, metric, label=name, lw=0.9, **style)
+            axes.set_xticks(range(len(values)), map(str, values))
+            axes.set(
+                title=f"{targets} targets, {first.qubits} qubits",
+                xlabel=setting,
+                ylabel=METRICS[metric],
+                xlim=(-0.5, len(values) - 0.5),
+            )
+    for axes in figure.axes:
+        low, high = axes.get_ylim()
+        axes.set_ylim(max(low, -0.01), min(high, 1.01))
+    shared_legend(figure, 2)
+    seeds = [SINGLE_SEEDS] if any(result.seeds for _, curve in curves for result in curve) else []
+    return figure, [INTERVALS, *seeds, UNSEEN]

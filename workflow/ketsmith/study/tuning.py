@@ -1,0 +1,43 @@
+"""The training and sampling settings of a cell: the study's own, but for those that it changes."""
+
+from typing import Any
+
+from ketsmith.study.schema import Cell, Study, Training
+from ketsmith.study.values import for_qubits
+
+BY_DECODING = {
+    "top-p": ("top_p", "temperature"),
+    "top-k": ("top_k", "temperature"),
+    "beam": ("beams",),
+    "greedy": (),
+}
+# These leave the model as it is, so runs that differ only in them share it.
+OF_SAMPLING = ("top_p", "top_k", "beams", "temperature")
+
+
+def study_settings(study: Study, cell: Cell) -> dict[str, Any]:
+    """Those that apply to the cell, as the study's sections have them."""
+    found: dict[str, Any] = {}
+    if cell.generator == "stepwise":
+        found = dict(study.stepwise)
+    elif cell.fine_tuned:
+        training: Training = study.oracle if cell.recipe == "oracle" else study.training
+        found = dict(training)
+    elif cell.generator == "llm":
+        found = {"precision": study.training.precision, "reply_tokens": study.sampling.reply_tokens}
+    if cell.generator == "llm":
+        found |= {name: getattr(study.sampling, name) for name in BY_DECODING[cell.decoding]}
+    return {k: for_qubits(v, cell.qubits) if isinstance(v, dict) else v for k, v in found.items()}
+
+
+def settings_of(study: Study, cell: Cell) -> dict[str, Any]:
+    return study_settings(study, cell) | cell.tuned
+
+
+def suffix(cell: Cell, sampling: bool) -> str:
+    """What sets a name apart from that of the run with the study's own settings."""
+    return "".join(
+        f"-{name.replace('_', '')}{value}".replace("learningrate", "lr")
+        for name, value in sorted(cell.tuned.items())
+        if (name in OF_SAMPLING) == sampling
+    )
