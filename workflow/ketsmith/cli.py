@@ -50,7 +50,8 @@ def prepare(
         bool, typer.Option("--json", help="Print the circuit and its facts as JSON.")
     ] = False,
     model: Annotated[
-        Path | None, typer.Option(help="Ask a trained model: results/<study>/runs/<run>.")
+        Path | None,
+        typer.Option(help="Ask a model: results/<study>/runs/<run>, or an exported one."),
     ] = None,
     samples: Annotated[
         int | None, typer.Option(min=1, max=10_000, help="Circuits to ask it for; 50 by default.")
@@ -89,6 +90,16 @@ def init(directory: Path) -> None:
 
     init_project(directory)
     typer.echo(f"Ready. Run the laptop study with: cd {directory} && snakemake -c all")
+
+
+@app.command()
+def export(
+    run: Annotated[Path, typer.Argument(help="results/<study>/runs/<run>")], directory: Path
+) -> None:
+    """Write a fine-tuned model as a Hugging Face folder, with a model card."""
+    from ketsmith.commands import export as command
+
+    typer.echo(command.export(run, directory))
 
 
 @app.command(context_settings=PASSING_ON)

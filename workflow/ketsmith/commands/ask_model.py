@@ -4,12 +4,13 @@ from pathlib import Path
 
 import numpy as np
 
+from ketsmith.commands.stored_run import find_run
 from ketsmith.data.target_file import Target
 from ketsmith.errors import KetsmithError
 from ketsmith.evaluation.judge import judge
 from ketsmith.evaluation.read_qasm import read_qasm
 from ketsmith.files import read_json
-from ketsmith.generators.llm.settings import Decoding
+from ketsmith.generators.llm.base.folder import WEIGHTS, is_folder
 from ketsmith.generators.llm.trained import Trained
 from ketsmith.jobs.machine import Machine
 from ketsmith.quantum.render import render
@@ -21,17 +22,12 @@ from ketsmith.synthesis.operations import Operations
 from ketsmith.synthesis.preparation import Preparation, verified
 from ketsmith.synthesis.solver import EXACT
 
-THESIS_DECODING = Decoding(top_p=0.9)
-STEPWISE_TEMPERATURE = 0.3
 FRESH_STARTS = 7
 
 
 def _replies(run: Path, state: np.ndarray, samples: int, seed: int) -> list[tuple[str, str]]:
-    path = run if run.name == "manifest.json" else run / "manifest.json"
-    if not path.is_file():
-        raise KetsmithError(
-            f"{run} holds no trained model; give a folder like results/<study>/runs/<run>."
-        )
+    stored = find_run(run)
+    path, decoding = stored.manifest, stored.decoding
     manifest = read_json(path)
     stepwise = manifest["generator"] == "stepwise"
     qubits = (
@@ -44,14 +40,18 @@ def _replies(run: Path, state: np.ndarray, samples: int, seed: int) -> list[tupl
     if stepwise:
         from ketsmith.generators.stepwise.propose import load_policy
 
-        circuits = load_policy(path).propose(state, samples, stream(seed), STEPWISE_TEMPERATURE)
+        circuits = load_policy(path).propose(state, samples, stream(seed), decoding.temperature)
         return [(render(circuit, qubits, "qasm"), "qasm") for circuit in circuits]
 
+    from ketsmith.generators.llm.base.fetch import SMALL_FILES, download
     from ketsmith.generators.llm.sampling.sampler import Sampler
 
     trained = Trained.read(path)
+    if not (base := trained.encoding.base).path and not is_folder(base.source):
+        download(base.source, base.revision, SMALL_FILES + WEIGHTS)  # it was exported elsewhere
+    samples = 1 if decoding.beams > 1 or decoding.top_k == 1 else samples
     target = Target(0, state, round_amplitudes(state), state, trained.encoding.gate_pool)
-    drawn = Sampler.of(trained, Machine()).sample([target], 0, samples, THESIS_DECODING, seed)
+    drawn = Sampler.of(trained, Machine()).sample([target], 0, samples, decoding, seed)
     return [(sample.text, sample.language) for sample in drawn if not sample.cut_off]
 
 

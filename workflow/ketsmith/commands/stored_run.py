@@ -1,0 +1,74 @@
+"""A run as it lies on disk, among a study's results or in an exported folder."""
+
+from dataclasses import dataclass, fields
+from pathlib import Path
+
+from ketsmith.errors import KetsmithError
+from ketsmith.files import Json, file_digest, read_json, read_versioned_json
+from ketsmith.generators.llm.settings import Decoding
+from ketsmith.jobs.receipts import RECEIPT_VERSION
+from ketsmith.study.schema import Sampling, Stepwise
+
+EXPORTED_MANIFEST = Path("ketsmith/manifest.json")
+NEVER_SAMPLED = {
+    "llm": Decoding(Sampling().temperature, top_p=Sampling().top_p),
+    "stepwise": Decoding(Stepwise().temperature),
+}
+
+
+@dataclass(frozen=True)
+class StoredRun:
+    name: str
+    manifest: Path
+    decoding: Decoding  # as its samples were drawn
+
+    @property
+    def results(self) -> Path:
+        return self.manifest.parents[2]
+
+    def scores(self) -> Path | None:
+        """Its scores, if they are those of this very model."""
+        shards = list(self.results.glob(f"samples/{self.name}/*/*.parquet"))
+        scores = self.results / "scores" / f"{self.name}.parquet"
+        scored = self.results / "receipts/score" / f"{self.name}.json"
+        if not (shards and scores.exists() and scored.exists()):
+            return None
+        sampled = _sampling_receipts(self.results, self.name, self.manifest)
+        current = all(file_digest(shard) in scored.read_text() for shard in shards)
+        return scores if current and len(sampled) >= len(shards) else None
+
+
+def _sampling_receipts(results: Path, run: str, manifest: Path) -> list[Path]:
+    """Those that name this manifest as their input, oldest first."""
+    patterns = (f"receipts/{stage}/{run}/*/*.json" for stage in ("sample", "propose"))
+    receipts, model = (
+        (p for pattern in patterns for p in results.glob(pattern)),
+        file_digest(manifest),
+    )
+    return sorted((p for p in receipts if model in p.read_text()), key=lambda p: p.stat().st_mtime)
+
+
+def _decoding(settings: Json) -> Decoding:
+    flat = settings | settings.get("decoding", {})
+    return Decoding(**{f.name: flat[f.name] for f in fields(Decoding) if f.name in flat})
+
+
+def find_run(path: Path) -> StoredRun:
+    """`path` is results/<study>/runs/<run>. A run with other sampling settings than its model's
+    own has no folder there, and is named as if it had."""
+    path = (path.parent if path.name == "manifest.json" else path).resolve()
+    if (manifest := path / EXPORTED_MANIFEST).is_file():
+        return StoredRun(path.name, manifest, _decoding(read_json(manifest)))
+    model = path.name
+    while model and not (manifest := path.parent / model / "manifest.json").is_file():
+        model = model.rpartition("-")[0]
+    receipts = _sampling_receipts(path.parent.parent, path.name, manifest) if model else []
+    if receipts:
+        settings = read_versioned_json(receipts[-1], RECEIPT_VERSION)[1]["settings"]
+        return StoredRun(path.name, manifest, _decoding(settings))
+    if model != path.name:
+        raise KetsmithError(
+            f"{path} holds no trained model; give a folder like results/<study>/runs/<run>, or one "
+            "that `ketsmith export` wrote."
+        )
+    return StoredRun(path.name, manifest, NEVER_SAMPLED[read_json(manifest)["generator"]])
