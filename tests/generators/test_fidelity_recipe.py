@@ -153,7 +153,7 @@ class Pupil:
         self.texts, self.network = list(tokens), open_up(random_model(), 30)
         self.network.add_tree_tokens(FIRST_NEW, list(tokens.values()), END)
         adapter.attach_lora(self.network, 4, 16)
-        self.learner = Learner(self.network, CPU, longest=40)
+        self.learner = Learner(self.network, CPU, 40, fidelity_loss.objective)
 
     def example(self, state, edges):
         words = [f" {word}" for word in cartesian_text(state).split()]
@@ -238,23 +238,23 @@ def test_it_learns_a_state_from_the_simulator_alone(pupil, monkeypatch):
     assert fidelity(qiskit_state(written), example.state) > 0.9
 
 
-def descend(make_optimizer, left, right, steps=40):
-    """Towards a fixed matrix, seen through the rotations `left` and `right`."""
-    goal, scales = torch.as_tensor(RNG(0).normal(size=(2, 4, 4)))
+def descend(make_optimizer, left, right, first=0):
+    """Towards a fixed matrix, seen through the rotations `left` and `right`, in 40 batches."""
+    goal, *batches = torch.as_tensor(RNG(0).normal(size=(41, 4, 4)))
     weight = torch.zeros(4, 4, dtype=torch.float64, requires_grad=True)
     optimizer = make_optimizer([weight])
     optimizer.param_groups[0]["lr"] = 0.02
-    for _ in range(steps):
+    for scales in batches[first:]:
         optimizer.zero_grad()
         ((scales * (left @ weight @ right - goal)) ** 2).sum().backward()
         optimizer.step()
     return (left @ weight @ right).detach().numpy()
 
 
-def test_soap_is_adam_where_it_turns_nothing(monkeypatch):
+def test_soap_is_adam_one_step_late_where_it_turns_nothing(monkeypatch):
     monkeypatch.setattr(soap, "LONGEST_SIDE", 3)
     same = torch.eye(4, dtype=torch.float64)
-    adam = descend(lambda w: torch.optim.Adam(w, betas=(0.9, 0.99), eps=1e-10), same, same)
+    adam = descend(lambda w: torch.optim.Adam(w, betas=(0.9, 0.99), eps=1e-8), same, same, first=1)
     assert descend(soap.Soap, same, same) == pytest.approx(adam, abs=1e-8)
 
 
@@ -264,6 +264,30 @@ def test_soap_takes_the_same_path_in_any_basis():
     plain = descend(soap.Soap, same, same)
     assert descend(soap.Soap, left, right) == pytest.approx(plain, abs=1e-4)
     assert np.abs(descend(torch.optim.Adam, left, right) - plain).max() > 0.1
+
+
+def moved_by_soap(gradients):
+    weight = torch.zeros(gradients[0].shape, requires_grad=True)
+    optimizer = soap.Soap([weight])
+    optimizer.param_groups[0]["lr"] = 1
+    for weight.grad in torch.as_tensor(gradients, dtype=torch.float32):
+        optimizer.step()
+    return weight.detach().numpy()
+
+
+def test_soap_turns_a_gradient_by_the_singular_vectors_of_the_one_before():
+    first, second = gradients = RNG(0).normal(size=(2, 5, 5))
+    assert not moved_by_soap(gradients[:1]).any()
+    left, _, right = np.linalg.svd(first)
+    expected = -left @ np.sign(left.T @ second @ right.T) @ right
+    assert moved_by_soap(gradients) == pytest.approx(expected, abs=1e-4)
+
+
+@pytest.mark.parametrize("shape", [(6, 6), (40, 3), (3, 40)])
+def test_soap_does_not_magnify_the_rounding_of_its_gradients(shape):
+    gradients = RNG(0).normal(size=(8, *shape))
+    rounded_otherwise = gradients * RNG(1).normal(1, 1e-7, gradients.shape)
+    assert moved_by_soap(rounded_otherwise) == pytest.approx(moved_by_soap(gradients), abs=1e-3)
 
 
 @pytest.mark.parametrize(("prompt", "embedded"), [("pauli", -334690.7), ("cartesian", 115744.1)])

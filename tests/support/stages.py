@@ -15,7 +15,7 @@ from ketsmith.generators.llm.base.folder import model_files
 from ketsmith.generators.llm.encoding import encode
 from ketsmith.generators.llm.sampling import shard
 from ketsmith.generators.llm.settings import Decoding, FineTuning, Shard, Source, Wording
-from ketsmith.generators.llm.training import train
+from ketsmith.generators.llm.training import fidelity_loss, train
 from ketsmith.jobs.machine import Machine
 from ketsmith.jobs.store import Store
 from ketsmith.parquet import read_table, states_of, write_table
@@ -55,7 +55,8 @@ class Stages:
         loss_on = "answer" if RECIPES[self.tokens].cut_head else "all"
         training = replace(THREE_STEPS, precision=precision, loss_on=loss_on)
         files = self.folder / "tokens", self.folder / "encoding", self.manifest
-        train.run(training, *files, replace(self.machine, deadline=deadline), self.store)
+        objective = fidelity_loss.objective if self.tokens == "tree" else None
+        train.run(training, *files, replace(self.machine, deadline=deadline), self.store, objective)
 
     def train(self, *arguments, **options):
         """Returns the record of the training."""

@@ -88,6 +88,7 @@ rule train_model:
         **site.gpu(mem_mb=32000, hours=96, gpus=lambda w: site.gpus(study.models[w.model])),
     params:
         stage=Code("ketsmith.generators.llm.training.train"),
+        objective=lambda w: study.objective(study.models[w.model]),
         training=lambda w: study.training(study.models[w.model]),
         machine=lambda w: site.machine(processes=site.gpus(study.models[w.model])),
         workload=lambda w: study.workload(study.models[w.model]),

@@ -23,6 +23,7 @@ from ketsmith.generators.llm.network.hardware import GIB, Hardware, choose_hardw
 from ketsmith.generators.llm.sampling.sampler import Sampler
 from ketsmith.generators.llm.trained import Trained
 from ketsmith.generators.llm.training.finetune import finetune
+from ketsmith.generators.llm.training.learner import Objective
 from ketsmith.jobs.interruption import OutOfTime
 from ketsmith.jobs.machine import Machine, is_leader
 from ketsmith.jobs.store import CHECKPOINT_FILE, RECORD_FILE
@@ -55,8 +56,15 @@ class Attempt:
     """A few records, encoded, to be trained on and sampled for in `folder`."""
 
     def __init__(
-        self, trial: Trial, base: Fetched, records: pa.Table, folder: Path, machine: Machine
+        self,
+        trial: Trial,
+        base: Fetched,
+        records: pa.Table,
+        folder: Path,
+        machine: Machine,
+        objective: Objective | None,
     ) -> None:
+        self.objective = objective
         self.trial, self.records, self.folder, self.machine = trial, records, folder, machine
         tokens, self.encoding = encode(
             trial.wording, base, records, records.slice(0, 0), trial.teacher
@@ -72,7 +80,16 @@ class Attempt:
         training = replace(self.trial.training, epochs=epochs, warmup_steps=0, eval_steps=10**6)
         encoding = replace(self.encoding, length_counts=[0] * (self.longest + 1))
         machine, folder = replace(self.machine, deadline=0 if stop else None), self.folder / name
-        return finetune(training, encoding, train, selection, folder, folder / "loss.csv", machine)
+        return finetune(
+            training,
+            encoding,
+            train,
+            selection,
+            folder,
+            folder / "loss.csv",
+            machine,
+            self.objective,
+        )
 
     def train_longest(self, stop: bool) -> Json:
         """Two steps. With `stop`, it saves and ends after the first."""
@@ -101,7 +118,13 @@ class Attempt:
 
 
 def run(
-    trial: Trial, longest_hours: float, base: Path, records: Path, speeds: Path, machine: Machine
+    trial: Trial,
+    longest_hours: float,
+    base: Path,
+    records: Path,
+    speeds: Path,
+    machine: Machine,
+    objective: Objective | None,
 ) -> None:
     findings = Findings(speeds.parent)
     if is_leader():
@@ -112,7 +135,7 @@ def run(
         findings.note("driver", True, f"torch {torch.__version__} runs on {cards}")
     with findings.trying("tokenizer", "Install the pinned transformers."):
         own = read_table(records, where=pc.field("trial") == trial.name)
-        attempt = Attempt(trial, Fetched.read(base), own, speeds.parent, machine)
+        attempt = Attempt(trial, Fetched.read(base), own, speeds.parent, machine, objective)
         findings.note("tokenizer", True, f"samples of up to {attempt.longest} tokens")
 
     if not (speeds.parent / "longest" / CHECKPOINT_FILE).exists():

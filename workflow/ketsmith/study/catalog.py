@@ -20,7 +20,7 @@ from ketsmith.generators.llm.base.folder import is_folder
 from ketsmith.generators.llm.settings import Decoding, FineTuning, Shard, Source
 from ketsmith.generators.settings import Draws
 from ketsmith.generators.stepwise.settings import Curriculum
-from ketsmith.jobs.job import Workload
+from ketsmith.jobs.job import Code, Workload
 from ketsmith.quantum.native import has_rotations
 from ketsmith.study.cells import (
     alpha_of,
@@ -152,6 +152,11 @@ class Catalog:
         if not learns_from_simulator(cell):
             return None
         return Teacher(self.family(cell.circuits, cell.qubits), self.settings(cell)["cnot_price"])
+
+    def objective(self, cell: Cell) -> Code | None:
+        """None stands for the next token's cross-entropy, with AdamW."""
+        fidelity = Code("ketsmith.generators.llm.training.fidelity_loss", "objective")
+        return fidelity if learns_from_simulator(cell) else None
 
     def curriculum(self, cell: Cell) -> Curriculum:
         family = self.family(cell.circuits, cell.qubits)

@@ -1,6 +1,6 @@
 """The fidelity recipe's loss: the teacher's layout, and angles of the highest mean fidelity."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import torch
@@ -12,6 +12,7 @@ from ketsmith.generators.llm.network.network import Network
 from ketsmith.generators.llm.network.packing import Packed
 from ketsmith.generators.llm.network.tree_rows import TreeRows
 from ketsmith.generators.llm.training.mean_circuit import MeanCircuits
+from ketsmith.generators.llm.training.soap import Soap
 from ketsmith.quantum.paulis import pauli_expectations
 
 # Each against 1 for the fidelity.
@@ -83,3 +84,8 @@ class FidelityLoss:
             + IMITATION_WEIGHT * max(0, 1 - done / IMITATION_UNTIL) * departure
             - (done * LAST_ENTROPY_WEIGHT + (1 - done) * FIRST_ENTROPY_WEIGHT) * entropy
         )
+
+
+def objective(network: Network, weights: Iterable[Tensor]) -> tuple[FidelityLoss, Soap]:
+    assert isinstance(network.new, TreeRows)
+    return FidelityLoss(network, network.new), Soap(weights)

@@ -24,7 +24,7 @@ from ketsmith.generators.llm.encoding.manifest import Encoding
 from ketsmith.generators.llm.network.adapter import attach_lora, base_network, save_adapter
 from ketsmith.generators.llm.network.hardware import choose_hardware
 from ketsmith.generators.llm.settings import FineTuning
-from ketsmith.generators.llm.training.learner import Learner, summed_over_processes
+from ketsmith.generators.llm.training.learner import Learner, Objective, summed_over_processes
 from ketsmith.generators.llm.training.schedule import Schedule
 from ketsmith.jobs.checkpoint import Checkpoint
 from ketsmith.jobs.interruption import StopRequest
@@ -46,6 +46,7 @@ def finetune(
     folder: Path,
     loss_curve: Path,
     machine: Machine,
+    objective: Objective | None,
 ) -> Json:
     """Train to the end, leave the best adapter in `folder`, and return the run's record."""
     hardware = choose_hardware(machine, training.precision)
@@ -54,7 +55,7 @@ def finetune(
     torch.manual_seed(training.seed)
     network = base_network(encoding, hardware)
     adapted = attach_lora(network, training.rank, training.alpha)
-    learner = Learner(network, hardware, encoding.longest)
+    learner = Learner(network, hardware, encoding.longest, objective)
     schedule = Schedule(
         len(train),
         training.batch_size,

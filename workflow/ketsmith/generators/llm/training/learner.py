@@ -1,6 +1,7 @@
 """One optimiser step on a global batch, however many processes and micro-batches share it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Protocol
 
 import torch
 import torch.distributed as distributed
@@ -9,14 +10,25 @@ from torch import Tensor
 from ketsmith.generators.llm.encoding.example import Example
 from ketsmith.generators.llm.network.hardware import Hardware
 from ketsmith.generators.llm.network.network import Network
-from ketsmith.generators.llm.network.tree_rows import TreeRows
-from ketsmith.generators.llm.training.fidelity_loss import FidelityLoss
 from ketsmith.generators.llm.training.loss import NextTokenLoss
-from ketsmith.generators.llm.training.soap import Soap
 
 MAX_GRADIENT_NORM = 1.0  # the default of transformers' Trainer, as are AdamW's settings
 # Larger micro-batches than these are no faster.
 MAX_MICRO_BATCH_TOKENS = {"cpu": 4096, "cuda": 8192}
+
+
+class Loss(Protocol):
+    def units(self, example: Example) -> int: ...
+
+    def summed(self, examples: Sequence[Example], done: float) -> Tensor: ...
+
+
+# A recipe's loss and optimiser. Its rule names it, so that its code counts for its own runs alone.
+Objective = Callable[[Network, Iterable[Tensor]], tuple[Loss, torch.optim.Optimizer]]
+
+
+def next_token(network: Network, weights: Iterable[Tensor]) -> tuple[Loss, torch.optim.Optimizer]:
+    return NextTokenLoss(network), torch.optim.AdamW(weights, weight_decay=0, fused=True)
 
 
 def summed_over_processes(tensor: Tensor) -> Tensor:
@@ -43,17 +55,12 @@ def fit_in_memory(network: Network, memory: int, longest: int) -> int:
 
 
 class Learner:
-    def __init__(self, network: Network, hardware: Hardware, longest: int) -> None:
+    def __init__(
+        self, network: Network, hardware: Hardware, longest: int, objective: Objective | None = None
+    ) -> None:
         self.network, self.hardware = network.train(), hardware
         self.weights = {name: p for name, p in network.named_parameters() if p.requires_grad}
-        self.loss: NextTokenLoss | FidelityLoss
-        self.optimizer: torch.optim.Optimizer
-        if isinstance(network.new, TreeRows):
-            self.loss = FidelityLoss(network, network.new)
-            self.optimizer = Soap(self.weights.values())
-        else:
-            self.loss = NextTokenLoss(network)
-            self.optimizer = torch.optim.AdamW(self.weights.values(), weight_decay=0, fused=True)
+        self.loss, self.optimizer = (objective or next_token)(network, self.weights.values())
         self.micro_batch_tokens = fit_in_memory(network, hardware.working_memory(network), longest)
 
     def micro_batches(self, examples: Sequence[Example]) -> Iterator[list[Example]]:

@@ -1,4 +1,8 @@
-"""SOAP (Vyas et al., 2024): Adam, in the eigenvectors of each matrix's gradient covariances."""
+"""SOAP (Vyas et al., 2024): Adam, in the eigenvectors of each matrix's gradient covariances.
+
+A gradient joins the covariances only after its step, so the first one moves nothing. In its own
+eigenvectors a gradient is diagonal, and Adam would make whole steps of the rounding elsewhere.
+"""
 
 from collections.abc import Iterable
 from typing import Any
@@ -7,9 +11,13 @@ import torch
 from torch import Tensor
 
 MOMENTUM, SQUARES, COVARIANCES = 0.9, 0.99, 0.98  # the shares that each step keeps
+EPSILON = 1e-8
 # A longer side keeps its own axes. Of a large model's LoRA matrices, only the rank is turned.
 LONGEST_SIDE = 512
-EARLY_REFRESHES, REFRESH_EVERY = (1, 3, 6, 12, 25), 50
+EARLY_REFRESHES, REFRESH_EVERY = (1, 3, 6, 12, 25), 50  # and after the first gradient
+# A few gradients leave many eigenvalues at 0, and rounding would choose those axes. A ramp on the
+# diagonal, of this share of the trace, chooses them instead. It takes covariances in fp64.
+TIE_BREAK = 1e-8
 
 
 def _turned(matrix: Tensor, state: dict[str, Tensor], back: bool = False) -> Tensor:
@@ -20,9 +28,10 @@ def _turned(matrix: Tensor, state: dict[str, Tensor], back: bool = False) -> Ten
     return matrix
 
 
-def _refresh(covariance: Tensor, axes: Tensor) -> None:
-    """In fp64, and ordered by eigenvalue, so that each axis keeps the squares that suit it."""
-    axes.copy_(torch.linalg.eigh(covariance.double()).eigenvectors)
+def _axes(covariance: Tensor) -> Tensor:
+    """Ordered by eigenvalue, so that each axis keeps the squares that suit it."""
+    ramp = torch.linspace(0, TIE_BREAK, len(covariance)).to(covariance)
+    return torch.linalg.eigh(covariance + (ramp * covariance.trace()).diag()).eigenvectors
 
 
 class Soap(torch.optim.Optimizer):
@@ -36,9 +45,10 @@ class Soap(torch.optim.Optimizer):
         if not state:
             state |= {name: torch.zeros_like(weight) for name in ("momentum", "squares")}
             for side, size in enumerate(weight.shape):
-                names = (f"covariance{side}", f"axes{side}") if size <= LONGEST_SIDE else ()
-                state |= {name: weight.new_zeros(size, size) for name in names}
-            state["step"] = torch.zeros((), dtype=torch.int64)
+                if size <= LONGEST_SIDE:
+                    state[f"covariance{side}"] = weight.new_zeros(size, size, dtype=torch.float64)
+                    state[f"axes{side}"] = weight.new_zeros(size, size)
+            state["step"] = torch.tensor(-1)
         state["step"] = state["step"].cpu() + 1  # reading it from a card would wait for the card
         return state
 
@@ -47,14 +57,15 @@ class Soap(torch.optim.Optimizer):
         (group,) = self.param_groups
         for weight in group["params"]:
             state, gradient = self._state_of(weight), weight.grad
-            step = int(state["step"])
-            for side, rows in enumerate((gradient, gradient.T)):
+            if step := int(state["step"]):
+                state["momentum"].lerp_(gradient, 1 - MOMENTUM)
+                state["squares"].lerp_(_turned(gradient, state).square(), 1 - SQUARES)
+                spread = (state["squares"] / (1 - SQUARES**step)).sqrt_().add_(EPSILON)
+                update = _turned(_turned(state["momentum"], state) / spread, state, back=True)
+                weight.sub_(update, alpha=group["lr"] / (1 - MOMENTUM**step))
+            precise = gradient.double()
+            for side, rows in enumerate((precise, precise.T)):
                 if (covariance := state.get(f"covariance{side}")) is not None:
                     covariance.addmm_(rows, rows.T, beta=COVARIANCES, alpha=1 - COVARIANCES)
                     if step in EARLY_REFRESHES or step % REFRESH_EVERY == 0:
-                        _refresh(covariance, state[f"axes{side}"])
-            state["momentum"].lerp_(gradient, 1 - MOMENTUM)
-            state["squares"].lerp_(_turned(gradient, state).square(), 1 - SQUARES)
-            spread = (state["squares"] / (1 - SQUARES**step)).sqrt_().add_(1e-10)
-            update = _turned(_turned(state["momentum"], state) / spread, state, back=True)
-            weight.sub_(update, alpha=group["lr"] / (1 - MOMENTUM**step))
+                        state[f"axes{side}"].copy_(_axes(covariance))

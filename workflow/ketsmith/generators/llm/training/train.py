@@ -1,7 +1,9 @@
 """Stage: train one model, unless these settings, this code and this data have been trained."""
 
+from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 from ketsmith.files import Json, digest, read_json
 from ketsmith.generators.llm.encoding.manifest import Encoding
@@ -18,6 +20,7 @@ def run(
     manifest: Path,
     machine: Machine,
     store: Store,
+    objective: Callable[..., Any] | None = None,
 ) -> None:
     encoded = Encoding.of(read_json(encoding))
     train = read_examples(tokens, "train", training.loss_on)
@@ -28,7 +31,7 @@ def run(
         from ketsmith.generators.llm.training.finetune import finetune
 
         loss_curve = manifest.with_name("loss.csv")
-        return finetune(training, encoded, train, selection, folder, loss_curve, machine)
+        return finetune(training, encoded, train, selection, folder, loss_curve, machine, objective)
 
     identity = {
         "settings": asdict(training),
