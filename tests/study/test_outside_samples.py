@@ -124,3 +124,15 @@ def test_samples_that_carry_their_states_need_no_record():
     write("abc", OTHERS[:, :2])
     with pytest.raises(KetsmithError, match="needs 4 numbers"):
         take_in(OTHERS)
+
+
+@pytest.mark.parametrize("calls", [[None] * 3, [np.nan] * 3, [7, None, 7]])
+def test_simulator_calls_may_be_empty_and_stay_so(calls):
+    write("abc")
+    pd.read_parquet(FILE).assign(simulator_calls=calls).to_parquet(FILE)
+    assert take_in(STATES) == "abc"
+    (taken,) = Path("results").rglob("shard-*.parquet")
+    assert pd.read_parquet(taken)["simulator_calls"].isna().tolist() == pd.isna(calls).tolist()
+    pd.read_parquet(FILE).assign(seconds=None).to_parquet(FILE)
+    with pytest.raises(KetsmithError, match="empty cells in the column seconds"):
+        take_in(STATES)

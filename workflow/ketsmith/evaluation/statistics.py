@@ -129,7 +129,7 @@ def per_draw(scores: pd.DataFrame) -> pd.DataFrame:
     averaged = ["fidelity", "valid", "within_rules", "seen", "other_fidelity", "cx"]
     mean = grouped[averaged].mean()
     most = grouped[["fidelity", "prefix_fidelity", "other_fidelity"]].max()
-    total = grouped[["seconds", "simulator_calls"]].sum(min_count=1)
+    total = grouped[["seconds", "simulator_calls"]].sum(skipna=False)  # a part is no total
     draw = grouped.ngroup().to_numpy()
     ranked = np.lexsort((scores["cx"], -scores["fidelity"].round(12), draw))
     first = ranked[np.unique(draw[ranked], return_index=True)[1]]

@@ -35,7 +35,8 @@ def run(draws: Draws, file: Path, targets: Path, samples: Path) -> None:
         raise KetsmithError(f"{file} is no samples file: {error}") from None
     # A generator that had no answer gave an invalid one; leaving it out would flatter it.
     table = table.set_column(SCHEMA.names.index("text"), "text", table["text"].fill_null(""))
-    if empty := [name for name in SCHEMA.names if table[name].null_count]:
+    needed = [name for name in SCHEMA.names if name != "simulator_calls"]
+    if empty := [name for name in needed if table[name].null_count]:
         raise KetsmithError(f"{file} has empty cells in the column {empty[0]}.")
     languages = pc.utf8_lower(table["language"])
     if not set(languages.unique().to_pylist()) <= {"qasm", "python"}:
