@@ -1,8 +1,11 @@
 """What counts as a change of a stage's code."""
 
+from pathlib import Path
+
 import pytest
 
 from ketsmith.jobs import code_hash
+from ketsmith.jobs.job import Code
 
 STAGE = '''
 from ketsmith.progress import log
@@ -20,15 +23,17 @@ def run(x: int) -> int:
 @pytest.fixture
 def hashed(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    (tmp_path / "mine").mkdir()
 
-    def hashed(stage=STAGE, helper="FACTOR = 2", package=""):
-        for name, text in {"stage": stage, "helper": helper, "__init__": package}.items():
-            (tmp_path / "mine" / f"{name}.py").write_text(text)
+    def hashed(stage=STAGE, function="run", **others):
+        files = {"stage": stage, "helper": "FACTOR = 2", "__init__": ""} | others
+        for name, text in files.items():
+            (path := Path("mine", f"{name}.py")).parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(text)
         code_hash._read.cache_clear()
-        return code_hash.code_hash(["mine.stage"])
+        return code_hash.code_hash([Code("mine.stage", function).name])
 
-    return hashed
+    yield hashed
+    code_hash._read.cache_clear()
 
 
 @pytest.mark.parametrize(
@@ -36,14 +41,20 @@ def hashed(tmp_path, monkeypatch):
     [
         ("Twice", "Two times"),
         ("starting", "begun"),
+        ('"starting"', 'f"starting on {len(x):,} of {helper.FACTOR}"'),
         ('    log.info("starting")\n', ""),
-        ("negative", "below zero"),
-        ("x: int", "x: float"),
+        ('"negative"', 'f"{x} is below zero"'),
+        ("-> int", "-> float"),
         ("import log", "import Progress, log"),
     ],
 )
-def test_words_and_types_do_not_count(hashed, old, new):
+def test_words_do_not_count(hashed, old, new):
     assert hashed(STAGE.replace(old, new)) == hashed()
+
+
+def test_the_words_of_ones_own_logger_do_not_count(hashed):
+    stage = "import logging\nlog = logging.getLogger(__name__)\nlog.info('{}')"
+    assert hashed(stage.format("one")) == hashed(stage.format("two"))
 
 
 def test_arithmetic_counts_wherever_it_is_imported_from(hashed):
@@ -51,6 +62,60 @@ def test_arithmetic_counts_wherever_it_is_imported_from(hashed):
         {},
         {"stage": STAGE.replace("<", "<=")},
         {"helper": "FACTOR = 3"},
-        {"package": "A = 1"},
+        {"__init__": "A = 1"},
+        {"function": "other"},
     ]
     assert len({hashed(**edit) for edit in edits}) == len(edits)
+
+
+@pytest.mark.parametrize(
+    ("stage", "old", "new"),
+    [
+        ("log = []\nlog.append('{}')", "id", "x"),
+        ("log = Notes()\nlog.info('{}')", "id", "x"),
+        (STAGE + "def other(log):\n    log.info('{}')", "id", "x"),
+        (STAGE + "log.info(rng.random({}))", "1", "2"),
+        (STAGE + "log.info(f'{{(n := {})}}')", "1", "2"),
+        (STAGE + "raise {}('no')", "KeyError", "ValueError"),
+        (STAGE + "raise Found('{}')", "id", "x"),
+        (STAGE + "raise StopIteration({})", "1", "2"),
+        ("'''{}'''\nPROMPT = __doc__", "Be brief.", "Be exact."),
+        ("def run(x: {}): ...", "int", "float"),
+        ("class Options(BaseModel):\n    x: {}", "int", "float"),
+        ("from ketsmith.files import {} as key", "digest", "file_digest"),
+    ],
+)
+def test_what_only_looks_harmless_counts(hashed, stage, old, new):
+    assert hashed(stage.format(old)) != hashed(stage.format(new))
+
+
+@pytest.mark.parametrize(
+    ("stage", "file"),
+    [
+        ("import mine.outer.inner.leaf", "outer/__init__"),
+        ("from .outer.inner.leaf import A", "outer/__init__"),
+        ("import importlib\nimportlib.import_module(f'mine.{name}')", "helper"),
+        ("import sys\nsys.path.append('mine/outer/inner')\nimport leaf", "outer/inner/leaf"),
+    ],
+)
+def test_a_module_counts_however_it_is_reached(hashed, stage, file):
+    leaf = {"outer/inner/leaf": ""}
+    assert hashed(stage, **leaf | {file: "A = 1"}) != hashed(stage, **leaf | {file: "A = 2"})
+
+
+@pytest.mark.parametrize(
+    ("stage", "counts"),
+    [
+        ("from ketsmith import prepare", True),
+        ("from ketsmith import *", True),
+        ("import ketsmith", True),
+        ("import ketsmith as k", True),
+        ("import ketsmith.seeds", True),
+        ("prepare = __import__('ketsmith').prepare", True),
+        ("from ketsmith import seeds", False),
+        ("from ketsmith.seeds import stream", False),
+    ],
+)
+def test_prepare_counts_for_those_who_can_reach_it(hashed, stage, counts):
+    hashed(stage)
+    assert ("ketsmith.synthesis.solver" in code_hash.modules_behind(["mine.stage"])) == counts

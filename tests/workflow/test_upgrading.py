@@ -38,7 +38,7 @@ def test_the_table_of_releases_knows_todays_code():
 def test_the_mathematics_is_that_which_the_table_of_releases_says(model_folder, tmp_path):
     project = set_up(Project.create(tmp_path, "golden"), model_folder)
     project.configure(experiments={"controls": [golden.LATER]})
-    assert {" ".join(job.modules) for job in project.jobs(*TARGETS, "models")} == RELEASED.keys()
+    assert {" ".join(job.code_names) for job in project.jobs(*TARGETS, "models")} == RELEASED.keys()
     project.build_in_one_process(*TARGETS, "models")
     assert golden.differences(golden.values_of(project.results), GOLDEN) == []
 

@@ -14,7 +14,7 @@ def earlier_versions(jobs: list[Job]) -> dict[str, float]:
 
     A rerun that was begun under the present code and did not finish changes nothing here.
     """
-    present, digests, found = code_versions(jobs[0].modules), Digests(), dict[str, float]()
+    present, digests, found = code_versions(jobs[0].code_names), Digests(), dict[str, float]()
     for receipt in (read_receipt(job, digests) for job in jobs):
         others = {code: when for code, when in receipt.started.items() if code not in present}
         if others and receipt.code not in present:
@@ -40,7 +40,7 @@ def accept_refactor(jobs: list[Job], stages: list[str]) -> str:
             continue
         # Results that were stale before the refactor must stay so.
         last = accepted[present] = oldest_equal(max(earlier, key=earlier.__getitem__), before)
-        lines.append(f"Accepted {sharing[0].modules[-1]}.")
+        lines.append(f"Accepted {sharing[0].code_names[-1]}.")
         if any(oldest_equal(version, before) != last for version in earlier):
             lines.append("  Some of its results come from still older code, and stay stale.")
     if lines:

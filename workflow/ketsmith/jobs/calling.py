@@ -44,6 +44,6 @@ def call(job: Job) -> None:
     if "store" in parameters:
         folder = Path(job.machine.checkpoints).expanduser()
         arguments["store"] = Store(
-            folder, code_versions(job.modules), job.planned_at if job.forced else 0
+            folder, code_versions(job.code_names), job.planned_at if job.forced else 0
         )
     stage(**arguments)

@@ -8,14 +8,14 @@ hashes mean the same: ketsmith's own for its releases, and the user's for accept
 """
 
 import ast
-import re
+import os
 from collections.abc import Iterable, Iterator
 from functools import cache
-from importlib.util import resolve_name
 from pathlib import Path
 from typing import Any
 
 from ketsmith.files import digest, file_digest, read_json, write_json
+from ketsmith.jobs.syntax import PLUMBING, Syntax
 
 PACKAGE = Path(__file__).resolve().parents[1]
 # For each costly stage: its hash in this release, and that of the release which gave it its
@@ -23,65 +23,50 @@ PACKAGE = Path(__file__).resolve().parents[1]
 RELEASED_FILE = Path(__file__).with_name("released_code.json")
 # Hashes of refactored code, each with the hash of the code that it stands in for.
 ACCEPTED_FILE = Path("config/accepted_code.json")
-# These move, keep and announce results. A settings module only declares what a receipt records.
-PLUMBING = re.compile(r"ketsmith(\.(errors|files|progress|jobs(\..*)?|.*\.settings))?")
-TYPING_FIELDS = ("annotation", "returns")
 
 
 def source_of(module: str) -> Path | None:
     root = PACKAGE.parent if module.partition(".")[0] == "ketsmith" else Path()
     stem = root.joinpath(*module.split("."))
-    return next(filter(Path.is_file, [stem.with_suffix(".py"), stem / "__init__.py"]), None)
+    return next(filter(Path.is_file, [stem / "__init__.py", stem.with_suffix(".py")]), None)
 
 
-def _is_inert(node: Any) -> bool:
-    """A docstring, a line for the log, or an import of plumbing."""
-    if isinstance(node, ast.ImportFrom):
-        return bool(PLUMBING.fullmatch(node.module or ""))
-    if not isinstance(node, ast.Expr):
-        return False
-    return isinstance(node.value, ast.Constant) or ast.unparse(node.value).startswith("log.")
+def _modules_run(name: str) -> Iterator[str]:
+    """Those that importing a dotted name runs: its packages, and it if it is a module."""
+    parts = name.split(".")
+    found = filter(source_of, (".".join(parts[: end + 1]) for end in range(len(parts))))
+    # ketsmith's __init__ leads to all of `prepare`, but runs that only for those who ask it.
+    asked = len(parts) == 2 and not source_of(name)
+    return (module for module in found if module != "ketsmith" or asked)
 
 
-def _plain(node: Any) -> Any:
-    """The tree as lists. Empty fields are left out, as each Python release adds some."""
-    if isinstance(node, list):
-        return [_plain(item) for item in node if not _is_inert(item)]
-    if isinstance(node, ast.Raise):
-        return "Raise"  # whatever its words
-    if not isinstance(node, ast.AST):
-        return repr(node)
-    fields = {
-        name: _plain(value)
-        for name, value in ast.iter_fields(node)
-        if value is not None and name not in TYPING_FIELDS
-    }
-    return [type(node).__name__, {name: value for name, value in fields.items() if value != []}]
-
-
-def _imports(tree: ast.AST, package: str) -> Iterator[str]:
-    yield package
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            module = resolve_name("." * node.level + (node.module or ""), package)
-            yield module
-            yield from (f"{module}.{alias.name}" for alias in node.names)
+def _scripts() -> dict[str, str]:
+    """The hash of every Python file of the project, outside its results and environments."""
+    found = {}
+    for folder, inner, files in os.walk("."):
+        skipped = folder == "./results" or "pyvenv.cfg" in files or "conda-meta" in inner
+        inner[:] = [] if skipped else [name for name in inner if not name.startswith(".")]
+        paths = (Path(folder, name) for name in files if name.endswith(".py"))
+        found |= {str(path): file_digest(path) for path in paths if path.is_file()}
+    return found
 
 
 @cache
 def _read(module: str) -> tuple[str, frozenset[str]]:
-    """A module's hash, with that of any data named like it, and the modules that it imports."""
+    """A module's hash, with that of any data named like it, and the modules that it runs."""
     source = source_of(module)
     if source is None:
         raise ModuleNotFoundError(f"there is no module {module} in ketsmith or in this folder.")
-    tree = ast.parse(source.read_bytes(), source)
     package = module if source.name == "__init__.py" else module.rpartition(".")[0]
+    syntax = Syntax(ast.parse(source.read_bytes(), source), package)
     data = source.parent.glob(f"{source.stem}.*") if source.is_relative_to(PACKAGE) else []
-    hashes = [file_digest(path) for path in sorted(data) if path.suffix in (".csv", ".j2")]
-    imported = (name for name in _imports(tree, package) if name and source_of(name))
-    return digest([_plain(tree), hashes]), frozenset(imported)
+    hashes: list[Any] = [file_digest(p) for p in sorted(data) if p.suffix in (".csv", ".j2")]
+    names = {module, *syntax.imports}
+    if syntax.is_dynamic and not source.is_relative_to(PACKAGE):
+        hashes.append(_scripts())
+        names |= {*syntax.dotted_strings, "ketsmith.*"}
+    run = (other for name in names for other in _modules_run(name))
+    return digest([syntax.plain(syntax.tree), hashes]), frozenset(run)
 
 
 def modules_behind(modules: Iterable[str]) -> set[str]:
@@ -94,8 +79,11 @@ def modules_behind(modules: Iterable[str]) -> set[str]:
     return found
 
 
-def code_hash(modules: Iterable[str]) -> str:
-    return digest({name: _read(name)[0] for name in modules_behind(modules)})
+def code_hash(names: Iterable[str]) -> str:
+    """Each name is a module, or `module:function`."""
+    named = sorted(set(names))
+    behind = modules_behind(name.partition(":")[0] for name in named)
+    return digest([named, {module: _read(module)[0] for module in behind}])
 
 
 @cache
@@ -116,9 +104,9 @@ def oldest_equal(version: str, accepted: dict[str, str]) -> str:
     return version
 
 
-def code_versions(modules: Iterable[str]) -> list[str]:
+def code_versions(names: Iterable[str]) -> list[str]:
     """Every version whose results this code would give. New results are stamped with the first."""
-    actual, accepted = code_hash(modules), accepted_versions()
+    actual, accepted = code_hash(names), accepted_versions()
     oldest = oldest_equal(_released().get(actual, actual), accepted)
     return [oldest, *(other for other in accepted if oldest_equal(other, accepted) == oldest)]
 

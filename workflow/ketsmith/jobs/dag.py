@@ -76,7 +76,7 @@ def _describe(job: Any, planned_at: float) -> Job:
         log=str(log),
         rule=job.rule.name,
         code=code,
-        code_version=code_versions(each.module for each in code.values())[0],
+        code_version=code_versions(each.name for each in code.values())[0],
         settings=to_jsonable_python(params),
         inputs={
             key: [str(paths)] if isinstance(paths, str) else list(map(str, paths))

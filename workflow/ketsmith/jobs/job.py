@@ -20,6 +20,12 @@ class Code:
     module: str
     function: str = "run"
 
+    @property
+    def name(self) -> str:
+        """As it is hashed. In ketsmith's own modules, the rule settles the function."""
+        own = self.module.startswith("ketsmith.")
+        return self.module if own else f"{self.module}:{self.function}"
+
 
 @dataclass(frozen=True)
 class Workload:
@@ -57,8 +63,8 @@ class Job:
         return self.id.partition("/")[0]
 
     @property
-    def modules(self) -> list[str]:
-        return [code.module for code in self.code.values()]
+    def code_names(self) -> list[str]:
+        return [code.name for code in self.code.values()]
 
     @property
     def receipt(self) -> Path:

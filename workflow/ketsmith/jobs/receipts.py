@@ -138,7 +138,7 @@ def changes(job: Job, receipt: Receipt, digests: Digests, made: Mapping[str, str
     if receipt.code is None:
         return [Change("input", "no receipt shows that it finished")]
     found = [Change("params", text) for text in _differing(receipt.settings, job.settings)]
-    if receipt.code not in code_versions(job.modules):
+    if receipt.code not in code_versions(job.code_names):
         found.append(Change("code", "its code changed"))
     for name in sorted(receipt.inputs.keys() | job.inputs.keys()):
         paths, then = job.inputs.get(name, []), receipt.inputs.get(name, [])

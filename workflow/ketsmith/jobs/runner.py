@@ -55,7 +55,7 @@ def limit_process(machine: Machine) -> None:
 
 
 def require_as_planned(job: Job) -> None:
-    if job.code_version not in code_versions(job.modules):
+    if job.code_version not in code_versions(job.code_names):
         raise KetsmithError("its code changed after it was planned; start Snakemake again.")
     for receipt, expected in job.makers.items():
         if planned_at(Path(receipt)) != expected:
