@@ -148,12 +148,16 @@ def report(context: typer.Context) -> None:
 def accept(
     context: typer.Context,
     stages: Annotated[str, typer.Argument(help="Such as train, or train,sample, or all.")],
+    replaces: Annotated[
+        list[str] | None,
+        typer.Option(metavar="VERSION", help="The code that was refactored, if that is in doubt."),
+    ] = None,
 ) -> None:
     """Declare that a change to the code of STAGES leaves their results as they are."""
     from ketsmith.commands.accept import accept_refactor
     from ketsmith.commands.dry_run import dry_run
 
-    typer.echo(accept_refactor(dry_run(context.args), stages.split(",")))
+    typer.echo(accept_refactor(dry_run(context.args), stages.split(","), replaces or []))
 
 
 def main() -> None:

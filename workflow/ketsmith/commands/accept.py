@@ -1,29 +1,67 @@
-"""`ketsmith accept`: let refactored code stand in for the code that made the results."""
+"""`ketsmith accept`: let refactored code stand in for the code that it replaced.
 
-from collections import defaultdict
+Only the user knows which code that was. So if there may have been several, they must name one.
+"""
+
+import time
+from collections import Counter, defaultdict
+from dataclasses import dataclass
 
 from ketsmith.errors import KetsmithError
 from ketsmith.files import write_json
-from ketsmith.jobs.code_hash import ACCEPTED_FILE, accepted_versions, code_versions, oldest_equal
+from ketsmith.jobs.code_hash import ACCEPTED_FILE, accepted_versions, oldest_equal, released_version
 from ketsmith.jobs.job import Job
 from ketsmith.jobs.receipts import Digests, read_receipt
 
 
-def earlier_versions(jobs: list[Job]) -> dict[str, float]:
-    """Of jobs that share their code: the version that each last ran under before this, and when.
+@dataclass(frozen=True)
+class Past:
+    """Of jobs that share their code, the versions of it that they have run under."""
 
-    A rerun that was begun under the present code and did not finish changes nothing here.
-    """
-    present, digests, found = code_versions(jobs[0].code_names), Digests(), dict[str, float]()
-    for receipt in (read_receipt(job, digests) for job in jobs):
-        others = {code: when for code, when in receipt.started.items() if code not in present}
-        if others and receipt.code not in present:
-            last = max(others, key=others.__getitem__)
-            found[last] = max(others[last], found.get(last, 0))
-    return found
+    present: str
+    released: str | None  # ketsmith's own, which was there whether it ran or not
+    started: dict[str, float]  # when each last did
+    results: Counter[str]  # how many finished results each made
+    outdated: bool  # whether any work, finished or not, is from another version alone
+
+    @classmethod
+    def of(cls, jobs: list[Job], accepted: dict[str, str]) -> "Past":
+        present, digests = jobs[0].code_version, Digests()
+        started, results, outdated = dict[str, float](), Counter[str](), False
+        for receipt in (read_receipt(job, digests) for job in jobs):
+            own = {oldest_equal(code, accepted): when for code, when in receipt.started.items()}
+            started |= {code: max(when, started.get(code, 0)) for code, when in own.items()}
+            made_by = receipt.code and oldest_equal(receipt.code, accepted)
+            results.update([made_by] if made_by else [])
+            outdated |= made_by != present and bool(own.keys() - {present})
+        released = released_version(jobs[0].code_names)
+        return cls(
+            present, released and oldest_equal(released, accepted), started, results, outdated
+        )
+
+    @property
+    def earlier(self) -> list[str]:
+        versions = {*self.started, *filter(None, [self.released])} - {self.present}
+        return sorted(versions, key=lambda version: self.started.get(version, 0))
+
+    @property
+    def replaced(self) -> str | None:
+        """The version that the present code must be a refactor of, if there is no doubt."""
+        earlier = self.earlier
+        # Code that was there before the other version is no refactor of it: an edit was undone.
+        since = self.started.get(self.present, float("inf"))
+        undone = self.present == self.released or since < self.started.get(earlier[0], 0)
+        return earlier[0] if len(earlier) == 1 and not undone else None
+
+    def describe(self, version: str) -> str:
+        when = time.strftime("%F %T", time.localtime(self.started.get(version)))
+        facts = ["ketsmith as released"] if version == self.released else []
+        facts += [f"last started {when}" if version in self.started else "never started here"]
+        return f"{version} ({'; '.join(facts)}; made {self.results[version]} of the results)"
 
 
-def accept_refactor(jobs: list[Job], stages: list[str]) -> str:
+def accept_refactor(jobs: list[Job], stages: list[str], named: list[str]) -> str:
+    """`named` are the versions that the user says were replaced."""
     known = sorted({job.stage for job in jobs})
     if unknown := set(stages) - {*known, "all"}:
         raise KetsmithError(f"there is no stage '{min(unknown)}'; choose from {', '.join(known)}.")
@@ -31,20 +69,31 @@ def accept_refactor(jobs: list[Job], stages: list[str]) -> str:
     for job in jobs:
         by_code[job.stage, job.code_version].append(job)
 
-    before, accepted, lines, changed = accepted_versions(), accepted_versions(), [], set()
+    before, new, lines, changed = accepted_versions(), dict[str, str](), [], set()
     for (stage, present), sharing in by_code.items():
-        if not (earlier := earlier_versions(sharing)):
+        if not (past := Past.of(sharing, before)).outdated:
             continue
         if stage not in stages and "all" not in stages:
             changed.add(stage)
             continue
-        # Results that were stale before the refactor must stay so.
-        last = accepted[present] = oldest_equal(max(earlier, key=earlier.__getitem__), before)
-        lines.append(f"Accepted {sharing[0].code_names[-1]}.")
-        if any(oldest_equal(version, before) != last for version in earlier):
-            lines.append("  Some of its results come from still older code, and stay stale.")
-    if lines:
-        write_json(ACCEPTED_FILE, {"accepted": accepted})
+        code, chosen = sharing[0].code_names[-1], [v for v in past.earlier if v in named]
+        if len(chosen) > 1:
+            raise KetsmithError(f"{code} replaced only one version; give --replaces just that one.")
+        if replaced := chosen[0] if chosen else past.replaced:
+            new[present] = replaced
+            lines.append(f"Accepted {code} in place of {past.describe(replaced)}.")
+            if past.results.keys() - {replaced, present}:
+                lines.append("  Some of its results come from other code, and stay stale.")
+        else:
+            lines.append(
+                f"Not accepted: {code}. If its code is now a refactor of one of these versions, "
+                "run this again with --replaces VERSION."
+            )
+            lines += [f"  {past.describe(version)}" for version in past.earlier]
+    if unused := set(named) - set(new.values()):
+        raise KetsmithError(f"no changed code of these stages had the version {min(unused)}.")
+    if new:
+        write_json(ACCEPTED_FILE, {"accepted": before | new})
         lines.append(f"Keep {ACCEPTED_FILE} with the config.")
     if changed:
         lines.append(f"The code of these stages changed too: {', '.join(sorted(changed))}.")

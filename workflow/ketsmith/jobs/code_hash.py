@@ -14,7 +14,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from ketsmith.files import digest, file_digest, read_json, write_json
+from ketsmith.files import Json, digest, file_digest, read_json, write_json
 from ketsmith.jobs.syntax import PLUMBING, Syntax
 
 PACKAGE = Path(__file__).resolve().parents[1]
@@ -87,9 +87,13 @@ def code_hash(names: Iterable[str]) -> str:
 
 
 @cache
-def _released() -> dict[str, str]:
-    stages = read_json(RELEASED_FILE)["stages"]
-    return {stage["hash"]: stage["version"] for stage in stages.values()}
+def _released() -> Json:
+    return read_json(RELEASED_FILE)["stages"]
+
+
+def released_version(names: Iterable[str]) -> str | None:
+    """Of a costly stage as ketsmith has it, whatever the user has edited."""
+    return _released().get(" ".join(names), {}).get("version")
 
 
 def accepted_versions() -> dict[str, str]:
@@ -107,7 +111,8 @@ def oldest_equal(version: str, accepted: dict[str, str]) -> str:
 def code_versions(names: Iterable[str]) -> list[str]:
     """Every version whose results this code would give. New results are stamped with the first."""
     actual, accepted = code_hash(names), accepted_versions()
-    oldest = oldest_equal(_released().get(actual, actual), accepted)
+    released = {stage["hash"]: stage["version"] for stage in _released().values()}
+    oldest = oldest_equal(released.get(actual, actual), accepted)
     return [oldest, *(other for other in accepted if oldest_equal(other, accepted) == oldest)]
 
 
