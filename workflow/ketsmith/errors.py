@@ -10,3 +10,13 @@ class Damaged(KetsmithError):
 
     def __init__(self, path: object) -> None:
         super().__init__(f"{path} is damaged; restore it, or delete it and run again.")
+
+
+class DamagedWeights(KetsmithError):
+    """Those of a finished model, which nothing makes again unasked."""
+
+    def __init__(self, path: object) -> None:
+        super().__init__(
+            f"{path} is damaged, missing or another model's; restore it, or train its model again "
+            "with --forcerun."
+        )

@@ -26,7 +26,7 @@ from ketsmith.generators.llm.training.finetune import finetune
 from ketsmith.generators.llm.training.learner import Objective
 from ketsmith.jobs.interruption import OutOfTime
 from ketsmith.jobs.machine import Machine, is_leader
-from ketsmith.jobs.store import CHECKPOINT_FILE, RECORD_FILE
+from ketsmith.jobs.store import CHECKPOINT_FILE, record_finished
 from ketsmith.parquet import read_table, states_of
 from ketsmith.quantum.states import round_amplitudes
 
@@ -104,8 +104,8 @@ class Attempt:
     def seconds_per_sample(self) -> float:
         gc.collect()
         trial, manifest = self.trial, self.folder / "manifest.json"
-        write_json(self.folder / "typical" / RECORD_FILE, {})
-        write_json(manifest, {"weights": "typical"})
+        training = record_finished(self.folder / "typical", {})
+        write_json(manifest, {"weights": "typical", "training": training})
         trained = Trained(manifest, self.encoding, trial.training.precision, weights_digest="")
         asked = self.records.slice(0, trial.targets)
         pairs = zip(states_of(asked), asked["allowed_gates"].to_pylist(), strict=True)

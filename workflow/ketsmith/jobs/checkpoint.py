@@ -9,8 +9,9 @@ from torch import Tensor
 from torch.nn import Parameter
 from torch.optim import Optimizer
 
-from ketsmith.files import FORMAT_VERSION, require_known_format, write_text
-from ketsmith.jobs.tensor_files import read_tensors, write_tensors
+from ketsmith.errors import Damaged
+from ketsmith.files import FORMAT_VERSION, digest, require_known_format, write_text
+from ketsmith.jobs.tensor_files import read_tensors, tensors_digest, write_tensors
 
 
 @dataclass
@@ -24,6 +25,10 @@ class History:
     @property
     def step(self) -> int:
         return len(self.train_loss)
+
+
+def _digest(tensors: dict[str, Tensor], history: str) -> str:
+    return digest([sorted(tensors), tensors_digest(tensors), history])
 
 
 class Checkpoint:
@@ -40,6 +45,9 @@ class Checkpoint:
     def _load(self) -> None:
         tensors, metadata = read_tensors(self.path)
         require_known_format(self.path, int(metadata["format_version"]))
+        # Checkpoints that earlier releases left have no digest.
+        if "digest" in metadata and metadata["digest"] != _digest(tensors, metadata["history"]):
+            raise Damaged(self.path)
         for key, tensor in tensors.items():
             part, name = key.split("/", 1)
             weight = self.weights[name]
@@ -59,7 +67,9 @@ class Checkpoint:
             state = {"weight": weight, **self.optimizer.state[weight]}
             tensors |= {f"{part}/{name}": value for part, value in state.items()}
         history = json.dumps(asdict(self.history))
-        write_tensors(self.path, tensors, format_version=str(FORMAT_VERSION), history=history)
+        tensors = {name: tensor.detach().cpu() for name, tensor in tensors.items()}
+        metadata = {"history": history, "digest": _digest(tensors, history)}
+        write_tensors(self.path, tensors, format_version=str(FORMAT_VERSION), **metadata)
         validation = dict(self.history.validation_loss)
         rows = (
             f"{step},{loss:.5f},{validation.get(step, '')}\n"

@@ -8,8 +8,8 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from ketsmith.errors import KetsmithError
-from ketsmith.files import Json, digest, read_json, write_json
+from ketsmith.errors import DamagedWeights, KetsmithError
+from ketsmith.files import Json, digest, file_digest, read_json, write_json
 from ketsmith.jobs.locks import work_folder
 from ketsmith.jobs.machine import is_leader
 from ketsmith.progress import log
@@ -56,11 +56,12 @@ class Store:
         record = folder / RECORD_FILE
         with work_folder(folder) if is_leader() else nullcontext():
             if record.exists():
+                _require_intact(folder, read_json(record))
                 log.info(f"already trained, in {folder}")
             else:
                 training = train(folder)
                 if is_leader():
-                    write_json(record, training)
+                    record_finished(folder, training)
                     (folder / CHECKPOINT_FILE).unlink(missing_ok=True)
         if is_leader():
             weights = os.path.relpath(folder.resolve(), manifest.parent.resolve())
@@ -72,11 +73,27 @@ class Store:
             write_json(manifest, identity | made | details)
 
 
+def record_finished(folder: Path, training: Json) -> Json:
+    weights = sorted(set(folder.glob("*.safetensors")) - {folder / CHECKPOINT_FILE})
+    record = training | {"files": {path.name: file_digest(path) for path in weights}}
+    write_json(folder / RECORD_FILE, record)
+    return record
+
+
+def _require_intact(folder: Path, training: Json) -> None:
+    for name, content in training.get("files", {}).items():
+        if not (folder / name).is_file() or file_digest(folder / name) != content:
+            raise DamagedWeights(folder.resolve() / name)
+
+
 def weights_folder(manifest: Path) -> Path:
-    folder = manifest.parent / read_json(manifest)["weights"]
+    """The folder of a finished model, once its weights are seen to be those that were trained."""
+    content = read_json(manifest)
+    folder = manifest.parent / content["weights"]
     if not (folder / RECORD_FILE).is_file():
         raise KetsmithError(
             f"the weights of {manifest.parent.name} are not in {folder.resolve()}; "
             f"put them back, or delete {manifest} to train the model again."
         )
+    _require_intact(folder, read_json(folder / RECORD_FILE) | content["training"])
     return folder

@@ -1,12 +1,14 @@
 """Tensors on disk, in safetensors' format, which holds no code."""
 
+import hashlib
+from collections.abc import Mapping
 from pathlib import Path
 
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor
 
-from ketsmith.errors import Damaged, KetsmithError
+from ketsmith.errors import Damaged, DamagedWeights
 from ketsmith.files import atomic
 
 
@@ -24,10 +26,14 @@ def read_tensors(path: Path) -> tuple[dict[str, Tensor], dict[str, str]]:
 
 
 def read_weights(path: Path) -> dict[str, Tensor]:
-    """Those of a finished model, which nothing makes again unasked."""
     try:
         return read_tensors(path)[0]
     except (Damaged, FileNotFoundError):
-        raise KetsmithError(
-            f"{path} is damaged or missing; restore it, or train its model again with --forcerun."
-        ) from None
+        raise DamagedWeights(path) from None
+
+
+def tensors_digest(tensors: Mapping[str, Tensor]) -> str:
+    content = hashlib.sha256()
+    for name in sorted(tensors):
+        content.update(tensors[name].detach().cpu().contiguous().numpy())
+    return content.hexdigest()[:20]

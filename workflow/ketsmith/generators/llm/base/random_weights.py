@@ -7,6 +7,7 @@ from pathlib import Path
 import torch
 from transformers import AutoConfig, AutoModelForCausalLM
 
+from ketsmith.errors import Damaged
 from ketsmith.files import digest, file_digest, read_json, write_json
 from ketsmith.generators.llm.base.folder import Fetched, base_folder, model_files
 from ketsmith.jobs.locks import work_folder
@@ -30,8 +31,12 @@ def run(base: Path, manifest: Path, store: Store) -> None:
     with work_folder(folder):
         if not finished.exists():
             _write_model(base_folder(pretrained), folder)
-            files = model_files(str(folder.resolve()))
-            write_json(finished, {"revision": digest(list(map(file_digest, files)))})
+        files = {path: file_digest(path) for path in model_files(str(folder.resolve()))}
+        revision = digest(list(files.values()))
+        if not finished.exists():
+            write_json(finished, {"revision": revision})
+    if revision != read_json(finished)["revision"]:
+        raise Damaged(folder)
+    stamps = {path.name: (path.stat().st_mtime_ns, content) for path, content in files.items()}
     source = str(folder) if folder.is_absolute() else f"./{folder}"
-    revision = read_json(finished)["revision"]
-    write_json(manifest, asdict(Fetched(source, revision, str(folder.resolve()), {})))
+    write_json(manifest, asdict(Fetched(source, revision, str(folder.resolve()), stamps)))

@@ -10,7 +10,8 @@ from peft import LoraConfig, PeftModel, get_peft_model, get_peft_model_state_dic
 from peft.tuners.lora import LoraLayer
 from torch import Tensor, nn
 
-from ketsmith.files import write_text
+from ketsmith.errors import DamagedWeights
+from ketsmith.files import read_json, write_text
 from ketsmith.generators.llm.base.folder import base_folder
 from ketsmith.generators.llm.encoding.manifest import Encoding
 from ketsmith.generators.llm.network.hardware import Hardware
@@ -19,7 +20,7 @@ from ketsmith.generators.llm.network.pretrained import load_pretrained, open_up
 from ketsmith.generators.llm.network.tree_rows import TreeRows
 from ketsmith.generators.llm.trained import Trained
 from ketsmith.jobs.store import weights_folder
-from ketsmith.jobs.tensor_files import read_weights, write_tensors
+from ketsmith.jobs.tensor_files import read_weights, tensors_digest, write_tensors
 
 # The first two are peft's own format, so `PeftModel.from_pretrained` opens the folder.
 WEIGHTS_FILE, CONFIG_FILE = "adapter_model.safetensors", "adapter_config.json"
@@ -79,13 +80,26 @@ def base_network(encoding: Encoding, hardware: Hardware, near: Path = Path()) ->
     return network
 
 
+def _stored_digest(folder: Path) -> str:
+    """That of the trained weights in these files, by the names that they had in training."""
+    stored = read_weights(folder / WEIGHTS_FILE)
+    weights = {name.removeprefix("base_model."): tensor for name, tensor in stored.items()}
+    if (folder / NEW_TOKENS_FILE).exists():
+        rows = read_weights(folder / NEW_TOKENS_FILE)
+        weights |= {f"new.weights.{name}": rows[name] for name in rows.keys() & {"input", "head"}}
+    return tensors_digest(weights)
+
+
 @torch.no_grad()
 def load_trained(trained: Trained, hardware: Hardware) -> Network:
     """A run's best checkpoint, merged into its base model."""
     if not trained.adapted:
         return base_network(trained.encoding, hardware, trained.manifest).eval()
     folder = weights_folder(trained.manifest)
-    read_weights(folder / WEIGHTS_FILE)  # peft would not name a damaged file
+    # Earlier releases recorded no digests of the files, but one of the trained weights in them.
+    unchecked = "files" not in read_json(trained.manifest)["training"]
+    if unchecked and _stored_digest(folder) != trained.weights_digest:
+        raise DamagedWeights(folder.resolve())
     network = base_network(trained.encoding, hardware, trained.manifest)
     adapted = PeftModel.from_pretrained(network.model, folder, torch_device=str(hardware.device))
     for module in adapted.modules():

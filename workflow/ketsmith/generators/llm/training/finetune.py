@@ -4,7 +4,6 @@ transformers' Trainer is the reference that the tests hold it to. It is not used
 checkpoints are several files, pickles among them, and its best one can be lost on a resume.
 """
 
-import hashlib
 import math
 import os
 import platform
@@ -12,7 +11,6 @@ import time
 from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
 
 import torch
 import torch.distributed as distributed
@@ -30,12 +28,8 @@ from ketsmith.jobs.checkpoint import Checkpoint
 from ketsmith.jobs.interruption import StopRequest
 from ketsmith.jobs.machine import Machine, is_leader
 from ketsmith.jobs.store import CHECKPOINT_FILE
+from ketsmith.jobs.tensor_files import tensors_digest
 from ketsmith.progress import Progress, log
-
-
-def weights_digest(weights: dict[str, Any]) -> str:
-    content = b"".join(weights[name].detach().cpu().numpy().tobytes() for name in sorted(weights))
-    return hashlib.sha256(content).hexdigest()[:20]
 
 
 def finetune(
@@ -102,7 +96,7 @@ def finetune(
                 distributed.barrier()  # torchrun kills the leader as soon as another one exits
             raise stop.error()
 
-    final_digest = weights_digest(learner.weights)
+    final_digest = tensors_digest(learner.weights)
     network.load_state_dict(best, strict=False)
     if is_leader():
         save_adapter(folder, network, adapted)
@@ -111,7 +105,7 @@ def finetune(
         "records": len(train),
         "trainable_parameters": sum(weight.numel() for weight in best.values()),
         "parameters": sum(weight.numel() for weight in network.parameters()),
-        "best_weights_digest": weights_digest(best),
+        "best_weights_digest": tensors_digest(best),
         "final_weights_digest": final_digest,
         "device": hardware.name,
         "processes": int(os.environ.get("WORLD_SIZE", 1)),
