@@ -23,7 +23,15 @@ from ketsmith.errors import KetsmithError
 from ketsmith.jobs.code_hash import code_versions
 from ketsmith.jobs.job import PLAN_COPY_VARIABLE, PLAN_VARIABLE, Code, Job, write_plan
 from ketsmith.jobs.machine import Machine
-from ketsmith.jobs.receipts import Change, Digests, Receipt, changes, read_receipt
+from ketsmith.jobs.receipts import (
+    Change,
+    Digests,
+    Receipt,
+    Upgraded,
+    changes,
+    read_receipt,
+    write_receipt,
+)
 
 # The shell command of every rule that ketsmith runs and judges.
 RUN_STAGE = '"$KETSMITH_PYTHON" -P "$KETSMITH_LAUNCHER" {log:q} 2> {log:q}'
@@ -163,6 +171,12 @@ class ReceiptDAG(DAG):
             makers=makers,
         )
 
+    def store_upgraded_receipts(self) -> None:
+        """Not those of stale jobs: an edit that is undone must find them as they were."""
+        for job, receipt in self.receipts.items():
+            if isinstance(receipt, Upgraded) and not self.needrun(job) and not self.finished(job):
+                write_receipt(self.ours[job], receipt)
+
     async def postprocess(self, check_initial: bool = False, **options: Any) -> None:
         """Snakemake calls this as it is about to start, and again if a checkpoint adds jobs."""
         await super().postprocess(check_initial=check_initial, **options)
@@ -175,6 +189,7 @@ class ReceiptDAG(DAG):
         if check_initial:
             ReceiptDAG.before_start(jobs, self.workflow.dryrun)
         if not self.workflow.dryrun:
+            self.store_upgraded_receipts()
             plan = Path(f".snakemake/ketsmith/plans/{self.planned_at}.json").resolve()
             write_plan(plan, [job for job in jobs if job.why])
             os.environ[PLAN_VARIABLE] = str(plan)

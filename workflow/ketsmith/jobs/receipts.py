@@ -5,9 +5,11 @@ the loss of `.snakemake/`. Each answers for its own job alone: Snakemake passes 
 """
 
 import time
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
+from functools import cache
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -36,6 +38,10 @@ class Receipt:
     versions: dict[str, str] = field(default_factory=dict)
 
 
+class Upgraded(Receipt):
+    """What an earlier release's receipt comes to. The first run that is not dry stores it."""
+
+
 class Digests:
     """The hashes of files, remembered for as long as the file system shows them unchanged."""
 
@@ -58,8 +64,28 @@ class Digests:
         write_json(KNOWN_DIGESTS, {"files": self.known})
 
 
+@cache
+def _as_readers_found_them(results: Path) -> dict[str, list[str]]:
+    """For each file, the hashes that receipts of version 1 have for it as an input."""
+    found = defaultdict(list)
+    for receipt in sorted(results.glob("receipts/**/*.json")):
+        with suppress(FileNotFoundError, Damaged):
+            version, content = read_versioned_json(receipt, RECEIPT_VERSION)
+            for path, stamp in content.get("inputs", {}).items() if version == 1 else ():
+                found[path].append(stamp["digest"])
+    return found
+
+
+def _outputs_of_version_1(job: Job, digests: Digests) -> Iterator[tuple[str, str]]:
+    """It knew no outputs. Each is taken as it stands, unless all who read it found another."""
+    for name, path in job.outputs.items():
+        now, then = digests.of(path), _as_readers_found_them(Path(job.results).resolve()).get(path)
+        if content := then[0] if then and now not in then else now:
+            yield name, content
+
+
 def _from_version_1(job: Job, old: dict[str, Any], digests: Digests) -> Receipt:
-    """Its settings were one flat mapping, its inputs went by path, and it knew no outputs."""
+    """Its settings were one flat mapping, and its inputs went by path."""
     started = {old["code"]: job.receipt.stat().st_mtime}
     if "key" not in old:
         return Receipt(started)
@@ -78,11 +104,12 @@ def _from_version_1(job: Job, old: dict[str, Any], digests: Digests) -> Receipt:
             return digests.of(path) or ""
         return by_path.get(path, "")
 
-    return Receipt(
+    return Upgraded(
         started,
         old["code"],
         {name: then(name, now) for name, now in job.settings.items()},
         {name: [content(name, path) for path in paths] for name, paths in job.inputs.items()},
+        dict(_outputs_of_version_1(job, digests)),
         seconds=old["seconds"],
         versions=old["versions"],
     )
