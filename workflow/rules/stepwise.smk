@@ -2,7 +2,7 @@ from ketsmith.study.migration import kept_out_file, migrate_stepwise_models
 
 RESULTS = Path("results", study.config.study)
 if workflow.is_main_process:
-    migrate_stepwise_models(RESULTS, Path(study.config.compute.checkpoints).expanduser())
+    migrate_stepwise_models(RESULTS, study)
 
 
 rule train_stepwise:

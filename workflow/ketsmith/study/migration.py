@@ -2,17 +2,21 @@
 
 Such a model was kept from just the targets that its study had then, and is stored under their hash.
 Those states are put beside it, so that it is still found, resumes as it began, and has any other
-target checked. They serve for as long as its settings and its pool's stay as they were.
+target checked. They serve for as long as its settings and its pool's stay as they were, and in any
+study that asks for the same model.
 """
 
+import shutil
 from contextlib import suppress
 from itertools import chain, combinations
 from pathlib import Path
 from typing import Any
 
 from ketsmith.errors import Damaged
-from ketsmith.files import digest, file_digest, read_json, write_json
+from ketsmith.files import atomic, digest, file_digest, read_json, write_json
 from ketsmith.generators.stepwise.settings import stored_form
+from ketsmith.jobs.code_hash import code_versions
+from ketsmith.jobs.store import RECORD_FILE, Store, record_finished
 from ketsmith.study.catalog import Catalog
 
 
@@ -20,13 +24,17 @@ def _file(results: Path, model: str, curriculum: Any, pool: Any) -> Path:
     return results / "runs" / model / f"kept-out-{digest([curriculum, pool])}.parquet"
 
 
-def kept_out_file(results: Path, study: Catalog, model: str) -> list[str]:
-    """The model's own states, if it has any."""
+def _file_for(results: Path, study: Catalog, model: str) -> Path:
     cell = study.stepwise[model]
     curriculum, circuits = study.curriculum(cell), study.config.circuits[cell.circuits]
     pool = {"family": curriculum.family, "size": circuits.pool, "unique": circuits.unique}
     pool["seed"] = study.config.seed
-    path = _file(results, model, stored_form(curriculum), stored_form(pool))
+    return _file(results, model, stored_form(curriculum), stored_form(pool))
+
+
+def kept_out_file(results: Path, study: Catalog, model: str) -> list[str]:
+    """The model's own states, if it has any."""
+    path = _file_for(results, study, model)
     return [str(path)] if path.exists() else []
 
 
@@ -60,10 +68,39 @@ def _migrate(receipt: Path, results: Path, checkpoints: Path) -> None:
             inputs = {str(path): {"digest": file_digest(path)} for path in (pool, kept_out)}
             write_json(results / "receipts/stepwise" / receipt.name, old | {"inputs": inputs})
             break
-    receipt.unlink()
 
 
-def migrate_stepwise_models(results: Path, checkpoints: Path) -> None:
-    for receipt in results.glob("receipts/policy/*.json"):
-        with suppress(FileNotFoundError, Damaged):  # then the model counts as stale
-            _migrate(receipt, results, checkpoints)
+def _is_stored(kept_out: Path, settings: Any, checkpoints: Path) -> bool:
+    from ketsmith.data.target_file import exact_states
+    from ketsmith.generators.stepwise.train import states_digest
+
+    store = Store(checkpoints, code_versions(["ketsmith.generators.stepwise.train"]))
+    identity = {"settings": settings, "targets_kept_out": states_digest(exact_states([kept_out]))}
+    return (store.model_folder(identity) / RECORD_FILE).exists()
+
+
+def migrate_stepwise_models(results: Path, study: Catalog) -> None:
+    checkpoints = Path(study.config.compute.checkpoints).expanduser()
+    for receipt in results.parent.glob("*/receipts/policy/*.json"):
+        owner = receipt.parents[2]
+        # Another study's unfinished model may lie in another checkpoint folder.
+        if owner == results or (owner / "runs" / receipt.stem / "manifest.json").exists():
+            with suppress(FileNotFoundError, Damaged):  # then the model counts as stale
+                _migrate(receipt, owner, checkpoints)
+            receipt.unlink(missing_ok=True)
+    for model, cell in study.stepwise.items():
+        own, settings = _file_for(results, study, model), stored_form(study.curriculum(cell))
+        if own.exists() or (results / f"receipts/stepwise/{model}.json").exists():
+            continue
+        others = sorted(results.parent.glob(f"*/runs/*/{own.name}"))
+        if found := next((o for o in others if _is_stored(o, settings, checkpoints)), None):
+            with atomic(own) as scratch:
+                shutil.copyfile(found, scratch)
+
+
+def record_stepwise_digests(checkpoints: Path) -> None:
+    """Earlier releases recorded none for these weights, so they are taken as they stand."""
+    for weights in checkpoints.glob("models/*/policy.safetensors"):
+        with suppress(FileNotFoundError, Damaged):
+            if "files" not in (training := read_json(weights.with_name(RECORD_FILE))):
+                record_finished(weights.parent, training)

@@ -20,6 +20,7 @@ from ketsmith.study.catalog import Catalog
 from ketsmith.study.cells import all_cells
 from ketsmith.study.comparisons import pairs_of
 from ketsmith.study.load import load_study, read_yaml
+from ketsmith.study.migration import record_stepwise_digests
 from ketsmith.study.resources import Resources
 from ketsmith.study.schema import Cell, Study
 
@@ -60,6 +61,9 @@ def _thaw(path: Path) -> Catalog:
 
 
 def _before_start(jobs: list[Job], dry_run: bool) -> None:
+    if not dry_run:
+        for folder in {job.machine.checkpoints for job in jobs if job.stage == "stepwise"}:
+            record_stepwise_digests(Path(folder).expanduser())
     # Imported here, as most starts need neither.
     if any(job.replaces and job.stage in ("train", "stepwise") for job in jobs):
         from ketsmith.study.cost import describe_retraining
