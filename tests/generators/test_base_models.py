@@ -2,6 +2,7 @@
 
 import json
 
+import numpy as np
 import pytest
 import torch
 from support.models import CPU, SMOLLM, fetched, random_examples, random_model, write_llama
@@ -10,18 +11,24 @@ from support.vocabularies import write_code_llama_tokenizer, write_llama_3_token
 from transformers import AutoConfig, AutoModelForCausalLM
 
 from ketsmith.errors import KetsmithError
+from ketsmith.generators.llm.base import miniature
 from ketsmith.generators.llm.base.preflight import check_base_models
 from ketsmith.generators.llm.encoding.codec import Codec
 from ketsmith.generators.llm.encoding.example import Example
 from ketsmith.generators.llm.network.hardware import Hardware
 from ketsmith.generators.llm.network.pretrained import load_pretrained, open_up
-from ketsmith.generators.llm.settings import Source
+from ketsmith.generators.llm.sampling.generate import complete_in_batches
+from ketsmith.generators.llm.settings import Decoding, Source
 from ketsmith.generators.llm.training.loss import summed_loss
 
 SHAPE = {"vocab_size": 300, "hidden_size": 32, "intermediate_size": 48, "head_dim": 8}
 SHAPE |= {"num_hidden_layers": 4, "num_attention_heads": 4, "num_key_value_heads": 2}
 SHAPE |= {"initializer_range": 0.2, "bos_token_id": 0, "eos_token_id": 0, "pad_token_id": 0}
 UNCAPPED = {"attn_logit_softcapping": None, "final_logit_softcapping": None}
+LINEAR = {"linear_key_head_dim": 8, "linear_value_head_dim": 8, "linear_num_key_heads": 2}
+LINEAR |= {"linear_num_value_heads": 4}
+MAMBA = {"mamba_d_ssm": 32, "mamba_n_heads": 4, "mamba_d_head": 8, "mamba_d_state": 8}
+MAMBA |= {"mamba_chunk_size": 16}
 LENGTH = 60
 both_precisions = pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float32])
 
@@ -36,7 +43,8 @@ def model_of(kind, dtype, **settings):
 @pytest.mark.parametrize(
     ("kind", "plain", "special"),
     [
-        ("mistral", {"sliding_window": LENGTH}, {"sliding_window": LENGTH - 4}),
+        ("lfm2", {}, {"layer_types": ["conv", "conv", "full_attention", "conv"]}),
+        ("qwen3_5_text", LINEAR | {"layer_types": ["full_attention"] * 4}, LINEAR),
         ("gemma2", UNCAPPED, UNCAPPED | {"final_logit_softcapping": 10.0}),
         ("gemma2", UNCAPPED, UNCAPPED | {"attn_logit_softcapping": 50.0}),
         ("granite", {"logits_scaling": 1.0}, {"logits_scaling": 1.05}),
@@ -46,6 +54,76 @@ def test_a_model_is_refused_only_if_it_needs_what_is_not_computed(kind, plain, s
     open_up(model_of(kind, dtype, **plain), LENGTH)
     with pytest.raises(KetsmithError, match="needs more than plain causal attention"):
         open_up(model_of(kind, dtype, **special), LENGTH)
+
+
+@both_precisions
+@pytest.mark.parametrize("length", [30, 400])
+def test_a_state_space_layer_beside_the_attention_is_refused(dtype, length):
+    with pytest.raises(KetsmithError, match="needs more than plain causal attention"):
+        open_up(model_of("falcon_h1", dtype, **MAMBA), length)
+
+
+@pytest.mark.parametrize("window", [2, 5, 12, 30])
+@torch.no_grad()
+def test_a_sliding_window_gives_the_loss_and_the_samples_of_transformers(window):
+    layers = ["sliding_attention", "full_attention"] * 2
+    plain, model = (
+        model_of("gemma3_text", torch.float32, sliding_window=window, layer_types=layers)
+        for _ in "ab"
+    )
+    for each in (plain, model):
+        each.model.embed_tokens.weight *= 0.05  # or it would only repeat its last token
+    network, examples = open_up(model, LENGTH), random_examples(4)
+    batches = [torch.as_tensor(example.ids)[None] for example in examples]
+    loss = sum(plain(ids, labels=ids).loss * (ids.numel() - 1) for ids in batches)
+    assert summed_loss(network, examples).item() == pytest.approx(loss.item(), rel=1e-5)
+    prompts, draws = [e.ids.tolist() for e in examples], np.zeros((4, 1, 14))
+    replies = complete_in_batches(network, 10**9, prompts, draws, Decoding(top_k=1), [-1])
+    for ids, (reply, _) in zip(batches, replies, strict=True):
+        whole = torch.cat([ids, torch.tensor([reply])], 1)
+        assert plain(whole).logits[0, -15:-1].argmax(1).tolist() == reply
+
+
+def published_shape(folder, kind, **settings):
+    """A config of billions of parameters, as a login node has it before the weights."""
+    AutoConfig.for_model(kind, **settings).save_pretrained(folder)
+    return folder
+
+
+@pytest.mark.parametrize("kind", ["llama", "gpt_neox", "qwen3_moe", "mixtral", "gemma3"])
+def test_a_large_model_is_tried_in_miniature(tmp_path, kind, monkeypatch):
+    miniature.try_in_miniature(published_shape(tmp_path, kind), kind)
+    monkeypatch.setattr(miniature, "merge", lambda adapted: adapted.unload())
+    with pytest.raises(KetsmithError, match="cannot be used"):
+        miniature.try_in_miniature(tmp_path, kind)
+
+
+@pytest.mark.parametrize(
+    ("kind", "settings", "reason"),
+    [
+        ("lfm2", {"full_attn_idxs": [2, 5]}, "needs more than plain causal attention"),
+        ("qwen3_5_text", {}, "needs more than plain causal attention"),
+        ("gemma2", {}, "needs more than plain causal attention"),
+        ("phi", {}, "needs more than plain causal attention"),
+        ("deepseek_v3", {}, "needs more than plain causal attention"),
+        ("falcon", {}, "training and sampling fail with"),
+        ("t5", {}, "no causal language model"),
+        ("llama", {"quantization_config": {"quant_method": "awq"}}, "is quantised"),
+    ],
+)
+def test_a_model_is_refused_by_its_config_before_any_job(tmp_path, kind, settings, reason):
+    with pytest.raises(KetsmithError, match=reason):
+        check_base_models([Source(str(published_shape(tmp_path, kind, **settings)), folder=True)])
+
+
+def test_a_model_with_code_of_its_own_or_no_weights_is_refused_before_any_job(tmp_path):
+    write_code_llama_tokenizer(published_shape(tmp_path, "llama"))
+    with pytest.raises(KetsmithError, match=r"has no \.safetensors weights"):
+        check_base_models([Source(str(tmp_path), folder=True)])
+    own = {"model_type": "own", "auto_map": {"AutoConfig": "own.Config"}}
+    (tmp_path / "config.json").write_text(json.dumps(own))
+    with pytest.raises(KetsmithError, match="cannot read the config"):
+        check_base_models([Source(str(tmp_path), folder=True)])
 
 
 @both_precisions

@@ -42,7 +42,7 @@ def _modules_run(name: str) -> Iterator[str]:
 
 def _scripts() -> dict[str, str]:
     """The hash of every Python file of the project, outside its results and environments."""
-    found = {}
+    found: dict[str, str] = {}
     for folder, inner, files in os.walk("."):
         skipped = folder == "./results" or "pyvenv.cfg" in files or "conda-meta" in inner
         inner[:] = [] if skipped else [name for name in inner if not name.startswith(".")]

@@ -35,5 +35,5 @@ def read_weights(path: Path) -> dict[str, Tensor]:
 def tensors_digest(tensors: Mapping[str, Tensor]) -> str:
     content = hashlib.sha256()
     for name in sorted(tensors):
-        content.update(tensors[name].detach().cpu().contiguous().numpy())
+        content.update(tensors[name].detach().cpu().numpy().tobytes())
     return content.hexdigest()[:20]

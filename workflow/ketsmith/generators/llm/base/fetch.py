@@ -60,6 +60,13 @@ def locate(base: Source, patterns: list[str]) -> Path:
     return folder
 
 
+def require_weights(folder: Path, source: str) -> None:
+    if not any(folder.glob(WEIGHTS[0])):
+        raise KetsmithError(
+            f"{source} has no .safetensors weights; convert them and give a folder."
+        )
+
+
 def _pin(store: Store, identity: Json) -> Path:
     """A model keeps the revision that it first had, or a new README would retrain everything."""
     return store.folder / "revisions" / f"{digest(identity)}.json"
@@ -86,8 +93,5 @@ def _from_folder(base: Source, files: list[Path], store: Store) -> Fetched:
 
 def run(base: Source, files: list[Path], manifest: Path, store: Store) -> None:
     fetched = _from_folder(base, files, store) if base.folder else _from_hub(base, store)
-    if not any(Path(fetched.path).glob(WEIGHTS[0])):
-        raise KetsmithError(
-            f"{base.source} has no .safetensors weights; convert them and give a folder."
-        )
+    require_weights(Path(fetched.path), base.source)
     write_json(manifest, asdict(fetched))

@@ -1,11 +1,13 @@
-"""Before anything is queued, see that each base model can be had and can spell a circuit."""
+"""Before anything is queued, see that each base model can be had, can spell a circuit, and can be
+trained and sampled."""
 
 from collections.abc import Iterable
 
 import numpy as np
 
 from ketsmith.data.prompts import answer, question
-from ketsmith.generators.llm.base.fetch import SMALL_FILES, locate
+from ketsmith.generators.llm.base.fetch import SMALL_FILES, locate, require_weights
+from ketsmith.generators.llm.base.miniature import try_in_miniature
 from ketsmith.generators.llm.encoding.codec import Codec
 from ketsmith.generators.llm.settings import Source
 from ketsmith.quantum.gates import Gate
@@ -20,4 +22,8 @@ def check_base_models(bases: Iterable[Source]) -> None:
     questions = [question(_STATE, language, "full") for language in _LANGUAGES]
     answers = [answer(render(_CIRCUIT, 2, language), language, "full") for language in _LANGUAGES]
     for base in bases:
-        Codec(locate(base, SMALL_FILES)).encode_checked(questions, answers, base.source)
+        folder = locate(base, SMALL_FILES)
+        try_in_miniature(folder, base.source)
+        Codec(folder).encode_checked(questions, answers, base.source)
+        if base.folder:
+            require_weights(folder, base.source)

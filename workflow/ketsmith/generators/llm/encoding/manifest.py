@@ -22,8 +22,10 @@ class Encoding(Wording):
     new_tokens: list[str] = field(default_factory=list)
     new_token_parts: list[list[int]] = field(default_factory=list)  # the old tokens of each
     new_token_codes: list[Code] = field(default_factory=list)
+    embedding_scale: float = 1  # by which the new tokens' rows are multiplied, as the old ones are
     head_ids: list[int] | None = None  # the old tokens that a cut-down head keeps
     first_new_id: int = 0
+    base_rows: int | None = None  # of the base model, if an export has given it room for more
     preamble: str = ""  # worked examples that stand before every question
     next_question: str | None = None  # where the reply ends, of a model that would write on
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 from peft import LoraConfig, PeftModel, get_peft_model, get_peft_model_state_dict
-from peft.tuners.lora import LoraLayer
+from peft.tuners.lora import LoraLayer, ParamWrapper
 from torch import Tensor, nn
 
 from ketsmith.errors import DamagedWeights
@@ -42,10 +42,16 @@ def _as_one_matrix(layer: Any, inputs: Tensor) -> Tensor:
 
 
 def attach_lora(network: Network, rank: int, alpha: float) -> PeftModel:
-    """Put LoRA on every linear layer but the head, in place."""
+    """Put LoRA on every linear layer that text passes through, but the head, in place."""
     config = LoraConfig(
         r=rank, lora_alpha=alpha, target_modules="all-linear", task_type="CAUSAL_LM"
     )
+    if network.shape is not network.model.config:  # it also reads images or sound
+        for_text = set(network.model.get_decoder().modules())
+        layers = network.model.named_modules()
+        config.exclude_modules = {
+            n for n, m in layers if isinstance(m, nn.Linear) and m not in for_text
+        }
     adapted = get_peft_model(network.model, config)
     for module in network.modules():
         if isinstance(module, LoraLayer):
@@ -53,6 +59,18 @@ def attach_lora(network: Network, rank: int, alpha: float) -> PeftModel:
             if isinstance(network.new, TreeRows) and _is_narrow(module.get_base_layer()):
                 module.forward = partial(_as_one_matrix, module)
     return adapted
+
+
+@torch.no_grad()
+def merge(adapted: PeftModel) -> None:
+    """Add LoRA to the weights, and take its layers out."""
+    for module in adapted.modules():
+        if isinstance(module, ParamWrapper):  # the experts and the router of a mixture
+            module.merge()
+        elif isinstance(module, LoraLayer):
+            weight = module.get_base_layer().weight
+            weight.copy_(weight.float() + module.get_delta_weight("default"))  # rounded just once
+    adapted.unload()
 
 
 def save_adapter(folder: Path, network: Network, adapted: PeftModel) -> None:
@@ -67,7 +85,10 @@ def save_adapter(folder: Path, network: Network, adapted: PeftModel) -> None:
 def base_network(encoding: Encoding, hardware: Hardware, near: Path = Path()) -> Network:
     """The base model, with room for the new tokens of an encoded dataset."""
     model = load_pretrained(base_folder(encoding.base, near), hardware)
+    if encoding.base_rows:
+        model.resize_token_embeddings(encoding.base_rows)
     network = open_up(model, encoding.longest)
+    network.new_scale = encoding.embedding_scale
     if encoding.tokens == "tree" and encoding.head_ids:
         network.add_tree_tokens(encoding.first_new_id, encoding.new_token_codes, *encoding.head_ids)
         return network
@@ -102,11 +123,7 @@ def load_trained(trained: Trained, hardware: Hardware) -> Network:
         raise DamagedWeights(folder.resolve())
     network = base_network(trained.encoding, hardware, trained.manifest)
     adapted = PeftModel.from_pretrained(network.model, folder, torch_device=str(hardware.device))
-    for module in adapted.modules():
-        if isinstance(module, LoraLayer):
-            weight = module.get_base_layer().weight
-            weight.copy_(weight.float() + module.get_delta_weight("default"))  # rounded just once
-    adapted.unload()
+    merge(adapted)
     if network.new:
         network.new.weights.load_state_dict(read_weights(folder / NEW_TOKENS_FILE))
     return network.eval()

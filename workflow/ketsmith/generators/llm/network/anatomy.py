@@ -12,6 +12,7 @@ from ketsmith.generators.llm.base.folder import base_folder
 from ketsmith.generators.llm.encoding.codec import Codec
 from ketsmith.generators.llm.network.adapter import WEIGHTS_FILE, load_trained
 from ketsmith.generators.llm.network.hardware import choose_hardware
+from ketsmith.generators.llm.network.packing import visible
 from ketsmith.generators.llm.trained import Trained
 from ketsmith.jobs.machine import Machine
 from ketsmith.jobs.store import weights_folder
@@ -31,10 +32,12 @@ def run(model: Path, targets: Path, anatomy: Path, machine: Machine) -> None:
     (ids,) = codec.prompts([asked])
     attention = {}
 
-    def attend(layer: int, query: Tensor, key: Tensor, value: Tensor, scale: float) -> Tensor:
+    def attend(
+        layer: int, query: Tensor, key: Tensor, value: Tensor, scale: float, window: int | None
+    ) -> Tensor:
         key, value = (x.repeat_interleave(query.shape[1] // x.shape[1], 1) for x in (key, value))
-        future = torch.full((len(ids), len(ids)), -torch.inf, device=key.device).triu(1)
-        attention[layer] = (query @ key.mT * scale + future).softmax(-1)
+        unseen = torch.where(visible(len(ids), window, key.device), 0, -torch.inf)
+        attention[layer] = (query @ key.mT * scale + unseen).softmax(-1)
         return (attention[layer].to(value) @ value).transpose(1, 2)
 
     called: list[str] = []

@@ -14,7 +14,8 @@ from ketsmith.generators.llm.network.packing import Packed
 from ketsmith.generators.llm.network.token_rows import TokenRows
 from ketsmith.generators.llm.network.tree_rows import TreeRows
 
-Attend = Callable[[int, Tensor, Tensor, Tensor, float], Tensor]
+# From the layer, query, key, value, scale, and how many of the latest tokens a token sees.
+Attend = Callable[[int, Tensor, Tensor, Tensor, float, int | None], Tensor]
 ATTENTION = "ketsmith"
 
 
@@ -31,7 +32,8 @@ def _attention(
     if options.get("softcap"):  # transformers' default attention drops it too, so both would agree
         raise unsupported(type(module).__name__)
     scale = options.get("scaling") or query.shape[-1] ** -0.5
-    return options["attend"](module.layer_idx, query, key, value, scale), None
+    window = options.get("sliding_window")
+    return options["attend"](module.layer_idx, query, key, value, scale, window), None
 
 
 AttentionInterface.register(ATTENTION, _attention)
@@ -45,7 +47,7 @@ class Network(nn.Module):
 
     def __init__(self, model: Any) -> None:
         super().__init__()
-        self.model = model
+        self.model, self.shape = model, model.config.get_text_config()
         model.set_attn_implementation(ATTENTION)
         for module in model.modules():
             if isinstance(module, nn.Dropout):
@@ -54,6 +56,7 @@ class Network(nn.Module):
         self.first_new_id = len(self.old_rows)
         self.token_of_column = np.arange(len(self.old_rows))
         self.new: TokenRows | TreeRows | None = None
+        self.new_scale = 1.0  # for the new tokens' embeddings
 
     @property
     def device(self) -> torch.device:
@@ -90,7 +93,8 @@ class Network(nn.Module):
         embedded = embedding(ids.clamp(max=embedding.num_embeddings - 1))
         if self.new:
             new = self.new.embed((ids - self.first_new_id).clamp(min=0))
-            embedded = torch.where((ids >= self.first_new_id)[:, None], new.to(embedded), embedded)
+            new = new.to(embedded) * torch.tensor(self.new_scale, dtype=embedded.dtype)
+            embedded = torch.where((ids >= self.first_new_id)[:, None], new, embedded)
         output = self.model.base_model(
             inputs_embeds=embedded[None],
             position_ids=positions[None],

@@ -12,6 +12,12 @@ from torch import Tensor
 from torch.nn.functional import scaled_dot_product_attention
 
 
+def visible(length: int, window: int | None, device: torch.device) -> Tensor:
+    """Whether each position sees each other one."""
+    everything = torch.ones(length, length, dtype=torch.bool, device=device)
+    return everything.tril().triu(1 - (window or length))
+
+
 class Packed:
     def __init__(self, sequences: Sequence[np.ndarray], device: torch.device) -> None:
         longest = max(map(len, sequences))
@@ -42,12 +48,23 @@ class Packed:
         rows = states[0].transpose(0, 1).index_select(0, self.layout)
         return rows.unflatten(0, self.nodes.shape).transpose(1, 2)
 
-    def attend(self, layer: int, query: Tensor, key: Tensor, value: Tensor, scale: float) -> Tensor:
+    def attend(
+        self,
+        layer: int,
+        query: Tensor,
+        key: Tensor,
+        value: Tensor,
+        scale: float,
+        window: int | None,
+    ) -> Tensor:
+        longest = self.nodes.shape[1]
+        mask = visible(longest, window, query.device) if window and window < longest else None
         output = scaled_dot_product_attention(
             self.spread(query),
             self.spread(key),
             self.spread(value),
-            is_causal=True,
+            mask,
+            is_causal=mask is None,
             scale=scale,
             enable_gqa=query.shape[1] != key.shape[1],
         )

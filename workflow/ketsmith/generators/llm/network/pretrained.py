@@ -54,38 +54,59 @@ class _InFp32(TorchFunctionMode):
         return func(*map(widened, args), **{k: widened(v) for k, v in (kwargs or {}).items()})
 
 
-def _own_logits(model: Any, ids: np.ndarray) -> Tensor:
-    batch = torch.as_tensor(ids[None], device=model.device)
-    output = model(batch, logits_to_keep=POSITIONS_COMPARED, use_cache=False)
-    return output.logits[0, -POSITIONS_COMPARED:]
+def own_logits(model: Any, sequences: Sequence[np.ndarray]) -> Tensor:
+    """At the last positions of each sequence, by transformers alone."""
+    batches = (torch.as_tensor(ids[None], device=model.device) for ids in sequences)
+    outputs = (model(b, logits_to_keep=POSITIONS_COMPARED, use_cache=False) for b in batches)
+    return torch.cat([output.logits[0, -POSITIONS_COMPARED:] for output in outputs])
 
 
-def _packed_logits(network: Network, ids: np.ndarray) -> Tensor:
-    packed = Packed([np.append(ids[:2], [0] * 8), ids], network.device)
-    hidden = network.hidden(packed.ids, packed.positions, packed.attend)
-    return hidden[packed.nodes[1, : len(ids)][-POSITIONS_COMPARED:]] @ network.head().T
+def _packed_logits(network: Network, sequences: Sequence[np.ndarray]) -> Tensor:
+    packed, layers = Packed(sequences, network.device), []
+
+    def attend(layer: int, query: Tensor, key: Tensor, value: Tensor, *how: Any) -> Tensor:
+        if key.shape != value.shape:  # the cache holds the two as one
+            raise unsupported(type(network.model).__name__)
+        layers.append(layer)
+        return packed.attend(layer, query, key, value, *how)
+
+    hidden = network.hidden(packed.ids, packed.positions, attend)
+    # A layer that mixes tokens otherwise, as by convolution, would see them as they are packed.
+    if layers != list(range(network.shape.num_hidden_layers)):
+        raise unsupported(type(network.model).__name__)
+    rows = zip(packed.nodes, sequences, strict=True)
+    last = np.concatenate([row[: len(ids)][-POSITIONS_COMPARED:] for row, ids in rows])
+    return hidden[last] @ network.head().T
 
 
-def _distance(logits: Tensor, others: Tensor) -> float:
+def distance(logits: Tensor, others: Tensor) -> float:
     return (logits.float().log_softmax(-1) - others.float().log_softmax(-1)).abs().mean().item()
+
+
+def trial_sequences(length: int) -> list[np.ndarray]:
+    """A long one, and short ones that follow it in a batch: a fork of it, and one by itself."""
+    ids = np.random.default_rng(0).integers(100, 200, size=length)
+    return [ids, np.append(ids[:2], np.arange(200, 206)), np.arange(210, 218)]
 
 
 @torch.no_grad()
 def open_up(model: Any, length: int) -> Network:
-    """Wrap `model`, having checked at `length` tokens that it still predicts the same.
+    """Wrap `model`, having checked up to `length` tokens that it still predicts the same.
 
     Both ways are compared in fp32. In bf16, rounding would hide what a model needs and does not
     get, and would part two right answers further with every layer.
     """
-    ids = np.random.default_rng(0).integers(100, 200, size=length)
+    sequences = trial_sequences(length)
     with _InFp32():
-        expected = _own_logits(model, ids)
+        expected = own_logits(model, sequences)
     limit = FP32_LIMIT
     if model.dtype == torch.bfloat16:
-        limit = SHARE_OF_BF16_NOISE * _distance(_own_logits(model, ids), expected)
+        limit = SHARE_OF_BF16_NOISE * distance(own_logits(model, sequences), expected)
     network = Network(model)
     with _InFp32():
-        found = _packed_logits(network, ids)
-    if not _distance(found, expected) <= limit:
+        found = _packed_logits(network, sequences)
+    ends = np.cumsum([min(len(ids), POSITIONS_COMPARED) for ids in sequences])[:-1].tolist()
+    pairs = zip(found.tensor_split(ends), expected.tensor_split(ends), strict=True)
+    if not all(distance(*pair) <= limit for pair in pairs):
         raise unsupported(type(model).__name__)
     return network

@@ -1,6 +1,7 @@
 """The key-value cache of many samples that continue a few prompts."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import torch
@@ -11,7 +12,7 @@ from ketsmith.generators.llm.network.packing import Packed
 
 
 def cache_bytes_per_token(network: Network) -> int:
-    config = network.model.config
+    config = network.shape
     heads = getattr(config, "num_key_value_heads", None) or config.num_attention_heads
     size = getattr(config, "head_dim", None) or config.hidden_size // config.num_attention_heads
     return 2 * config.num_hidden_layers * heads * size * network.old_rows.element_size()
@@ -31,12 +32,12 @@ class BranchingCache:
         self.rows: list[Tensor] = []  # for each layer: [key or value, row, head, place, size]
         packed = Packed(prompts, self.device)
 
-        def attend(layer: int, query: Tensor, key: Tensor, value: Tensor, scale: float) -> Tensor:
+        def attend(layer: int, query: Tensor, key: Tensor, value: Tensor, *how: Any) -> Tensor:
             self.prompts.append(
                 torch.stack([packed.spread(key), packed.spread(value)]).contiguous()
             )
             self.rows.append(key.new_empty(2, max_rows, key.shape[1], max_length, key.shape[3]))
-            return packed.attend(layer, query, key, value, scale)
+            return packed.attend(layer, query, key, value, *how)
 
         ends = packed.nodes[self.prompt_of_row, self.prompt_lengths - 1]
         self.hidden = network.hidden(packed.ids, packed.positions, attend)[self._tensor(ends)]
@@ -69,7 +70,8 @@ class BranchingCache:
         positions = self.prompt_lengths[self.prompt_of_row] + self.length
         self.length += 1
         ids = self._tensor(tokens[child_of_row])
-        self.hidden = self.network.hidden(ids, self._tensor(positions), self._attend)
+        self.positions = self._tensor(positions)
+        self.hidden = self.network.hidden(ids, self.positions, self._attend)
         return rows
 
     def _group_by_prompt(self) -> None:
@@ -82,7 +84,13 @@ class BranchingCache:
         self.seats = tuple(self._tensor(np.argwhere(taken)[np.argsort(by_prompt)].T))
 
     def _attend(
-        self, layer: int, query: Tensor, key: Tensor, value: Tensor, scale: float
+        self,
+        layer: int,
+        query: Tensor,
+        key: Tensor,
+        value: Tensor,
+        scale: float,
+        window: int | None,
     ) -> Tensor:
         count, heads = key.shape[2], key.shape[1]
         keys, values = self.rows[layer][:, :count, :, : self.length]
@@ -97,7 +105,13 @@ class BranchingCache:
             return by_prompt.unflatten(2, (self.grid.shape[1], -1)).transpose(1, 2)[self.seats]
 
         on_prompt = unseated(seated(queries) @ prompt_keys.mT + self.prompt_mask)
-        weights = torch.cat([on_prompt, queries @ keys.mT], dim=-1).softmax(-1)
+        on_own = queries @ keys.mT
+        if window and window < on_prompt.shape[-1] + self.length:
+            places = torch.arange(on_prompt.shape[-1], device=self.device)
+            behind = self.positions[:, None] - places >= window
+            on_prompt.masked_fill_(behind[:, None, None], -torch.inf)
+            on_own[..., : max(0, self.length - window)] = -torch.inf
+        weights = torch.cat([on_prompt, on_own], dim=-1).softmax(-1)
         to_prompt, to_own = weights.split([on_prompt.shape[-1], self.length], dim=-1)
         output = unseated(seated(to_prompt) @ prompt_values) + to_own @ values
         return output.flatten(1, 2)[None]

@@ -5,6 +5,7 @@ from typing import Protocol
 
 import torch
 import torch.distributed as distributed
+from peft.tuners.lora import ParamWrapper
 from torch import Tensor
 
 from ketsmith.generators.llm.encoding.example import Example
@@ -39,18 +40,23 @@ def summed_over_processes(tensor: Tensor) -> Tensor:
 
 def activation_bytes_per_token(network: Network) -> int:
     """What a token keeps for the backward pass, counted generously."""
-    config = network.model.config
-    inner = getattr(config, "intermediate_size", 4 * config.hidden_size)
+    config = network.shape
+    inner = getattr(config, "intermediate_size", None) or 4 * config.hidden_size
+    if experts := getattr(config, "num_experts_per_tok", None):
+        inner += experts * (config.hidden_size + getattr(config, "moe_intermediate_size", inner))
     values = 20 * config.hidden_size + 5 * inner
     return config.num_hidden_layers * values * network.old_rows.element_size()
 
 
 def fit_in_memory(network: Network, memory: int, longest: int) -> int:
     """The tokens in a micro-batch. If one sample is too much, activations are recomputed."""
-    tokens = memory // activation_bytes_per_token(network)
+    # LoRA on the experts of a mixture is added to a copy of their weights, which a pass keeps.
+    copies = sum(m.get_param().nbytes for m in network.modules() if isinstance(m, ParamWrapper))
+    tokens = (memory - copies) // activation_bytes_per_token(network)
     if tokens < longest:
         network.model.activation_checkpointing_enable({"use_reentrant": False})
-        tokens *= network.model.config.num_hidden_layers // 4
+        tokens = memory // activation_bytes_per_token(network)
+        tokens *= network.shape.num_hidden_layers // 4
     return max(longest, min(tokens, MAX_MICRO_BATCH_TOKENS[network.device.type]))
 
 

@@ -55,7 +55,7 @@ class Soap(torch.optim.Optimizer):
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
         (group,) = self.param_groups
-        for weight in group["params"]:
+        for weight in (weight for weight in group["params"] if weight.grad is not None):
             state, gradient = self._state_of(weight), weight.grad
             if step := int(state["step"]):
                 state["momentum"].lerp_(gradient, 1 - MOMENTUM)

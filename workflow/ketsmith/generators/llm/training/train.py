@@ -33,10 +33,12 @@ def run(
         loss_curve = manifest.with_name("loss.csv")
         return finetune(training, encoded, train, selection, folder, loss_curve, machine, objective)
 
-    identity = {
+    identity: Json = {
         "settings": asdict(training),
         "base_revision": encoded.base.revision,
         "data": content_digest(train + selection),
         "vocabulary": digest([encoded.new_tokens, encoded.new_token_codes, encoded.head_ids]),
     }
+    if encoded.embedding_scale != 1:
+        identity["embedding_scale"] = encoded.embedding_scale
     store.train_once(manifest, identity, fit, generator="llm", encoding=asdict(encoded))
