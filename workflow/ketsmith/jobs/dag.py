@@ -101,6 +101,8 @@ def _describe(job: Any, planned_at: float) -> Job:
 class ReceiptDAG(DAG):
     # Called with ketsmith's jobs, and whether this is a dry run, before any job starts.
     before_start: ClassVar[Callable[[list[Job], bool], None]]
+    # Gives a receipt today's version of the code, if that would have made the same outputs.
+    upgrade: ClassVar[Callable[[Job, Receipt], Receipt]]
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
@@ -114,7 +116,8 @@ class ReceiptDAG(DAG):
         new = [job for job in self.jobs if job.rule.shellcmd == RUN_STAGE and job not in self.ours]
         for job in new:
             self.ours[job] = _describe(job, self.planned_at)
-            self.receipts[job] = read_receipt(self.ours[job], self.digests)
+            stored = read_receipt(self.ours[job], self.digests)
+            self.receipts[job] = ReceiptDAG.upgrade(self.ours[job], stored)
         made = {
             path: self.receipts[job].outputs[name]
             for job, described in self.ours.items()
@@ -204,7 +207,9 @@ class ReceiptDAG(DAG):
         ]
 
 
-def judge_by_receipts(before_start: Callable[[list[Job], bool], None]) -> None:
-    ReceiptDAG.before_start = before_start
+def judge_by_receipts(
+    before_start: Callable[[list[Job], bool], None], upgrade: Callable[[Job, Receipt], Receipt]
+) -> None:
+    ReceiptDAG.before_start, ReceiptDAG.upgrade = before_start, upgrade
     snakemake.workflow.DAG = ReceiptDAG
     os.environ.pop(PLAN_VARIABLE, None)

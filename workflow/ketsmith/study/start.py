@@ -21,6 +21,7 @@ from ketsmith.study.cells import all_cells
 from ketsmith.study.comparisons import pairs_of
 from ketsmith.study.load import load_study, read_yaml
 from ketsmith.study.migration import record_stepwise_digests
+from ketsmith.study.old_encodings import upgrade_encoding
 from ketsmith.study.resources import Resources
 from ketsmith.study.schema import Cell, Study
 
@@ -95,7 +96,7 @@ def start(workflow: Any, config: Mapping[str, Any]) -> tuple[Catalog, Resources]
             "KETSMITH_LAUNCHER": str(PACKAGE / "jobs" / "launch.py"),
             "KETSMITH_MAIN_SLURM_JOB": os.environ.get("SLURM_JOB_ID", ""),
         }
-        judge_by_receipts(_before_start)
+        judge_by_receipts(_before_start, upgrade_encoding)
         use_for_slurm()
         cores = workflow.resource_settings.cores
     else:

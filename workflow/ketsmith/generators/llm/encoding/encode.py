@@ -15,6 +15,7 @@ from ketsmith.errors import KetsmithError
 from ketsmith.files import write_json
 from ketsmith.generators.llm.base.folder import Fetched, base_folder
 from ketsmith.generators.llm.encoding.codec import Codec
+from ketsmith.generators.llm.encoding.embedding_scale import scale_in_config
 from ketsmith.generators.llm.encoding.manifest import Code, Encoding
 from ketsmith.generators.llm.encoding.new_tokens import gate_lines, oracle_tokens
 from ketsmith.generators.llm.encoding.tree_tokens import taught_answers, tree_tokens
@@ -55,7 +56,7 @@ def encode(
     records = pa.concat_tables([train, validation])
     coded = _coded_tokens(wording, train, teacher)
     new_tokens = gate_lines(train, language) if wording.tokens == "gates" else list(coded)
-    codec = Codec(base_folder(base), new_tokens)
+    codec = Codec(base_folder(base), new_tokens, wording.cut_head)
 
     progress = Progress(len(records), "records")
     parts, answer_ids = [], set(codec.stop_ids)
@@ -106,6 +107,7 @@ def encode(
         new_tokens=new_tokens,
         new_token_parts=[] if teacher else codec.new_token_parts,
         new_token_codes=list(coded.values()),
+        embedding_scale=scale_in_config(base_folder(base)) if new_tokens else 1,
         head_ids=head_ids if wording.cut_head else None,
         first_new_id=codec.first_new_id,
         answer_limit=answer_limit,
