@@ -2,7 +2,7 @@
 
 import numpy as np
 import torch
-from transformers import AutoModelForCausalLM, GPT2Config, GPTNeoXConfig, LlamaConfig
+from transformers import AutoConfig, AutoModelForCausalLM, GPT2Config, GPTNeoXConfig, LlamaConfig
 
 from ketsmith.generators.llm.base.fetch import SMALL_FILES, WEIGHTS, download
 from ketsmith.generators.llm.encoding.example import Example
@@ -34,6 +34,20 @@ def random_examples(count, first_scored=1):
     tails = [rng.integers(1, 300, size=rng.integers(6, 25)) for _ in range(count - 2)]
     sequences = [np.concatenate([[5, 6, 7], rng.integers(1, 3, size=2), tail]) for tail in tails]
     return [Example(ids, first_scored) for ids in [*sequences, sequences[0], sequences[1][:-2]]]
+
+
+def write_model(folder, kind, write_tokenizer, **settings):
+    """A tiny random model of any kind. Gemma 3 gets a nested config, and a part for images."""
+    shape = _SHAPE | {"intermediate_size": 48, "num_key_value_heads": 2, "head_dim": 8}
+    shape |= {"num_hidden_layers": 2, "vocab_size": write_tokenizer(folder)} | settings
+    if kind == "gemma3":
+        vision = {"hidden_size": 8, "intermediate_size": 8, "num_hidden_layers": 1}
+        vision |= {"num_attention_heads": 2, "image_size": 28, "patch_size": 14}
+        shape = {"text_config": shape, "vision_config": vision, "mm_tokens_per_image": 4}
+    torch.manual_seed(0)
+    config = AutoConfig.for_model(kind, **shape)
+    AutoModelForCausalLM.from_config(config, dtype=torch.bfloat16).save_pretrained(folder)
+    return folder
 
 
 def write_llama(folder, write_tokenizer, **shape):

@@ -12,15 +12,17 @@ from pathlib import Path
 import numpy as np
 import torch
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from transformers.utils import CONFIG_NAME, GENERATION_CONFIG_NAME
 
 from ketsmith.commands.stored_run import EXPORTED_MANIFEST, StoredRun, find_run
 from ketsmith.data.target_file import Target
 from ketsmith.errors import KetsmithError
 from ketsmith.evaluation.statistics import read_scores, summarise
-from ketsmith.files import Json, read_json, write_json, write_text
+from ketsmith.files import Json, file_digest, read_json, write_json, write_text
 from ketsmith.generators.llm.base.folder import base_folder, is_folder, model_files
 from ketsmith.generators.llm.network import peft_folder
 from ketsmith.generators.llm.network.adapter import CONFIG_FILE, NEW_TOKENS_FILE, WEIGHTS_FILE
+from ketsmith.generators.llm.network.network import Network
 from ketsmith.generators.llm.sampling.sampler import Sampler
 from ketsmith.generators.llm.settings import Decoding
 from ketsmith.generators.llm.trained import Trained
@@ -29,7 +31,7 @@ from ketsmith.jobs.store import RECORD_FILE, weights_folder
 from ketsmith.quantum.named_states import ghz
 from ketsmith.quantum.states import round_amplitudes
 
-BASE_FOLDER = "base"  # holds a base model that has no public name
+BASE_FOLDER = "base"  # holds a base model that has no public name, or that needs more rows
 _TEMPLATES = Environment(
     loader=FileSystemLoader(Path(__file__).parent),
     undefined=StrictUndefined,
@@ -46,7 +48,7 @@ def _scores(run: StoredRun) -> dict[str, Json]:
     return {str(name): summarise(scores) for name, scores in sets}
 
 
-def _copy_for_ketsmith(run: StoredRun, trained: Trained, folder: Path) -> None:
+def _copy_for_ketsmith(run: StoredRun, trained: Trained, folder: Path, rows: int) -> None:
     """The run's own files, for `prepare --model`, less all that names this machine."""
     own, base = (folder / EXPORTED_MANIFEST).parent, trained.encoding.base
     own.mkdir()
@@ -54,15 +56,24 @@ def _copy_for_ketsmith(run: StoredRun, trained: Trained, folder: Path) -> None:
         if (file := weights_folder(run.manifest) / name).exists():
             shutil.copyfile(file, own / name)
     if is_folder(base.source):
-        (folder / BASE_FOLDER).mkdir()
-        for file in model_files(str(base_folder(base, run.manifest))):
-            shutil.copyfile(file, folder / BASE_FOLDER / file.name)
-        base = replace(base, source=f"./{BASE_FOLDER}")
+        files = model_files(str((folder / BASE_FOLDER).resolve()))
+        stamps = {file.name: (file.stat().st_mtime_ns, file_digest(file)) for file in files}
+        base = replace(base, source=f"./{BASE_FOLDER}", files=stamps)
     config = peft_folder.adapter_config(weights_folder(run.manifest), base.source, None)
     write_text(own / CONFIG_FILE, json.dumps(config, indent=1))
-    encoding = asdict(replace(trained.encoding, base=replace(base, path="")))
+    encoding = asdict(replace(trained.encoding, base=replace(base, path=""), base_rows=rows))
     changes = {"weights": ".", "encoding": encoding, "decoding": asdict(run.decoding)}
     write_json(folder / EXPORTED_MANIFEST, read_json(run.manifest) | changes)
+
+
+def _write_base(network: Network, pretrained: Path, folder: Path) -> None:
+    """transformers takes a model that lies beside an adapter in place of the one that it names,
+    wherever the folder is moved."""
+    (base := folder / BASE_FOLDER).mkdir()
+    peft_folder.write_base(network, pretrained, base)
+    shutil.copy(folder / GENERATION_CONFIG_NAME, base)
+    for file in [base / CONFIG_NAME, *base.glob("*.safetensors*")]:
+        (folder / file.name).symlink_to(file.relative_to(folder))
 
 
 def _write_model(run: StoredRun, trained: Trained, folder: Path) -> Json:
@@ -75,12 +86,16 @@ def _write_model(run: StoredRun, trained: Trained, folder: Path) -> Json:
     codec.tokenizer.save_pretrained(folder)
     stop_ids, limit = codec.stop_ids, encoding.answer_limit
     peft_folder.generation_config(network, run.decoding, stop_ids, limit).save_pretrained(folder)
+    if carries_base := not public or peft_folder.has_own_vocabulary(network):
+        _write_base(network, base_folder(base, run.manifest), folder)
+    _copy_for_ketsmith(run, trained, folder, network.model.get_input_embeddings().num_embeddings)
     state = np.asarray(ghz(encoding.qubits), dtype=complex)
     target = Target(0, state, round_amplitudes(state), state, encoding.gate_pool)
     return {
         "source": source,
         "revision": revision,
-        "rows": peft_folder.vocabulary_rows(network) if network.new else None,
+        "carries_base": carries_base,
+        "rows": peft_folder.vocabulary_rows(network) if network.new and public else None,
         "dtype": str(network.head().dtype).removeprefix("torch."),  # some heads need fp32
         "question": sampler.questions([target])[0],
         "frame": codec.frame_parts,
@@ -110,7 +125,6 @@ def export(path: Path, directory: Path) -> str:
     directory.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=directory.parent, prefix=".export-") as scratch:
         (folder := Path(scratch, "model")).mkdir()
-        _copy_for_ketsmith(run, trained, folder)
         facts = _write_model(run, trained, folder)
         example = _TEMPLATES.get_template("export_example.py.j2").render(facts)
         write_text(folder / "example.py", example)

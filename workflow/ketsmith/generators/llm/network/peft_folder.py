@@ -1,13 +1,17 @@
 """A trained model in the files that plain transformers and peft read."""
 
 import json
+import shutil
 from pathlib import Path
 
 import numpy as np
 import torch
-from transformers import GenerationConfig
+from torch import Tensor
+from transformers import AutoModelForCausalLM, GenerationConfig
 
 from ketsmith.files import Json, write_text
+from ketsmith.generators.llm.base.folder import model_files
+from ketsmith.generators.llm.encoding.embedding_scale import scale_of
 from ketsmith.generators.llm.network.adapter import CONFIG_FILE, WEIGHTS_FILE
 from ketsmith.generators.llm.network.network import Network
 from ketsmith.generators.llm.settings import Decoding
@@ -30,24 +34,58 @@ def adapter_config(trained: Path, source: str, revision: str | None) -> Json:
     }
 
 
+def has_own_vocabulary(network: Network) -> bool:
+    return bool(network.new) or len(network.token_of_column) < vocabulary_rows(network)
+
+
+def _whole_embedding(network: Network) -> Tensor:
+    embedding = network.model.get_input_embeddings()
+    whole = embedding.weight.new_zeros(vocabulary_rows(network), embedding.embedding_dim)
+    whole[: embedding.num_embeddings] = embedding.weight
+    if network.new:
+        new = network.new("input") * (network.new_scale / scale_of(network.model))
+        whole[network.first_new_id : network.first_new_id + len(new)] = new
+    return whole
+
+
+def _whole_head(network: Network) -> Tensor:
+    """A token that the run never scores gets the mean of the scored rows. So it is never the
+    likeliest, even with a loader that leaves out `suppress_tokens`."""
+    scored = network.head()
+    whole = scored.float().mean(0).to(scored).repeat(vocabulary_rows(network), 1)
+    whole[network.token_of_column] = scored
+    return whole
+
+
+def write_base(network: Network, base: Path, folder: Path) -> None:
+    """The base model with room for the new tokens, as transformers makes none for an adapter."""
+    for file in model_files(str(base.resolve())):
+        if "safetensors" not in file.name:
+            shutil.copyfile(file, folder / file.name)
+    model = AutoModelForCausalLM.from_pretrained(base, use_safetensors=True, use_kernels=False)
+    model.resize_token_embeddings(vocabulary_rows(network), mean_resizing=False)
+    model.generation_config = GenerationConfig()
+    model.save_pretrained(folder)
+    model.config.dtype = network.head().dtype  # what loaders then take; some heads need fp32
+    model.config.save_pretrained(folder)
+
+
 @torch.no_grad()
 def write_adapter(
     network: Network, trained: Path, folder: Path, source: str, revision: str | None
 ) -> None:
-    """With new tokens, the embedding and the head go along whole. peft can also replace single
-    rows, but only with the same rows in both where a model ties the two."""
+    """With another vocabulary, the embedding and the head go along whole. peft can also replace
+    single rows, but only with the same rows in both where a model ties the two."""
     weights = read_weights(trained / WEIGHTS_FILE)
     config = adapter_config(trained, source, revision)
-    if network.new:
+    if has_own_vocabulary(network):
         model, names = network.model, {module: n for n, module in network.model.named_modules()}
-        layers = {"input": model.get_input_embeddings(), "head": model.get_output_embeddings()}
-        for kind, layer in layers.items():
-            shape = vocabulary_rows(network), layer.weight.shape[1]
-            whole = (network.head() if kind == "head" else layer.weight).new_zeros(shape)
-            whole[: len(layer.weight)], new = layer.weight, network.new(kind)
-            whole[network.first_new_id : network.first_new_id + len(new)] = new
-            weights[f"base_model.model.{names[layer]}.weight"] = whole
-        config["modules_to_save"] = [names[layer] for layer in layers.values()]
+        whole = {
+            names[model.get_input_embeddings()]: _whole_embedding(network),
+            names[model.get_output_embeddings()]: _whole_head(network),
+        }
+        weights |= {f"base_model.model.{name}.weight": rows for name, rows in whole.items()}
+        config["modules_to_save"] = list(whole)
     write_tensors(folder / WEIGHTS_FILE, weights, format="pt")
     write_text(folder / CONFIG_FILE, json.dumps(config, indent=1))
 
