@@ -9,14 +9,17 @@ from scipy import stats
 from support.families import FURRUTTER, GATES, thesis_family
 from support.reference import qiskit_circuit, qiskit_state
 
-from ketsmith.data import dataset, oracle_dataset, targets
+from ketsmith.data import dataset, oracle_dataset, targets, unreserved_dataset
 from ketsmith.data.pool import draw_pool, interleave
-from ketsmith.data.prompts import question, state_text
+from ketsmith.data.prompts import pauli_text, question, state_text
+from ketsmith.data.reserve import reserved_states
 from ketsmith.data.target_file import read_targets
 from ketsmith.data.transpile import Transpiler
 from ketsmith.errors import KetsmithError
 from ketsmith.parquet import read_table, states_of, write_table
+from ketsmith.quantum.overlaps import SAME_STATE, are_among, nearest
 from ketsmith.quantum.render import render
+from ketsmith.quantum.states import haar_states, normalised
 
 
 @pytest.fixture(scope="module")
@@ -94,6 +97,36 @@ def test_the_oracle_never_learns_a_state_of_the_reserve(tmp_path):
         abs(reserve.conj() @ states_of(read_table(p[0])).T).max() for p in (drawn, relabelled)
     )
     assert before > 1 - 1e-9 > after
+
+
+@pytest.mark.parametrize("qubits", [1, 2, 4, 7])
+def test_the_search_for_a_state_finds_what_trying_every_pair_does(qubits):
+    """Each state has three near copies of other phases, on either side of the threshold."""
+    rng = np.random.default_rng(qubits)
+    states = haar_states(500, qubits, rng)
+    copied = np.repeat(states[:400], 3, axis=0)
+    moved = copied + haar_states(1200, qubits, rng) * rng.uniform(7e-4, 2e-3, (1200, 1))
+    candidates = normalised(moved) * np.exp(2j * np.pi * rng.random((1200, 1)))
+    expected = (abs(states.conj() @ candidates.T) ** 2).max(axis=1) > SAME_STATE
+    assert 100 < expected.sum() < 400
+    np.testing.assert_array_equal(are_among(states, candidates), expected)
+    assert are_among(states, -states).all()
+
+
+@pytest.mark.parametrize("family", [thesis_family(2, 3), FURRUTTER])
+def test_leaving_out_the_reserve_keeps_the_rows_that_trying_every_pair_does(tmp_path, family):
+    write_table(pool := tmp_path / "pool", interleave(draw_pool(family, 600, 0, False), seed=0))
+    drawn, kept = [tmp_path / "a", tmp_path / "b"], [tmp_path / "c", tmp_path / "d"]
+    dataset.run("all", pool, *drawn)
+    unreserved_dataset.run(*drawn, pool, *kept)
+    records, reserve = read_table(drawn[0]), reserved_states(pool)
+    states, taken = states_of(records), set(map(pauli_text, reserve))
+    other = nearest(states, reserve)[1] < SAME_STATE
+    np.testing.assert_array_equal(~are_among(states, reserve), other)
+    assert not other.all()
+    assert read_table(kept[0]) == records.filter(
+        other & [pauli_text(s) not in taken for s in states]
+    )
 
 
 def test_gates_are_drawn_uniformly_whatever_their_number_of_placements():

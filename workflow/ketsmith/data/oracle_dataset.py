@@ -11,7 +11,7 @@ from ketsmith.data.reserve import reserved_states
 from ketsmith.parquet import read_table, states_of, write_table
 from ketsmith.progress import Progress
 from ketsmith.quantum.native import in_gate_set
-from ketsmith.quantum.overlaps import SAME_STATE, nearest
+from ketsmith.quantum.overlaps import are_among
 from ketsmith.quantum.render import render
 from ketsmith.quantum.simulator import simulate
 from ketsmith.quantum.states import fidelity, qubit_count
@@ -42,6 +42,6 @@ def run(
     validation: Path,
 ) -> None:
     records = read_table(drawn_train)
-    records = records.filter(nearest(states_of(records), reserved_states(pool))[1] < SAME_STATE)
+    records = records.filter(~are_among(states_of(records), reserved_states(pool)))
     write_table(train, with_oracle_circuits(records, gates))
     write_table(validation, with_oracle_circuits(read_table(drawn_validation), gates))

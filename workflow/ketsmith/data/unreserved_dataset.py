@@ -6,7 +6,7 @@ from ketsmith.data.prompts import pauli_text
 from ketsmith.data.reserve import reserved_states
 from ketsmith.errors import KetsmithError
 from ketsmith.parquet import read_table, states_of, write_table
-from ketsmith.quantum.overlaps import SAME_STATE, nearest
+from ketsmith.quantum.overlaps import are_among
 
 
 def run(
@@ -15,7 +15,7 @@ def run(
     records, reserve = read_table(drawn_train), reserved_states(pool)
     states, taken = states_of(records), set(map(pauli_text, reserve))
     worded_otherwise = [pauli_text(state) not in taken for state in states]
-    kept = records.filter((nearest(states, reserve)[1] < SAME_STATE) & worded_otherwise)
+    kept = records.filter(~are_among(states, reserve) & worded_otherwise)
     if not len(kept):
         raise KetsmithError(
             "every training record has the prompt of a reserved state, so the fidelity recipe has "

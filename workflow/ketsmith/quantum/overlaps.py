@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from ketsmith.quantum.states import haar_states, normalised, qubit_count
+from ketsmith.quantum.states import fidelity, haar_states, normalised, qubit_count
 
 SAME_STATE = 1 - 1e-6  # above this fidelity, two states are one up to global phase
 OVERLAPS_AT_ONCE = 2**22
+PROBES = 8
 
 
 def nearest(states: np.ndarray, candidates: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -13,6 +14,25 @@ def nearest(states: np.ndarray, candidates: np.ndarray) -> tuple[np.ndarray, np.
     parts = np.array_split(states, 1 + len(states) * len(candidates) // OVERLAPS_AT_ONCE)
     index = np.concatenate([np.abs(part.conj() @ candidates.T).argmax(axis=1) for part in parts])
     return index, np.abs(np.sum(states.conj() * candidates[index], axis=1)) ** 2
+
+
+def are_among(states: np.ndarray, candidates: np.ndarray) -> np.ndarray:
+    """Whether each state is one of the candidates up to phase, without trying every pair.
+
+    The sizes of a state's overlaps with a few probes ignore its phase. Between two states of
+    fidelity F, none differs by more than sqrt(2 − 2F), so a k-d tree of them misses no match.
+    """
+    from scipy.spatial import KDTree  # most jobs never need it, and it is slow to import
+
+    probes = haar_states(PROBES, qubit_count(states), np.random.default_rng(0)).T
+    gap, index = KDTree(np.abs(candidates @ probes)).query(
+        np.abs(states @ probes), p=np.inf, distance_upper_bound=np.sqrt(2 - 2 * SAME_STATE)
+    )
+    found = np.isfinite(gap)
+    near = np.flatnonzero(found)
+    unsure = near[fidelity(states[near], candidates[index[near]]) <= SAME_STATE]
+    found[unsure] = nearest(states[unsure], candidates)[1] > SAME_STATE
+    return found
 
 
 def split_off(states: np.ndarray, qubit: int) -> np.ndarray:
