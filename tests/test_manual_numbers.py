@@ -69,6 +69,9 @@ def test_a_block_that_the_results_do_not_bear_out_fails_and_stays(checkout, expr
 
 
 def test_a_lead_follows_the_verdicts():
-    verdicts = {2: "better", 3: "worse", 4: "better"}
-    pairs = [{"qubits": n, "avg_verdict": verdict} for n, verdict in verdicts.items()]
-    assert wording.lead(pairs, "X") == "ahead of X on 2 and 4 qubits, and behind it on 3 qubits"
+    verdicts = {2: "better", 3: "worse", 4: "better", 5: "undecided", 6: "undecided"}
+    pairs = [{"qubits": n, "targets": 9 - n, "avg_verdict": v} for n, v in verdicts.items()]
+    assert wording.lead(pairs, "X") == (
+        "ahead of X on 2 and 4 qubits, and behind it on 3 qubits, and not clearly different from "
+        "it on 5 and 6 qubits (4 and 3 targets)"
+    )

@@ -33,6 +33,14 @@ def paired(*pairs, chosen=False, beside=()):
     return paired_differences.tabulate(results, [[a.key, b.key] for a, b in pairs], chosen)
 
 
+def test_an_interval_that_holds_zero_is_no_claim_of_equality(made):
+    pair = made(by_target(0.7, 0.9), "stepwise", cx=2), made(0.8, "beam", cx=2)
+    assert (
+        "shows no clear difference from beam search on 2 qubits (100 targets), with no clear "
+        "difference in CNOTs on 2 qubits (100 targets)."
+    ) in paired(pair).findings[0]
+
+
 def test_a_lead_over_beam_search_is_told_with_its_cnots_and_so_is_a_loss(made):
     table = paired(
         *(
@@ -43,8 +51,9 @@ def test_a_lead_over_beam_search_is_told_with_its_cnots_and_so_is_a_loss(made):
     (finding,) = table.findings
     assert finding.startswith(
         "The best of 50 samples from the stepwise network is ahead of beam search on 2 qubits, and "
-        "behind on 3 qubits, and indistinguishable on 4 qubits, with fewer CNOTs on 2 qubits and "
-        "more CNOTs on 3 and 4 qubits. On 100 validation targets of 2, 3 and 4 qubits, its mean "
+        "is behind on 3 qubits, and shows no clear difference on 4 qubits (100 targets), with "
+        "fewer CNOTs on 2 qubits and more CNOTs on 3 and 4 qubits. "
+        "On 100 validation targets of 2, 3 and 4 qubits, its mean "
         "fidelity is 0.900, 0.700 and 0.800 with 1.0, 5.0 and 5.0 CNOTs, against 0.800, 0.800 and "
         "0.800 with 2.0, 2.0 and 2.0 CNOTs. The differences are 0.100 [0.100, 0.100], -0.100"
     )
@@ -166,7 +175,7 @@ def test_a_control_is_paired_with_its_own_recipe_and_seed(made):
     assert (
         "it rises by 0.050 [0.050, 0.050], but that run also differs in epochs" in table.findings[0]
     )
-    assert "does worse under 1 of 1 control" in table.findings[1]
+    assert "does clearly worse under 1 of 1 control" in table.findings[1]
     assert "With no pretraining, it falls by 0.200 [0.200, 0.200]." in table.findings[1]
 
 

@@ -11,7 +11,7 @@ from typing import Any
 from ketsmith.errors import KetsmithError
 from ketsmith.generators.registry import generator_named
 from ketsmith.manual.summaries import Row
-from ketsmith.report.prose import counted, listed
+from ketsmith.report.prose import listed, on_qubits
 from ketsmith.report.published import published
 
 _LEADS = {"better": "ahead of", "worse": "behind", "undecided": "not clearly different from"}
@@ -58,10 +58,10 @@ def bound(error: float) -> str:
 
 
 def _by_verdict(pairs: Sequence[Row], column: str) -> dict[str, str]:
-    qubits = defaultdict(list)
+    groups = defaultdict(list)
     for pair in pairs:
-        qubits[pair[column]].append(pair["qubits"])
-    return {verdict: f"on {counted(counts, 'qubit')}" for verdict, counts in qubits.items()}
+        groups[pair[column]].append((pair["qubits"], pair["targets"]))
+    return {verdict: on_qubits(sizes, verdict == "undecided") for verdict, sizes in groups.items()}
 
 
 def lead(pairs: Sequence[Row], rival: str) -> str:

@@ -9,7 +9,7 @@ def against_chance(result: Result) -> str:
     average, chance = result.estimate("avg_fidelity"), 2.0**-result.qubits
     margin = Z95 * average.standard_error
     interval = Interval(average.mean, average.mean - margin, average.mean + margin).within(0, 1)
-    verdict = "is above chance" if average.mean - margin > chance else "is no better than chance"
+    verdict = "is above chance" if average.mean - margin > chance else "is not clearly above chance"
     return (
         f"With the thesis's recipe on {result.dataset} in {LANGUAGES[result.language]}, "
         f"{result.model} {verdict}. Its average fidelity is {with_interval(interval)} over "

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from ketsmith.evaluation.labels import Labels
 from ketsmith.report.flags import has_free_angles
 from ketsmith.report.pairing import Pair
-from ketsmith.report.prose import amount, counted, listed, set_name, with_interval
+from ketsmith.report.prose import amount, counted, listed, on_qubits, set_name, with_interval
 
 CNOTS_OF = {"max_fidelity": "best_cx", "avg_fidelity": "avg_cx"}
 # What may set two models' training apart, by its label.
@@ -20,7 +20,7 @@ TRAINING = {
     "learning_rate": "learning rate",
     "batch_size": "batch size",
 }
-_LEADS = {1: ("ahead", "of"), -1: ("behind", ""), 0: ("indistinguishable", "from")}
+_LEADS = {1: ("is ahead", "of"), -1: ("is behind", ""), 0: ("shows no clear difference", "from")}
 _CNOTS = {1: "more CNOTs", -1: "fewer CNOTs", 0: "no clear difference in CNOTs"}
 
 
@@ -28,12 +28,13 @@ def _by_sign(pairs: Sequence[Pair], metric: str) -> dict[int, str]:
     """For each outcome, the qubit counts that have it."""
     groups = defaultdict(list)
     for pair in pairs:
-        groups[pair.by_metric[metric].difference.sign].append(pair.one.qubits)
-    return {sign: f"on {counted(qubits, 'qubit')}" for sign, qubits in groups.items()}
+        paired = pair.by_metric[metric]
+        groups[paired.difference.sign].append((pair.one.qubits, paired.targets))
+    return {sign: on_qubits(sizes, undecided=not sign) for sign, sizes in groups.items()}
 
 
 def leads(pairs: Sequence[Pair], metric: str, rival: str = "") -> str:
-    """Such as "ahead of beam search on 2 and 3 qubits, and behind on 4 qubits"."""
+    """Such as "is ahead of beam search on 2 and 3 qubits, and is behind on 4 qubits"."""
     parts: list[str] = []
     for sign, where in _by_sign(pairs, metric).items():
         words = [*_LEADS[sign], rival] if rival and not parts else [_LEADS[sign][0]]
@@ -47,7 +48,9 @@ def costs(pairs: Sequence[Pair], metric: str) -> str:
     if not any(pair.by_metric[CNOTS_OF[metric]].against for pair in pairs):
         return ""
     groups = _by_sign(pairs, CNOTS_OF[metric])
-    parts = (_CNOTS[sign] + f" {where}" * (len(groups) > 1) for sign, where in groups.items())
+    parts = (
+        _CNOTS[sign] + f" {where}" * (len(groups) > 1 or not sign) for sign, where in groups.items()
+    )
     return f", with {listed(parts)}"
 
 
@@ -82,7 +85,7 @@ def contrast(pairs: Sequence[Pair], metric: str, name: str, rival: str) -> str:
     angles = " Unlike its rival, it may use other angles than the dataset's." * freer
     gap = "The differences are" if len(pairs) > 1 else "The difference is"
     return (
-        f"{subject[0].upper()}{subject[1:]} is {lead}. "
+        f"{subject[0].upper()}{subject[1:]} {lead}. "
         f"On {targets}{sizes}, its mean fidelity is {_values(pairs, metric, 'own')}, against "
         f"{_values(pairs, metric, 'against')}. {gap} {gaps}.{angles}"
     )

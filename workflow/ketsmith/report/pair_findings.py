@@ -45,10 +45,10 @@ def _series(pairs: list[Pair], among: list[Result]) -> list[Series]:
 
 def _in_full(metric: str, first: Series, *further: Series) -> list[str]:
     sentences = [first.told(metric)]
-    sentences += [f"On {set_name(s.one)} targets, it is {s.outcome(metric)}." for s in further]
+    sentences += [f"On {set_name(s.one)} targets, it {s.outcome(metric)}." for s in further]
     if metric == "avg_fidelity" and first.one.samples > 1:
         best = f"The best of {first.one.samples} samples on {set_name(first.one)} targets"
-        sentences.append(f"{best} is {first.outcome('max_fidelity')}.")
+        sentences.append(f"{best} {first.outcome('max_fidelity')}.")
     return sentences
 
 
@@ -70,7 +70,7 @@ def _against(rival: str, variants: list[list[Series]]) -> list[str]:
             paragraphs.append(_in_full(metric, first, *further))
         else:
             outcome = first.outcome(metric, first.rival)
-            paragraphs[0].append(f"On {set_name(first.one)} targets, {first.name} is {outcome}.")
+            paragraphs[0].append(f"On {set_name(first.one)} targets, {first.name} {outcome}.")
     return [" ".join(sentences) for sentences in paragraphs]
 
 
@@ -99,7 +99,7 @@ def chosen_findings(pairs: list[Pair], among: list[Result]) -> list[str]:
     for series in _series(pairs, among):
         text = series.told("max_fidelity")
         if max(series.one.samples, series.other.samples) > 1:
-            text += f" By the average of one sample, it is {series.outcome('avg_fidelity')}."
+            text += f" By the average of one sample, it {series.outcome('avg_fidelity')}."
         findings.append(text + confounds(series.one, series.other))
     return findings
 

@@ -1,7 +1,7 @@
 """Numbers, lists and names as a sentence has them."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -21,6 +21,18 @@ def counted(counts: Iterable[int], noun: str, last: str = "and") -> str:
     """Such as "1 sample" or "2, 3 and 4 qubits"."""
     counts = list(counts)
     return f"{listed((f'{count:,}' for count in counts), last)} {noun}{'s' * (counts != [1])}"
+
+
+def on_qubits(sizes: Sequence[tuple[int, int]], undecided: bool) -> str:
+    """From pairs of qubits and targets. Few targets can hide a large difference, so an undecided
+    verdict says how many there were, as in "on 2 and 3 qubits (5 targets each)"."""
+    qubits, targets = zip(*sizes, strict=True)
+    where = f"on {counted(qubits, 'qubit')}"
+    if not undecided:
+        return where
+    if len(set(targets)) > 1:
+        return f"{where} ({counted(targets, 'target')})"
+    return f"{where} ({counted(targets[:1], 'target')}{' each' * (len(targets) > 1)})"
 
 
 def amount(value: float, places: int = 3) -> str:

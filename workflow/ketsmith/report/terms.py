@@ -83,7 +83,7 @@ TERMS = [
     ),
     Term(
         "Chance",
-        r"(than|above) chance",
+        r"above chance",
         "The average fidelity of circuits that ignore the target, which is 1/2ⁿ on n qubits.",
     ),
     Term(

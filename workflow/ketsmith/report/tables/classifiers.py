@@ -17,7 +17,7 @@ CAPTION = "Accuracy on held-out points. All classifiers of a problem have the sa
 OPENINGS = {
     "quantum": "It is more accurate",
     "classical": "It is less accurate",
-    "undecided": "No difference is shown",
+    "undecided": "Over {seeds}, there is no clear difference",
 }
 
 
@@ -28,9 +28,9 @@ def _compared(difference: pd.Series) -> tuple[float, str]:
     return margin, "quantum" if difference.mean() > 0 else "classical"
 
 
-def _finding(outcomes: dict[str, list[str]]) -> str:
+def _finding(outcomes: dict[str, list[str]], seeds: int) -> str:
     sentences = [
-        f"{opening} on {listed(outcomes[winner])}."
+        f"{opening.format(seeds=counted([seeds], 'seed'))} on {listed(outcomes[winner])}."
         for winner, opening in OPENINGS.items()
         if winner in outcomes
     ]
@@ -38,8 +38,8 @@ def _finding(outcomes: dict[str, list[str]]) -> str:
         sentences.append("Havlíček's data is made by the quantum feature map, so that is built in.")
     wins, problems = len(outcomes.get("quantum", [])), sum(map(len, outcomes.values()))
     opening = (
-        "Among the lecture's algorithms, the best quantum classifier beats the best classical one "
-        f"on {wins} of {counted([problems], 'problem')}."
+        "Among the lecture's algorithms, the best quantum classifier clearly beats the best "
+        f"classical one on {wins} of {counted([problems], 'problem')}."
     )
     return " ".join([opening, *sentences])
 
@@ -95,4 +95,4 @@ def tabulate(records: list[Json]) -> Table:
                     )
             table.data.append(data)
             table.shown.append(shown)
-    return table._replace(findings=[_finding(outcomes)] if outcomes else [])
+    return table._replace(findings=[_finding(outcomes, settings["seeds"])] if outcomes else [])

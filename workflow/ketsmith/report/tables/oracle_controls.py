@@ -16,7 +16,7 @@ from ketsmith.report.comparing import (
     method_of,
 )
 from ketsmith.report.contrasts import differences
-from ketsmith.report.pairing import paired, verdict
+from ketsmith.report.pairing import Paired, paired, verdict
 from ketsmith.report.prose import amount, counted, listed, set_name, size_of, spoken, with_interval
 from ketsmith.report.results import Result, pooled, some, unseen
 from ketsmith.report.tabulating import MISSING, Table
@@ -46,11 +46,12 @@ def plain_run(control: Result, rows: list[Result]) -> Result | None:
     )
 
 
-def _effect(control: Result, plain: Result, change: Interval) -> str:
+def _effect(control: Result, plain: Result, compared: Paired) -> str:
+    change, targets = compared.difference, counted([compared.targets], "target")
     how = {
         1: f"it rises by {size_of(change)}",
         -1: f"it falls by {size_of(change)}",
-        0: f"it shows no clear change, at {with_interval(change)}",
+        0: f"it shows no clear change over {targets}, at {with_interval(change)}",
     }[change.sign]
     own = (
         "prompt",
@@ -62,16 +63,16 @@ def _effect(control: Result, plain: Result, change: Interval) -> str:
     return f"{CONTROLS.get(str(control.control), f'With {control.control}')}, {how}{besides}."
 
 
-def _finding(plain: Result, controls: list[tuple[Result, Interval]]) -> str:
+def _finding(plain: Result, controls: list[tuple[Result, Paired]]) -> str:
     seeds = counted(sorted({len(control.seeds) or 1 for control, _ in controls}), "seed", "or")
     average = amount(plain.draws["avg_fidelity"].mean())
-    worse = sum(change.sign < 0 for _, change in controls)
+    worse = sum(compared.difference.sign < 0 for _, compared in controls)
     return " ".join(
         [
-            f"On {counted([plain.qubits], 'qubit')}, {spoken(plain)} does worse under {worse} of "
-            f"{counted([len(controls)], 'control')}.",
+            f"On {counted([plain.qubits], 'qubit')}, {spoken(plain)} does clearly worse under "
+            f"{worse} of {counted([len(controls)], 'control')}.",
             f"On {set_name(plain)} targets, one sample averages a fidelity of {average}.",
-            *(_effect(control, plain, change) for control, change in controls),
+            *(_effect(control, plain, compared) for control, compared in controls),
             f"Each control was trained with {seeds}.",
         ]
     )
@@ -90,10 +91,10 @@ def tabulate(results: list[Result]) -> Table:
             row = identity(result) | {"control": result.control, "targets": result.target_count}
             plain, change = plain_run(result, rows) if is_control(result) else None, None
             if plain:
-                change = paired(result, plain, "avg_fidelity").difference
+                change = (compared := paired(result, plain, "avg_fidelity")).difference
                 row |= {"against": plain.run, "avg_verdict": verdict("avg_fidelity", change)}
                 if result in whole:
-                    told[plain].append((result, change))
+                    told[plain].append((result, compared))
             unpaired = Interval(*[float("nan")] * 3)
             for name, interval in (intervals | {"avg_difference": change or unpaired}).items():
                 row |= interval_columns(name, interval)
