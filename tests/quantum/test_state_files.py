@@ -169,6 +169,16 @@ def test_one_doubtful_state_is_refused_even_with_padding(saved, text, suffix, me
         checked_state(read_state_file(saved(text, suffix), pad=True), pad=True)
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize(
+    ("name", "text"), [("state.txt", "# état\r\n0.6\t0\t0\t0.8\r\n"), ("state.json", f"[{LAST}]")]
+)
+def test_files_from_excel_and_powershell(tmp_path, encoding, name, text):
+    (path := tmp_path / name).write_bytes(f"\ufeff{text}".encode(encoding))
+    np.testing.assert_allclose(read_state_file(path), LAST)
+    np.testing.assert_allclose(read_states_file(path), [LAST])
+
+
 def test_a_number_from_python_is_no_state():
     with refused("one number"):
         checked_state(11, pad=True)

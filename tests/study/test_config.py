@@ -69,8 +69,9 @@ def test_values_are_read_as_people_write_them():
 
 def test_a_windows_file_reads_the_same_and_a_doubled_key_is_refused(tmp_path):
     text = (CONFIG / "thesis.yaml").read_text()
-    (tmp_path / "thesis.yaml").write_bytes(text.replace("\n", "\r\n").encode("utf-8-sig"))
-    assert load_study({"study": "thesis"}, tmp_path) == thesis()
+    for encoding in ("utf-8-sig", "utf-16"):
+        (tmp_path / "thesis.yaml").write_bytes(text.replace("\n", "\r\n").encode(encoding))
+        assert load_study({"study": "thesis"}, tmp_path) == thesis()
     (tmp_path / "thesis.yaml").write_text(text + "seed: 1\n")
     with pytest.raises(KetsmithError, match="the key 'seed' stands twice"):
         load_study({"study": "thesis"}, tmp_path)

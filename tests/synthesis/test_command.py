@@ -190,6 +190,11 @@ def test_standard_input_padding_and_a_drawing(prepare, monkeypatch, tmp_path):
     assert (tmp_path / "circuit.png").read_bytes().startswith(b"\x89PNG")
 
 
+def test_standard_input_may_be_utf_16(prepare, monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO("3\r\n−4".encode("utf-16"))))
+    assert_prepares(prepare("-"), [3, -4])
+
+
 def test_the_summary_and_the_json_tell_the_truth(prepare):
     _, output, summary = prepare("w:3", "--json")
     facts = json.loads(output)

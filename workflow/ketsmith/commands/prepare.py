@@ -8,9 +8,9 @@ from pathlib import Path
 
 from ketsmith.errors import KetsmithError
 from ketsmith.files import atomic
-from ketsmith.quantum.state_files import SUFFIXES, read_state_file
+from ketsmith.quantum.state_files import SUFFIXES, decoded, read_state_file
 from ketsmith.quantum.state_kinds import State
-from ketsmith.quantum.state_limits import MAX_CHARACTERS
+from ketsmith.quantum.state_limits import MAX_CHARACTERS, too_large
 from ketsmith.quantum.state_tables import state_in_text
 from ketsmith.quantum.state_text import read_state
 from ketsmith.synthesis.formats import as_text, with_phase_as_gate
@@ -24,8 +24,9 @@ SECONDS_BETWEEN_LINES = 2
 
 def read_argument(state: str, pad: bool) -> State:
     if state == "-":
-        sys.stdin.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
-        return state_in_text(sys.stdin.read(MAX_CHARACTERS + 1), pad)
+        if len(data := sys.stdin.buffer.read(MAX_CHARACTERS + 1)) > MAX_CHARACTERS:
+            raise too_large("the input", MAX_CHARACTERS)
+        return state_in_text(decoded(data, "replace"), pad)
     if state.lower().endswith(SUFFIXES) or (len(state) < 250 and Path(state).is_file()):
         return read_state_file(Path(state), pad)
     return read_state(state)

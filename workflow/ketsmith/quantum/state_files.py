@@ -1,5 +1,7 @@
 """Files of one state, or of many."""
 
+import io
+import json
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
@@ -10,7 +12,7 @@ from ketsmith.errors import KetsmithError
 from ketsmith.quantum.state_checks import checked_vector
 from ketsmith.quantum.state_json import load_json, state_in_json
 from ketsmith.quantum.state_kinds import State, as_dense
-from ketsmith.quantum.state_limits import MAX_CHARACTERS, MAX_DENSE_QUBITS, require_few_qubits
+from ketsmith.quantum.state_limits import MAX_CHARACTERS, require_few_qubits, too_large
 from ketsmith.quantum.state_rows import state_rows
 from ketsmith.quantum.state_tables import state_in_text
 from ketsmith.quantum.state_text import read_state
@@ -21,21 +23,23 @@ MAX_TARGET_QUBITS = 14
 IF_A_TITLE = " Each line holds all the amplitudes of one state, and a comment starts with #."
 
 
+def decoded(data: bytes, errors: str = "strict") -> str:
+    """UTF-8, or UTF-16 as Excel and PowerShell save it, with any line ends."""
+    return io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data), errors).read()
+
+
 def _load(path: Path) -> np.ndarray | str:
     is_array = path.suffix.lower() == ".npy"
     try:
         if path.stat().st_size > (limit := MAX_ARRAY_BYTES if is_array else MAX_CHARACTERS):
-            raise KetsmithError(
-                f"{path} is larger than {limit // 10**6} MB, and the limit is {MAX_DENSE_QUBITS} "
-                "qubits for a vector."
-            )
+            raise too_large(path, limit)
         if is_array:
             return np.asarray(np.load(path, mmap_mode="r", allow_pickle=False), dtype=complex)
-        return path.read_text(encoding="utf-8-sig")
+        return decoded(path.read_bytes())
     except OSError as error:
         raise KetsmithError(f"{path}: {error.strerror}.") from None
-    except UnicodeDecodeError:
-        raise KetsmithError(f"{path} is not UTF-8 text; save it as UTF-8.") from None
+    except UnicodeError:
+        raise KetsmithError(f"{path} is not UTF-8 or UTF-16 text; save it as UTF-8.") from None
     except (ValueError, TypeError, EOFError, RecursionError):
         raise KetsmithError(f"{path} does not hold a plain array of numbers.") from None
 

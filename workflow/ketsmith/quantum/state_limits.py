@@ -11,6 +11,13 @@ MAX_CHARACTERS = 150_000_000
 MAX_LINES = 3_000_000
 
 
+def too_large(source: object, most_bytes: int) -> KetsmithError:
+    return KetsmithError(
+        f"{source} is larger than {most_bytes // 10**6} MB, and the limit is {MAX_DENSE_QUBITS} "
+        "qubits for a vector."
+    )
+
+
 def require_few_qubits(qubits: int, limit: int = MAX_QUBITS) -> None:
     if qubits > limit:
         raise KetsmithError(f"the state has {qubits:,} qubits, and the limit is {limit:,}.")
