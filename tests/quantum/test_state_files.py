@@ -179,6 +179,33 @@ def test_files_from_excel_and_powershell(tmp_path, encoding, name, text):
     np.testing.assert_allclose(read_states_file(path), [LAST])
 
 
+PRINTED = np.array([0.6, 0, -1e-20, -0.8j])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        str(list(PRINTED)),
+        str([np.float64(0.6), np.int64(0), np.float32(0), np.complex64(-0.8j)]),
+        "\n".join(map(repr, PRINTED)),
+        "(0.6,0)\n(0,0)\n(-1e-20,0)\n(-0,-0.8)\n",
+        "  (0.6,0)\n    (0,0)\n    (0,0)\n(0,-0.8)",
+        "(0.6,0) (0,0)  (0,0) (0,-0.8)",
+    ],
+)
+def test_vectors_as_numpy_and_cpp_print_them(saved, text):
+    np.testing.assert_allclose(read_state_file(saved(text)), PRINTED, atol=1e-7)
+    if "\n" not in text:
+        np.testing.assert_allclose(checked_state(text)[0], PRINTED, atol=1e-7)
+        np.testing.assert_allclose(read_states_file(saved(text)), [PRINTED], atol=1e-7)
+
+
+@pytest.mark.parametrize("text", ["(1,0) (0,0)\n(0,0) (1,0)\n", "(0.6, 0.8)\n(1, 0)\n"])
+def test_a_matrix_in_round_brackets_is_no_vector(saved, text):
+    with pytest.raises(KetsmithError):
+        read_state_file(saved(text))
+
+
 def test_a_number_from_python_is_no_state():
     with refused("one number"):
         checked_state(11, pad=True)

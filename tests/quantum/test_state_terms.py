@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from qiskit.quantum_info import random_statevector
+from scipy import sparse
 
 from ketsmith.errors import KetsmithError
 from ketsmith.quantum.state_checks import checked_state
@@ -46,6 +47,19 @@ def from_file(folder, text):
 )
 def test_terms_from_python_or_typed(value):
     assert list(terms(value).items()) == list(COMPLEX.items())
+
+
+@pytest.mark.parametrize("form", ["coo", "csr", "csc", "dok", "lil"])
+@pytest.mark.parametrize("shape", [(1, 16), (16, 1)])
+def test_a_scipy_row_or_column(form, shape):
+    vector = as_dense(checked_state(COMPLEX)[0]).reshape(shape)
+    assert terms(sparse.coo_matrix(vector).asformat(form)) == COMPLEX
+
+
+def test_a_long_scipy_array_stays_sparse_and_its_repeated_entries_add_up():
+    array = sparse.coo_array(([0.4, -0.6, 0.4], ([2**59, 1, 2**59],)), shape=(2**60,))
+    assert terms(array) == {"0" * 59 + "1": -0.6, "1" + "0" * 59: 0.8}
+    assert array.nnz == 3
 
 
 def test_a_statevectors_dict_is_that_state():
@@ -135,6 +149,11 @@ def test_doubtful_terms_are_refused(tmp_path, text, message):
     [
         ({0: 0.6, 3: 0.8}, "how many qubits"),
         ({"00": 900, "11": np.int64(124)}, "counts"),
+        (repr({"00": np.int64(900), "11": np.int64(124)}), "counts"),
+        (sparse.eye_array(2), "matrix"),
+        (sparse.csr_array((1, 4)), "zero"),
+        (sparse.csr_array([[1, 0, 1]]), "not a power of two"),
+        (sparse.coo_array((10**12,)), "the limit is 20"),
         ({"00": 0.0}, "zero"),
         ({}, "empty"),
         ({"00": None}, "no number"),

@@ -19,6 +19,7 @@ _SPELLINGS = str.maketrans(
     | {"{": "[", "}": "]"}
 )
 _NUMPY_ENTRY = re.compile(rf"[+-]?(?<!\d){NUMBER}(\s*+)[+-]{NUMBER}j")
+NUMPY_TYPE = re.compile(r"\b(?:np\.)?(?:complex|float|u?int)\d+(?=\()")  # as in np.float64(0.5)
 _BIT_STRING = re.compile(r"\s*0[01]+\s*")
 _DECIMAL = re.compile(r" *[+-]?\d+\.\d+ *")
 _DECIMAL_COMMA = re.compile(r",(?<=\d,)(?=\d)")
@@ -41,6 +42,8 @@ def quoted(cell: str) -> str:
 
 
 def amplitude(text: str, position: int) -> complex:
+    if "(" in text:
+        text = NUMPY_TYPE.sub("", text)
     if not (bits := _BIT_STRING.fullmatch(text)) and "_" not in text:
         try:
             return complex(text.replace("i", "j"))

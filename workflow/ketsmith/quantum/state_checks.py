@@ -1,6 +1,7 @@
 """Whatever is given as a state, checked and normalised."""
 
 from collections.abc import Mapping
+from math import prod
 from operator import index
 from typing import Any
 
@@ -99,10 +100,24 @@ def _pauli_labels(value: Any) -> list[str] | None:
     return labels if are_stabilisers(plain(",".join(labels))) else None
 
 
+def _from_scipy(array: Any) -> Any:
+    """A sparse row or column stays sparse, unless its length leaves the qubits open."""
+    if sum(size > 1 for size in array.shape) > 1:
+        raise KetsmithError(MATRIX)
+    terms = array.tocoo(copy=True)
+    terms.sum_duplicates()
+    if (length := prod(array.shape)) < 2 or length.bit_count() > 1:
+        require_few_amplitudes(length)
+        return terms.toarray()
+    return SparseState(length.bit_length() - 1, tuple(sum(terms.coords).tolist()), terms.data)
+
+
 def _as_record(value: Any) -> Any:
-    """Qiskit's and pandas' types are told by their attributes, as importing them is slow."""
+    """Other libraries' types are told by their attributes, as importing them is slow."""
     if isinstance(value, str):
         return read_state(value)
+    if hasattr(value, "tocoo"):  # before Mapping, as SciPy's DOK format is a dict
+        return _from_scipy(value)
     if isinstance(value, Mapping):
         return state_in_mapping(value)
     if hasattr(tableau := getattr(value, "clifford", value), "stab_phase"):  # a StabilizerState
@@ -118,8 +133,9 @@ def checked_state(value: Any, pad: bool = False) -> tuple[State, float]:
     """The normalised state, and the norm that it had.
 
     Args:
-        value: Text, a list, array or `Statevector`, a dict of amplitudes by bit string, a
-            `StabilizerState`, a list or `PauliList` of stabilisers, or a `State`.
+        value: Text, a list, array or `Statevector`, a SciPy sparse row or column, a dict of
+            amplitudes by bit string, a `StabilizerState`, a list or `PauliList` of stabilisers,
+            or a `State`.
         pad: Fill a vector with zeros up to a power of two.
     """
     match state := _as_record(value):

@@ -26,7 +26,7 @@ from ketsmith.quantum.state_limits import require_few_amplitudes, require_short
 from ketsmith.quantum.state_names import is_name
 from ketsmith.quantum.state_rows import MAY_BE_A_HEADER, Row, counts_up, rows_of
 from ketsmith.quantum.state_stabilisers import are_pauli_letters, are_stabilisers
-from ketsmith.quantum.state_text import read_state
+from ketsmith.quantum.state_text import PAIRS, read_state
 
 EMPTY_CELL = '""'  # as CSV writes it in a single column
 # What a state, or a mistyped or missing amplitude, holds and a heading does not.
@@ -195,6 +195,9 @@ def state_in_text(text: str, pad: bool = False) -> State:
     whole = "\n".join(lines) if len(lines) > 1 else lines[0].rstrip(",; \t")
     if ":" not in whole and re.search(r">\s*\n\s*[^-+/*)\s]", whole):
         raise KetsmithError("the lines are separate kets; join them with + or -.")
+    if PAIRS.fullmatch(whole):
+        _require_amplitudes_in_comment(text, labelled=False)
+        return read_state(whole)
     if len(lines) == 1 or "[" in whole or "|" in whole or re.match(r"[01]+ *:", whole):
         return read_state(whole)
     if len(entries(lines[0])) == 2:

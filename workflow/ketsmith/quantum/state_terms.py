@@ -2,20 +2,20 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 
 from ketsmith.errors import KetsmithError
-from ketsmith.quantum.state_cells import amplitudes, joined, plain, quoted
+from ketsmith.quantum.state_cells import NUMPY_TYPE, amplitudes, joined, plain, quoted
 from ketsmith.quantum.state_kinds import SparseState
 from ketsmith.quantum.state_limits import require_few_qubits
 
 LOST_ZEROS = "a spreadsheet drops leading zeros unless the column is text"
 _LABEL = re.compile(r"\s*+=?(?:0b)?[| ]*[01][01|>_ ]*+\s*")  # ="01" keeps its zeros in Excel
-_NUMPY_TYPE = re.compile(r"\b(?:str_\((\w+)\)|(?:complex|float)\d+(?=\())")
+_NUMPY_STRING = re.compile(r"\bstr_\((\w+)\)")
 
 
 def bits_in(label: str) -> str:
@@ -52,8 +52,10 @@ def sparse_state(labels: Sequence[str], values: np.ndarray) -> SparseState:
 
 
 def require_no_counts(cells: Sequence[Any]) -> None:
-    numbers = (str(cell).strip() for cell in cells)
-    if all(map(str.isdecimal, numbers)) and any(float(str(cell)) > 1 for cell in cells):
+    def numbers() -> Iterator[str]:
+        return (NUMPY_TYPE.sub("", str(cell)).strip().strip("()") for cell in cells)
+
+    if all(map(str.isdecimal, numbers())) and any(float(number) > 1 for number in numbers()):
         raise KetsmithError("these may be counts of outcomes; write amplitudes with a point.")
 
 
@@ -89,7 +91,7 @@ def typed_mapping(text: str) -> SparseState | None:
     if text.startswith("[") and text.endswith("]"):
         text = text[1:-1]
     if "(" in text:
-        text = _NUMPY_TYPE.sub(r"\1", text)
+        text = _NUMPY_STRING.sub(r"\1", text)
     first, *middle, last = text.split(":")
     labels, cells = [first], []
     for part in map(str.strip, middle):  # an amplitude, and the next bit string

@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from ketsmith.errors import KetsmithError
-from ketsmith.quantum.expressions import evaluate
+from ketsmith.quantum.expressions import NUMBER, evaluate
 from ketsmith.quantum.state_cells import MATRIX, amplitudes, entries, plain
 from ketsmith.quantum.state_kinds import SparseState, State
 from ketsmith.quantum.state_limits import require_few_amplitudes, require_short
@@ -18,6 +18,9 @@ _WRAPPER = re.compile(
     r"(?:\s*,\s*(?:dtype=[\w.]+|dims=\([\d, ]*\)))*\s*\)",
     re.DOTALL,
 )
+# C++ prints a complex number as (re,im). Several on each of several lines would be a matrix.
+_PAIR = rf"\([+-]?{NUMBER},[+-]?{NUMBER}\)"
+PAIRS = re.compile(rf"{_PAIR}(?:(?:[ \t]++{_PAIR})++|(?:[ \t]*+\n\s*+{_PAIR})++)")
 ONE_NUMBER = "one number is no state; list all its amplitudes, or write a basis state like |11>."
 
 
@@ -37,6 +40,9 @@ def _from_kets(text: str) -> SparseState:
 def _from_amplitudes(text: str) -> np.ndarray:
     if "..." in text:
         raise KetsmithError("'...' leaves amplitudes out; save the whole array with numpy.save.")
+    if PAIRS.fullmatch(text):
+        require_few_amplitudes(text.count("("))
+        return np.array(re.findall(r"[^\s(,)]+", text), dtype=float).view(complex)
     if wrapped := _WRAPPER.fullmatch(text):
         text = wrapped[1]
     elif re.fullmatch(r"\((?:[^()]++|\([^()]*\))*+\)", text):

@@ -129,8 +129,8 @@ def prepare(
 
     Args:
         state: A list, array or `Statevector` in Qiskit's qubit order; a dict from bit strings to
-            amplitudes; a `StabilizerState` or a list of stabilisers; or text such as "ghz:4". It
-            is normalised.
+            amplitudes; a SciPy sparse row or column; a `StabilizerState` or a list of stabilisers;
+            or text such as "ghz:4". It is normalised.
         fidelity: The least fidelity to accept. At 1, the infidelity is at most 1e-10.
         coupling: The pairs that a CNOT may join: "line", "ring", a list or a `CouplingMap`. For a
             backend, a `Target` or a larger `CouplingMap`, the circuit is as wide as the device,
