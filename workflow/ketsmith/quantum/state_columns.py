@@ -9,7 +9,7 @@ import numpy as np
 from ketsmith.errors import KetsmithError
 from ketsmith.quantum.state_cells import amplitudes, is_number, joined
 from ketsmith.quantum.state_kinds import SparseState
-from ketsmith.quantum.state_rows import counts_up
+from ketsmith.quantum.state_rows import counts_up, is_index
 from ketsmith.quantum.state_terms import LOST_ZEROS, bits_in, require_no_counts, sparse_state
 
 UNCLEAR = "are unclear; head them re,im or index,amplitude or bits,amplitude."
@@ -55,9 +55,9 @@ def roles_of(headings: Sequence[str]) -> list[str | None]:
 
 def require_in_order(name: str, cells: Sequence[Any]) -> None:
     """Beside the amplitudes, a column of numbers or bit strings can only be their index."""
-    texts = [str(cell).strip().removesuffix(".0") for cell in cells]
+    texts = [str(cell).strip() for cell in cells]
     numbers = (is_number(text.strip("|>").lstrip("0") or "0") for text in set(texts) if text)
-    if not counts_up(texts) and any(numbers):
+    if not is_index(texts) and any(numbers):
         raise KetsmithError(
             f"the column '{name}' does not count 0, 1, 2, ...; list only amplitudes, all in order, "
             "or bit strings under the heading bits."

@@ -10,6 +10,7 @@ import numpy as np
 
 from ketsmith.errors import KetsmithError
 from ketsmith.quantum.state_checks import checked_vector
+from ketsmith.quantum.state_headings import require_a_state_on_each_line
 from ketsmith.quantum.state_json import load_json, state_in_json
 from ketsmith.quantum.state_kinds import State, as_dense
 from ketsmith.quantum.state_limits import MAX_CHARACTERS, require_few_qubits, too_large
@@ -53,35 +54,42 @@ def read_state_file(path: Path, pad: bool = False) -> State:
     return state_in_text(content, pad)
 
 
-def _target(state: State) -> np.ndarray:
+def _small(state: State) -> State:
     if isinstance(state, np.ndarray):
         require_few_qubits((max(state.shape, default=1) - 1).bit_length(), MAX_TARGET_QUBITS)
     else:
         require_few_qubits(state.qubits, MAX_TARGET_QUBITS)
-    return checked_vector(as_dense(state))[0]
+    return state
 
 
 def read_states_file(path: Path) -> list[np.ndarray]:
     """Normalised vectors: one for each row of an array, item of a JSON list or line of text."""
-    content, states, place = _load(path), list[np.ndarray](), ""
+    content, states, place = _load(path), dict[int, State](), ""
     rows: Iterable[tuple[int, Any]]
     read: Callable[[Any], State]
+    vectors = []
     try:
         if isinstance(content, np.ndarray):
             unit, rows, read = "row", enumerate(np.atleast_2d(content), start=1), np.asarray
         elif path.suffix.lower() != ".json":
-            unit, rows, read = "line", state_rows(content), read_state
+            unit, (rows, notes), read = "line", state_rows(content), read_state
         elif isinstance(items := load_json(content), list):
             unit, rows, read = "item", enumerate(items, start=1), state_in_json
         else:
             raise KetsmithError("the JSON must be a list of states, even of a single one.")
         for number, row in rows:
             place = f"{unit} {number}: "
-            states.append(_target(read(row)))
+            states[number] = _small(read(row))
+        if unit == "line" and states:
+            place = ""
+            require_a_state_on_each_line(notes, states)
+        for number, state in states.items():
+            place = f"{unit} {number}: "
+            vectors.append(checked_vector(as_dense(state))[0])
     except KetsmithError as error:
         reason = str(error).replace("; --pad fills with zeros", "")
-        advice = IF_A_TITLE if place.startswith("line") and not states else ""
-        raise KetsmithError(f"{path}: {place}{reason}{advice}") from None
-    if not states:
+        is_first = place.startswith("line") and number == next(iter(states), number)
+        raise KetsmithError(f"{path}: {place}{reason}{IF_A_TITLE * is_first}") from None
+    if not vectors:
         raise KetsmithError(f"{path} holds no state; write one on each line.")
-    return states
+    return vectors

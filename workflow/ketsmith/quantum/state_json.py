@@ -105,7 +105,7 @@ def _from_records(records: list[dict[str, Any]]) -> State:
     keys = [
         key
         for key in dict.fromkeys(chain.from_iterable(records))
-        if role_of(key) or _has_bit_strings([records[0].get(key)])
+        if role_of(key) or are_numbers(first := [records[0].get(key)]) or _has_bit_strings(first)
     ]
     parts = {key for key in keys if role_of(key) in PARTS}
     if any(map(parts.isdisjoint, records)):
@@ -116,7 +116,23 @@ def _from_records(records: list[dict[str, Any]]) -> State:
     return _from_parts(columns)
 
 
+def _from_split(names: Any, index: Any, rows: Any) -> State:
+    """A table whose names stand apart from its rows, as pandas writes it with orient="split"."""
+    if not all(type(row) is list and len(row) == len(names) for row in rows):
+        raise KetsmithError("each row of the data needs one cell for each of the columns.")
+    columns = {str(name): [row[at] for row in rows] for at, name in enumerate(names)}
+    if list(columns) == ["0", "1"]:  # columns without names
+        columns = {"re": columns["0"], "im": columns["1"]}
+    return _from_parts({"": index} | columns)
+
+
 def _from_object(content: dict[str, Any]) -> State:
+    if type(content.get("columns")) is type(content.get("data")) is list:
+        return _from_split(content["columns"], content.get("index"), content["data"])
+    if content.keys() == {"name", "index", "data"} and re.fullmatch(
+        r"(?i)prob\w*|counts?|phases?|angles?", name := str(content["name"])
+    ):  # a Series of pandas
+        raise KetsmithError(f"'{name}' does not head amplitudes; give them as re,im.")
     if len(content) > 2 and all(key == str(at) for at, key in enumerate(content)):
         return state_in_json(list(content.values()))  # as pandas writes a column
     if content and (all(map(bits_in, content)) or re.match("0[01]", next(iter(content)))):

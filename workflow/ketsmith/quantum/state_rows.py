@@ -12,7 +12,8 @@ from ketsmith.quantum.state_stabilisers import are_pauli_letters
 from ketsmith.quantum.state_text import read_state
 
 # A spreadsheet's #N/A, #DIV/0! or #### stands for a number, and starts no comment.
-_SKIPPED = re.compile(r"#(?!\w+[/!?]|#{2,}[,;\t]).*|^sep=.*|^```.*")
+_COMMENT = re.compile(r"#(?!\w+[/!?]|#{2,}[,;\t]).*")
+_FLOAT = re.compile(r"\d+\.\d+(e\+\d+)?")
 _IN_BRACKETS = re.compile(r"(?:^|[,;\t]) *\([\d.]+\) *(?:$|[,;\t])")
 _NOT_IN_A_TITLE = re.compile(r"[|\[=/;\t]|,(?! [^\W\d])|\d\.\d")
 MAY_BE_A_HEADER = "may be a header; remove it, or write its numbers with a point."
@@ -27,20 +28,23 @@ class Row(NamedTuple):
         return [cell.strip() for cell in re.split("[,;\t]", self.text.rstrip(",; \t"))]
 
 
-def rows_of(text: str) -> list[Row]:
-    """The lines that hold more than separators and a comment."""
+def rows_of(text: str) -> tuple[list[Row], list[Row]]:
+    """The lines that hold more than separators and a comment, and the comments."""
     text = plain(text)
-    lines = [
-        _SKIPPED.sub("", line) if "#" in line or line.startswith(("sep=", "```")) else line
-        for line in text.splitlines()
-    ]
+    lines, comments = text.splitlines(), []
+    for at, line in enumerate(lines):
+        if line.startswith(("sep=", "```")):
+            lines[at] = ""
+        elif "#" in line and (comment := _COMMENT.search(line)):
+            lines[at] = line[: comment.start()]
+            comments.append(Row(at + 1, comment[0].rstrip(",; \t")))
     rows = [Row(at, line.strip(" ")) for at, line in enumerate(lines, 1) if line.strip(",; \t")]
     if re.search(r"\([\d.]++\)", text):
         for row in filter(lambda row: _IN_BRACKETS.search(row.text), rows):
             raise KetsmithError(
                 f"line {row.number}: a number in brackets may be a negative one; write its sign."
             )
-    return rows
+    return rows, comments
 
 
 def counts_up(cells: Sequence[Any]) -> bool:
@@ -52,6 +56,12 @@ def counts_up(cells: Sequence[Any]) -> bool:
         )
         for first, base in ((0, "d"), (1, "d"), (0, "b"))
     )
+
+
+def is_index(cells: Sequence[Any]) -> bool:
+    """Like `counts_up`, for a column. NumPy writes one as 0.000e+00, 1.000e+00, ..."""
+    texts = (str(cell).strip() for cell in cells)
+    return counts_up([f"{float(t):.15g}" if _FLOAT.fullmatch(t) else t for t in texts])
 
 
 def _is_title(first: Row, second: Row) -> bool:
@@ -77,11 +87,12 @@ def _may_be_a_header(first: Row, below: list[Row]) -> bool:
     )
 
 
-def state_rows(text: str) -> list[Row]:
-    """Every row but a title, less the separators that a spreadsheet pads it with."""
-    rows = [Row(row.number, row.text.rstrip(",; \t")) for row in rows_of(text)]
+def state_rows(text: str) -> tuple[list[Row], list[Row]]:
+    """The rows of states without a spreadsheet's padding, and the title and comments."""
+    rows, notes = rows_of(text)
+    rows = [Row(row.number, row.text.rstrip(",; \t")) for row in rows]
     if len(rows) > 1 and _is_title(rows[0], rows[1]):
-        del rows[0]
+        notes = sorted([rows.pop(0), *notes])
     if len(rows) > 1 and _may_be_a_header(rows[0], rows[1:]):
         raise KetsmithError(f"line {rows[0].number}: '{rows[0].text[:30]}' {MAY_BE_A_HEADER}")
-    return rows
+    return rows, notes

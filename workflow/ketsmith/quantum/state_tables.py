@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections.abc import Iterable
 from itertools import takewhile
 
 import numpy as np
@@ -9,8 +10,6 @@ import numpy as np
 from ketsmith.errors import KetsmithError
 from ketsmith.quantum.state_cells import MATRIX, amplitudes, entries, is_number, joined
 from ketsmith.quantum.state_columns import (
-    AMPLITUDE,
-    BITS,
     PARTS,
     UNCLEAR,
     Column,
@@ -21,10 +20,18 @@ from ketsmith.quantum.state_columns import (
     terms_in_columns,
     terms_in_rows,
 )
+from ketsmith.quantum.state_headings import (
+    header_among,
+    is_title,
+    names_in,
+    require_amplitudes,
+    require_no_probabilities,
+    require_plain_columns,
+)
 from ketsmith.quantum.state_kinds import SparseState, State
 from ketsmith.quantum.state_limits import require_few_amplitudes, require_short
 from ketsmith.quantum.state_names import is_name
-from ketsmith.quantum.state_rows import MAY_BE_A_HEADER, Row, counts_up, rows_of
+from ketsmith.quantum.state_rows import MAY_BE_A_HEADER, Row, counts_up, is_index, rows_of
 from ketsmith.quantum.state_stabilisers import are_pauli_letters, are_stabilisers
 from ketsmith.quantum.state_text import PAIRS, read_state
 
@@ -50,37 +57,42 @@ def _is_heading(row: Row) -> bool:
     )
 
 
-def _under_header(header: str, lines: list[str]) -> State | None:
-    """The state in columns named like `re` and `im`, if the header has several names."""
-    separator = next((mark for mark in ";\t," if mark in header), " ")
-    table = csv.reader([header, *lines], delimiter=separator, skipinitialspace=True)
-    roles = roles_of(names := next(table))
-    if "no amplitude" in roles or (roles == ["index"] and counts_up(lines)):
-        raise KetsmithError(f"'{header[:40]}' does not head amplitudes; give them as re,im.")
-    heads_terms = re.fullmatch(f"({BITS}) +({AMPLITUDE})", header) and re.fullmatch(
-        r"[|01>]+ +[^ ]+", lines[0]
-    )
-    if separator not in header.rstrip(",; \t") or (
-        separator == " " and "imaginary" not in roles and not heads_terms
-    ):
-        return None
-    if roles.count("real") != 1 or roles.count("imaginary") > 1:
-        raise KetsmithError(f"the columns '{header[:40]}' {UNCLEAR}")
-    require_few_amplitudes(len(lines))
+def _in_columns(names: list[str], rows: Iterable[list[str]]) -> State:
     cells: list[str] = []
-    for index, row in enumerate(table):
+    for index, row in enumerate(rows):
         if len(row) != len(names):
             raise KetsmithError(
                 f"entry {index} does not have {len(names)} cells, as the header has."
             )
         cells += row
-    columns = [Column(names[at], role, cells[at :: len(names)]) for at, role in enumerate(roles)]
+    columns = [
+        Column(names[at], role, cells[at :: len(names)]) for at, role in enumerate(roles_of(names))
+    ]
     if terms := terms_in_columns(columns):
         return terms
     for column in columns:
         if column.role not in PARTS:
             require_in_order(column.name, column.cells)
     return amplitudes_in(columns)
+
+
+def _under_header(header: str, lines: list[str]) -> State | None:
+    """The state in columns named like `re` and `im`, if the header has several names."""
+    separator = next((mark for mark in ";\t," if mark in header), " ")
+    table = csv.reader([header, *lines], delimiter=separator, skipinitialspace=True)
+    roles = roles_of(names := next(table))
+    if separator == " " and is_title(header):
+        return None
+    if "no amplitude" in roles or (roles == ["index"] and counts_up(lines)):
+        raise KetsmithError(f"'{header[:40]}' does not head amplitudes; give them as re,im.")
+    if separator not in header.rstrip(",; \t"):
+        return None
+    if separator == " " and ("imaginary" not in roles or len(names) != len(lines[0].split())):
+        return None
+    if roles.count("real") != 1 or roles.count("imaginary") > 1:
+        raise KetsmithError(f"the columns '{header[:40]}' {UNCLEAR}")
+    require_few_amplitudes(len(lines))
+    return _in_columns(names, table)
 
 
 def _require_safe_to_pad(text: str, rows: list[Row], headed: bool) -> None:
@@ -97,14 +109,6 @@ def _require_safe_to_pad(text: str, rows: list[Row], headed: bool) -> None:
         raise KetsmithError(
             f"line {lines.index(EMPTY_CELL) + 1} is an empty cell; remove it, or write 0 for zero."
         )
-
-
-def _require_amplitudes_in_comment(text: str, labelled: bool) -> None:
-    """numpy.savetxt writes the names of the columns as a comment."""
-    for comment in re.findall(r"#(?<![^\n]#) *(\w+(?:[,;\t ]+\w+){1,2}) *\r?$", text, re.MULTILINE):
-        roles = roles_of(names := re.findall(r"\w+", comment))
-        if all(roles) and ("no amplitude" in roles or roles[labelled] in ("imaginary", "index")):
-            raise KetsmithError(f"the columns '{','.join(names)}' {UNCLEAR}")
 
 
 def _require_no_decimal_commas(lines: list[str], before: str, heading: str) -> None:
@@ -142,7 +146,7 @@ def _without_header(lines: list[str]) -> np.ndarray:
     _require_no_decimal_commas(lines, "", "re,im")
     rows = list(map(tuple, map(entries, lines)))
     widths, first = set(map(len, rows)), [row[0] for row in rows]
-    if widths == {2} and len(rows) > 2 and counts_up(first):
+    if widths == {2} and len(rows) > 2 and is_index(first):
         raise KetsmithError(f"the two columns {UNCLEAR}")
     real = amplitudes(first)
     if widths == {1}:
@@ -171,39 +175,70 @@ def _state_in_words(rows: list[Row]) -> str | None:
     return whole if are_stabilisers(whole) else None
 
 
-def state_in_text(text: str, pad: bool = False) -> State:
-    """One state: as on the command line, or in columns of amplitudes and maybe bit strings."""
-    require_short(text)
-    rows = rows_of(text)
-    if words := _state_in_words(rows):
-        return read_state(words)
-    headings = [row.text for row in takewhile(_is_heading, rows)]
-    data = rows[len(headings) :]
-    if not (lines := [row.text for row in data]):
-        if len(rows) > 1:
-            raise KetsmithError(f"the state is empty: all up to '{headings[-1][:30]}' are titles.")
-        return read_state(headings[0] if rows and not role_of(rows[0].cells[0]) else "")
+def _under_any_header(headings: list[Row], above: list[Row], lines: list[str]) -> State | None:
+    """numpy.savetxt writes the header as a comment, and not always with the rows' separator."""
     try:
-        if headings and (state := _under_header(headings[-1], lines)) is not None:
+        if headings and (state := _under_header(headings[-1].text, lines)) is not None:
             return state
     except csv.Error as error:
         raise KetsmithError(f"the table cannot be read: {error}.") from None
+    names = header_among(above)
+    if len(names) < 2 or len(lines) < 2 or re.search(r"[:\[]", lines[0]):
+        return None
+    if len(entries(lines[0].rstrip(",; \t"))) != len(names):
+        return None
+    require_few_amplitudes(len(lines))
+    return _in_columns(names, (entries(line.rstrip(",; \t")) for line in lines))
+
+
+def _state_in_lines(
+    text: str, headings: list[Row], data: list[Row], notes: list[Row], pad: bool
+) -> State:
+    above = [note for note in notes if note.number < data[0].number]
+    below, lines = notes[len(above) :], [row.text for row in data]
+    whole = "\n".join(lines) if len(lines) > 1 else lines[0].rstrip(",; \t")
+    if paired := len(lines) > 1 and PAIRS.fullmatch(whole):
+        lines = [line.strip("() \t") for line in lines]
+    if (state := _under_any_header(headings, above, lines)) is not None:
+        return state
+    if paired:
+        require_plain_columns(above, below, width=2, parts=2)
+        return read_state(whole)
     trimmed = [line.strip(",;\t") for line in lines]
     if terms := _terms_without_header(trimmed):
-        _require_amplitudes_in_comment(text, labelled=True)
+        width = len(entries(trimmed[0]))
+        require_plain_columns(above, below, width, parts=width - 1)
         return terms
-    whole = "\n".join(lines) if len(lines) > 1 else lines[0].rstrip(",; \t")
     if ":" not in whole and re.search(r">\s*\n\s*[^-+/*)\s]", whole):
         raise KetsmithError("the lines are separate kets; join them with + or -.")
-    if PAIRS.fullmatch(whole):
-        _require_amplitudes_in_comment(text, labelled=False)
-        return read_state(whole)
     if len(lines) == 1 or "[" in whole or "|" in whole or re.match(r"[01]+ *:", whole):
-        return read_state(whole)
-    if len(entries(lines[0])) == 2:
-        _require_amplitudes_in_comment(text, labelled=False)
+        if isinstance(state := read_state(whole), np.ndarray):
+            require_amplitudes(notes, [state])
+        return state
+    if two_columns := len(entries(lines[0])) == 2:
+        require_plain_columns(above, below, width=2, parts=2)
     vector = _without_header(trimmed)
+    if not two_columns:
+        require_amplitudes([note for note in above if len(names_in(note.text)) == 1], [vector])
     if pad or len(vector).bit_count() > 1:
-        headed = bool(headings) and rows[len(headings) - 1].number + 1 == data[0].number
+        headed = bool(headings) and headings[-1].number + 1 == data[0].number
         _require_safe_to_pad(text, data, headed)
     return vector
+
+
+def state_in_text(text: str, pad: bool = False) -> State:
+    """One state: as on the command line, or in columns of amplitudes and maybe bit strings."""
+    require_short(text)
+    rows, comments = rows_of(text)
+    if words := _state_in_words(rows):
+        return read_state(words)
+    headings = list(takewhile(_is_heading, rows))
+    if not (data := rows[len(headings) :]):
+        if len(rows) > 1:
+            raise KetsmithError(f"the state is empty: all up to '{rows[-1].text[:30]}' are titles.")
+        return read_state(rows[0].text if rows and not role_of(rows[0].cells[0]) else "")
+    notes = sorted([*headings, *comments])
+    state = _state_in_lines(text, headings, data, notes, pad)
+    if isinstance(numbers := getattr(state, "amplitudes", state), np.ndarray):
+        require_no_probabilities([n for n in notes if n.number <= data[0].number], [numbers])
+    return state

@@ -1,0 +1,186 @@
+"""The titles and comments beside a state's numbers, here called notes.
+
+A note that could say what the numbers are is either understood or refused, but never skipped.
+"""
+
+import re
+from bisect import bisect_left
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from ketsmith.errors import KetsmithError
+from ketsmith.quantum.state_columns import AMPLITUDE, PARTS, UNCLEAR, roles_of
+from ketsmith.quantum.state_rows import Row, counts_up
+
+ROUNDING = 0.02  # by which the squares of typed amplitudes may miss 1
+ONE_TO_A_LINE = "put all the amplitudes of a state on one line"
+
+
+def _words(pattern: str) -> re.Pattern[str]:
+    """Whole words, unless they name a setting, as in theta = 0.3."""
+    return re.compile(rf"(?<![a-z])(?:{pattern})(?![a-z]| *=|:? +[-\d])")
+
+
+_SQUARES = (
+    r"prob(s|abilit[a-z]+)?(?! amplitude)|counts|frequenc(y|ies)|populations?|intensit(y|ies)"
+    "|squared"
+)
+_OTHERS = (
+    rf"{_SQUARES}|polar|mag(nitude)?s?|mod(ulus|uli)?|abs(olute)?|(?<!global )phases?|arg|angles?"
+    r"|theta|θ|r\W+(and )?(phi|φ)|deg(rees)?|rad(ians)?|index|indices"
+)
+_IMAGINARY = "im|imag|imaginary"
+_PROBABILITIES = re.compile(rf"{_words(_SQUARES).pattern}|\|\^2")
+_NOT_PARTS = _words(_OTHERS)
+_NOT_AMPLITUDES = _words(rf"{_OTHERS}|{_IMAGINARY}|^p\d*$|^count$")
+_PART = _words(rf"re|real|{_IMAGINARY}")
+_AROUND_NAMES = re.compile(r"^[#%/!* ]*((columns?|fields|order|basis) *:)?|\([^()]*\)|\[[^][]*\]")
+
+
+def names_in(note: str) -> list[str]:
+    """As a header would have them, without their units."""
+    note = _AROUND_NAMES.sub("", note).strip(",; \t")
+    return [
+        name.strip() for name in re.split("[,;\t]" if re.search("[,;\t]", note) else " +", note)
+    ]
+
+
+def is_title(note: str) -> bool:
+    """Column names are short, hold no value, and do not end as "Bell state" does."""
+    return any(re.search(r"[=:]|(^| )[-+.\d]|\S \S+ \S", name) for name in names_in(note)) or bool(
+        re.search(r"\w (states?|targets?|vector)\b", note)
+    )
+
+
+def _is_understood(note: str) -> bool:
+    roles = roles_of(names_in(note))
+    return (
+        set(roles) <= {*PARTS, "index"}
+        and roles.count("real") == 1 >= roles.count("imaginary")
+        and not is_title(note)
+    )
+
+
+def header_among(notes: Sequence[Row]) -> list[str]:
+    """The names in the last note that has only known ones."""
+    return next((names_in(n.text) for n in reversed(notes) if _is_understood(n.text)), [])
+
+
+def _refusal(note: Row, reason: str) -> KetsmithError:
+    return KetsmithError(f"line {note.number}: '{note.text[:40]}' {reason}")
+
+
+def _has_names(note: Row, *widths: int) -> bool:
+    names = names_in(note.text)
+    return len(names) in widths and any(map(str.isalpha, note.text)) and not is_title(note.text)
+
+
+def require_plain_columns(
+    above: Sequence[Row], below: Sequence[Row], width: int, parts: int
+) -> None:
+    """For a table without a known header, whose last columns are taken for `parts` parts."""
+    for note in [*above, *(note for note in below if _has_names(note, width))]:
+        said = [word[0][0] for word in _PART.finditer(note.text)]
+        if (in_order := said[:2] == ["r", "i"]) and not _has_names(note, width):
+            continue
+        unknown = note in above and _has_names(note, width, 2) and not _is_understood(note.text)
+        swapped = "i" in said and not in_order
+        other = (parts == 2 or note in below) and (swapped or _NOT_PARTS.search(note.text))
+        if unknown or other:
+            raise _refusal(note, f"may describe the columns, so they {UNCLEAR}")
+
+
+def _is_normalised(numbers: np.ndarray) -> bool:
+    """The squares of 0.99 and 0.01 add up to nearly 1, but the numbers come nearer."""
+    sizes = np.minimum(np.abs(numbers), 2)  # squaring 1e200 would overflow
+    return bool(abs(sizes @ sizes - 1) <= min(ROUNDING, abs(sizes.sum() - 1)))
+
+
+def _may_be_probabilities(numbers: np.ndarray) -> bool:
+    """If all that are not zero are equal, they give the same state either way."""
+    return (
+        bool(np.all(numbers == np.abs(numbers)))
+        and len(np.unique(numbers[numbers != 0])) > 1
+        and not _is_normalised(numbers)
+    )
+
+
+def require_no_probabilities(notes: Sequence[Row], vectors: Sequence[np.ndarray]) -> None:
+    for note in reversed(notes):
+        if _is_understood(note.text) and any(
+            re.fullmatch(AMPLITUDE, name) for name in names_in(note.text)
+        ):
+            return  # whatever stands above it
+        if _PROBABILITIES.search(note.text) and any(map(_may_be_probabilities, vectors)):
+            raise _refusal(
+                note,
+                "may mean that the numbers are probabilities or counts; give amplitudes, and "
+                "normalise them or reword that line.",
+            )
+
+
+def _are_out_of_order(names: list[str]) -> bool:
+    """Labels such as a0,b0,a1,b1 or 00,10,01,11, unlike a state that is commented out."""
+    labels = [re.fullmatch(r"([a-z_]+|\|)?(\d+)>?", name) for name in names]
+    numbers = [label[2] for label in labels if label]
+    if len(names) < 2 or len(numbers) < len(names) or counts_up(numbers):
+        return False
+    are_bits = all(re.fullmatch("[01]{2,}", name) for name in names)
+    return not names[0].isdigit() or (are_bits and len(set(names)) == len(names))
+
+
+def require_amplitudes(notes: Sequence[Row], vectors: Sequence[np.ndarray]) -> None:
+    """For vectors that each fill one row, or one column."""
+    widths = {1, *map(len, vectors)}
+    for note in notes:
+        if len(names := names_in(note.text)) not in widths or not vectors:
+            continue
+        others = sum(bool(_NOT_AMPLITUDES.search(name)) for name in names)
+        named = (2 * others >= len(names) or names[0] == "index") and not is_title(note.text)
+        if named or _are_out_of_order(names):
+            raise _refusal(
+                note,
+                "does not head a state's amplitudes in their order; list only those, each as one "
+                "number such as 0.6+0.8i, or reword that line.",
+            )
+
+
+def _require_no_table(above: Sequence[Row], vectors: Sequence[np.ndarray]) -> None:
+    """Lines of two numbers may be the columns of one state, unless each is a unit vector."""
+    if len(vectors) < 2 or any(len(v) != 2 for v in vectors) or all(map(_is_normalised, vectors)):
+        return
+    for note in above:
+        names = names_in(note.text)
+        known = names == ["alpha", "beta"] or counts_up(
+            [re.sub(r"\D", "", n) or "?" for n in names]
+        )
+        if (_has_names(note, 2) and not known) or _NOT_AMPLITUDES.search(note.text):
+            raise _refusal(
+                note,
+                f"may head the two columns of one state; {ONE_TO_A_LINE}, or reword that line.",
+            )
+    if len(vectors) > 2 and len(vectors).bit_count() == 1 and _is_normalised(np.ravel(vectors)):
+        raise KetsmithError(
+            f"the lines look like the real and imaginary parts of one state; {ONE_TO_A_LINE}, and "
+            "normalise each."
+        )
+
+
+def require_a_state_on_each_line(notes: Sequence[Row], states: Mapping[int, object]) -> None:
+    """`states` go by their line. The opening notes bear on all, and any other on the next one."""
+    lines = list(states)
+
+    def vectors(among: Sequence[int]) -> list[np.ndarray]:
+        return [state for line in among if isinstance(state := states[line], np.ndarray)]
+
+    opening = [note for note in notes if note.number < lines[0]]
+    groups = [(opening, vectors(lines))]
+    for note in notes[len(opening) :]:
+        following = min(bisect_left(lines, note.number), len(lines) - 1)
+        groups.append(([note], vectors([lines[following]])))
+    for said, meant in groups:
+        require_amplitudes(said, meant)
+        require_no_probabilities(said, meant)
+    if len(groups[0][1]) == len(lines):
+        _require_no_table(*groups[0])
