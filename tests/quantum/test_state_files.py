@@ -8,7 +8,7 @@ import pytest
 from support.project import REPOSITORY
 
 from ketsmith.errors import KetsmithError
-from ketsmith.quantum import state_cells, state_limits
+from ketsmith.quantum import state_cells, state_json, state_limits, state_rows
 from ketsmith.quantum.expressions import evaluate
 from ketsmith.quantum.state_checks import checked_state
 from ketsmith.quantum.state_files import read_state_file, read_states_file
@@ -249,6 +249,39 @@ def test_too_large_a_state_is_refused_before_its_numbers_are_read(
     with pytest.raises(KetsmithError, match=r"the limit is 11|above 11 qubits"):
         read_state_file(saved(LARGE[name], Path(name).suffix))
     assert len(evaluated) < 9
+
+
+ENTRIES = [
+    "1,",
+    "1 ",
+    "1\t",
+    "0,5;",
+    "0,5\t",
+    "(0.5,0) ",
+    "0.5 +1.j ",
+    "1 - 2i, ",
+    "np.float64(1), ",
+]
+
+
+@pytest.mark.parametrize("entry", [*ENTRIES, "0.5\n", "0.5,0.5\n"])
+@pytest.mark.parametrize("read", [read_state_file, read_states_file])
+def test_too_long_a_text_is_refused_before_it_is_split(saved, monkeypatch, entry, read):
+    monkeypatch.setattr(state_limits, "MAX_DENSE_QUBITS", 8)
+    state_limits.require_short("# a title\n2 qubits\n" + entry * 2**8)
+    monkeypatch.delattr(state_rows, "plain")
+    with refused("the text has over 256 "):
+        read(saved("# a title\n" + entry * 2**9))
+
+
+@pytest.mark.parametrize("text", [str([1] * 257), str([[1] * 257]), str([[1, 0]] * 600)])
+@pytest.mark.parametrize("read", [read_state_file, read_states_file])
+def test_too_long_json_is_refused_before_it_is_parsed(saved, monkeypatch, text, read):
+    monkeypatch.setattr(state_limits, "MAX_DENSE_QUBITS", 8)
+    monkeypatch.setattr(state_limits, "MAX_NESTS", 500)
+    monkeypatch.delattr(state_json, "json")
+    with refused("the limit is 8"):
+        read(saved(text, ".json"))
 
 
 def test_the_limits_of_a_vector(saved):

@@ -78,22 +78,25 @@ def _ket(label: str) -> Value:
 
 class _Parser:
     def __init__(self, text: str) -> None:
-        self.tokens = [*_TOKEN.findall(text), ""][::-1]
-        self.depth = 0
+        # One at a time, so that too many kets are refused before the rest are read.
+        self.tokens = (match[1] for match in _TOKEN.finditer(text))
+        self.coming, self.depth = next(self.tokens, ""), 0
+
+    def pop(self) -> str:
+        token, self.coming = self.coming, next(self.tokens, "")
+        return token
 
     def take(self, *wanted: str) -> str | None:
-        return self.tokens.pop() if self.tokens[-1] in wanted else None
+        return self.pop() if self.coming in wanted else None
 
     def require_end(self, what: str) -> None:
         """In 1/2i or e^2pi, nothing says where the divisor or the exponent ends."""
-        if self.tokens[-1] in _CONSTANTS or self.tokens[-1] in _FUNCTIONS:
-            raise KetsmithError(
-                f"{what} before '{self.tokens[-1]}' is ambiguous; add brackets or a *"
-            )
+        if self.coming in _CONSTANTS or self.coming in _FUNCTIONS:
+            raise KetsmithError(f"{what} before '{self.coming}' is ambiguous; add brackets or a *")
 
     def sum(self) -> Value:
         total = self.product()
-        while self.tokens[-1] in ("+", "-"):
+        while self.coming in ("+", "-"):
             term = self.product()
             if isinstance(total, dict) and isinstance(term, dict):
                 for bits, amplitude in term.items():
@@ -106,13 +109,13 @@ class _Parser:
     def product(self) -> Value:
         product = _Product()
         product.include(self.signed())
-        while self.tokens[-1] not in ("", "+", "-", ")"):
+        while self.coming not in ("", "+", "-", ")"):
             if self.take("/"):
                 divisor = _scalar(self.signed())
                 self.require_end("a divisor")
                 product.include(1 / divisor)
-            elif not self.take("*") and re.fullmatch(NUMBER, self.tokens[-1]):
-                raise KetsmithError(f"an operator or a comma is missing before {self.tokens[-1]}")
+            elif not self.take("*") and re.fullmatch(NUMBER, self.coming):
+                raise KetsmithError(f"an operator or a comma is missing before {self.coming}")
             else:
                 product.include(self.signed())
         return product.value()
@@ -127,7 +130,7 @@ class _Parser:
         else:
             value = self.atom()
             if self.take("^", "**"):
-                bracketed = self.tokens[-1] == "("
+                bracketed = self.coming == "("
                 value = _scalar(value) ** _scalar(self.signed())
                 if not bracketed:
                     self.require_end("an exponent")
@@ -135,16 +138,16 @@ class _Parser:
         return value
 
     def atom(self) -> Value:
-        if not self.tokens[-1]:
+        if not self.coming:
             raise KetsmithError("it ends too early")
-        token = self.tokens.pop()
+        token = self.pop()
         if token == "(":
             value = self.sum()
             if not self.take(")"):
                 raise KetsmithError("a bracket is not closed")
             return value
         if token in _FUNCTIONS:
-            if token != "sqrt" and self.tokens[-1] != "(":
+            if token != "sqrt" and self.coming != "(":
                 raise KetsmithError(f"{token} without brackets is ambiguous; write {token}(...)")
             argument = _scalar(self.atom())
             return _FUNCTIONS[token](argument + 0j)  # adding 0j clears a -0j, so sqrt(-1) is +i
@@ -163,6 +166,6 @@ def evaluate(text: str) -> Value:
         value = parser.sum()
     except (ArithmeticError, ValueError):
         return cmath.nan  # a division by zero or an overflow, which callers report as not finite
-    if parser.tokens[-1]:
+    if parser.coming:
         raise KetsmithError("a bracket is not opened")
     return value

@@ -13,7 +13,12 @@ from ketsmith.quantum.state_checks import checked_vector
 from ketsmith.quantum.state_headings import require_a_state_on_each_line
 from ketsmith.quantum.state_json import load_json, state_in_json
 from ketsmith.quantum.state_kinds import State, as_dense
-from ketsmith.quantum.state_limits import MAX_CHARACTERS, require_few_qubits, too_large
+from ketsmith.quantum.state_limits import (
+    MAX_CHARACTERS,
+    require_few_amplitudes,
+    require_few_qubits,
+    too_large,
+)
 from ketsmith.quantum.state_rows import state_rows
 from ketsmith.quantum.state_tables import state_in_text
 from ketsmith.quantum.state_text import read_state
@@ -35,7 +40,9 @@ def _load(path: Path) -> np.ndarray | str:
         if path.stat().st_size > (limit := MAX_ARRAY_BYTES if is_array else MAX_CHARACTERS):
             raise too_large(path, limit)
         if is_array:
-            return np.asarray(np.load(path, mmap_mode="r", allow_pickle=False), dtype=complex)
+            array = np.load(path, mmap_mode="r", allow_pickle=False)
+            require_few_amplitudes(max(np.shape(array), default=1))
+            return np.asarray(array, dtype=complex)
         return decoded(path.read_bytes())
     except OSError as error:
         raise KetsmithError(f"{path}: {error.strerror}.") from None
@@ -50,7 +57,7 @@ def read_state_file(path: Path, pad: bool = False) -> State:
     if isinstance(content, np.ndarray):
         return content
     if path.suffix.lower() == ".json":
-        return state_in_json(load_json(content))
+        return state_in_json(load_json(content, one_state=True))
     return state_in_text(content, pad)
 
 
@@ -73,7 +80,8 @@ def read_states_file(path: Path) -> list[np.ndarray]:
             unit, rows, read = "row", enumerate(np.atleast_2d(content), start=1), np.asarray
         elif path.suffix.lower() != ".json":
             unit, (rows, notes), read = "line", state_rows(content), read_state
-        elif isinstance(items := load_json(content), list):
+        elif isinstance(items := load_json(content, one_state=False), list):
+            require_few_amplitudes(len(items))  # so many are one state's [re, im] pairs
             unit, rows, read = "item", enumerate(items, start=1), state_in_json
         else:
             raise KetsmithError("the JSON must be a list of states, even of a single one.")

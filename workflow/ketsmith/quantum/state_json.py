@@ -20,7 +20,7 @@ from ketsmith.quantum.state_columns import (
     terms_in_rows,
 )
 from ketsmith.quantum.state_kinds import State, as_dense
-from ketsmith.quantum.state_limits import require_few_amplitudes
+from ketsmith.quantum.state_limits import require_few_amplitudes, require_short_json
 from ketsmith.quantum.state_terms import bits_in, repeated, state_in_mapping
 from ketsmith.quantum.state_text import read_state
 
@@ -36,7 +36,8 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return content
 
 
-def load_json(text: str) -> Any:
+def load_json(text: str, one_state: bool) -> Any:
+    require_short_json(text, one_state)
     too_deep = KetsmithError(f"the JSON is nested more than {MAX_NESTING} deep.")
     try:
         content = json.loads(text, object_pairs_hook=_object)

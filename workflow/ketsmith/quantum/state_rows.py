@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from ketsmith.errors import KetsmithError
 from ketsmith.quantum.state_cells import plain
+from ketsmith.quantum.state_limits import require_short_lines
 from ketsmith.quantum.state_names import is_name
 from ketsmith.quantum.state_stabilisers import are_pauli_letters
 from ketsmith.quantum.state_text import read_state
@@ -89,6 +90,7 @@ def _may_be_a_header(first: Row, below: list[Row]) -> bool:
 
 def state_rows(text: str) -> tuple[list[Row], list[Row]]:
     """The rows of states without a spreadsheet's padding, and the title and comments."""
+    require_short_lines(text)
     rows, notes = rows_of(text)
     rows = [Row(row.number, row.text.rstrip(",; \t")) for row in rows]
     if len(rows) > 1 and _is_title(rows[0], rows[1]):

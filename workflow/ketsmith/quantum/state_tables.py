@@ -35,6 +35,7 @@ from ketsmith.quantum.state_rows import MAY_BE_A_HEADER, Row, counts_up, is_inde
 from ketsmith.quantum.state_stabilisers import are_pauli_letters, are_stabilisers
 from ketsmith.quantum.state_text import PAIRS, read_state
 
+LONGEST_HEADING = 10_000
 EMPTY_CELL = '""'  # as CSV writes it in a single column
 # What a state, or a mistyped or missing amplitude, holds and a heading does not.
 _MEANT_AS_A_STATE = re.compile(
@@ -47,14 +48,12 @@ _TERM = re.compile(r"(?:=?(?:0b)?[01]+|\|[01]+>|1[.,01]*e\+[1-9]\d+)[,;\t ][^|:\
 
 def _is_heading(row: Row) -> bool:
     """A title or a header. A line of numbers with one bad cell must not pass for one."""
+    if len(row.text) > LONGEST_HEADING or _MEANT_AS_A_STATE.search(row.text):
+        return False
     if row.cells == ["", "0"]:  # above a pandas Series and its index
         return row.number == 1
     cells = [cell for cell in row.cells if cell not in ("i", "j", "e")]
-    return not (
-        _MEANT_AS_A_STATE.search(row.text)
-        or any(map(is_number, cells))
-        or all(map(is_number, row.text.split()))
-    )
+    return not (any(map(is_number, cells)) or all(map(is_number, row.text.split())))
 
 
 def _in_columns(names: list[str], rows: Iterable[list[str]]) -> State:

@@ -11,7 +11,7 @@ import numpy as np
 from ketsmith.errors import KetsmithError
 from ketsmith.quantum.state_cells import NUMPY_TYPE, amplitudes, joined, plain, quoted
 from ketsmith.quantum.state_kinds import SparseState
-from ketsmith.quantum.state_limits import require_few_qubits
+from ketsmith.quantum.state_limits import require_few_amplitudes, require_few_qubits
 
 LOST_ZEROS = "a spreadsheet drops leading zeros unless the column is text"
 _LABEL = re.compile(r"\s*+=?(?:0b)?[| ]*[01][01|>_ ]*+\s*")  # ="01" keeps its zeros in Excel
@@ -88,6 +88,7 @@ def typed_mapping(text: str) -> SparseState | None:
     """{"00": 0.6, "11": 0.8} after `plain`, with or without its braces."""
     if not re.match(r"\[?\s*(?:str_\(|\|)?\d[\d ]*[>)]?\s*:", text):
         return None
+    require_few_amplitudes(text.count(":"))
     if text.startswith("[") and text.endswith("]"):
         text = text[1:-1]
     if "(" in text:
