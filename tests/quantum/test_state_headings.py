@@ -127,12 +127,15 @@ def test_numbers_that_are_no_amplitudes_are_refused(note, rows):
         "# the probabilities are 0.36 and 0.64\n0.6\n0.8",
         "# the probabilities are as 9 to 16\n# amplitude\n3\n4",
         "# phi\n3\n4",
+        "# unequal probabilities\n3|0> + 4|1>",
+        "# a_re a_im\n3 0\n4 0\n0 0\n0 0",
+        "Weekly report,\n3.0,0\n4.0,0\n0,0\n0,0",
         "# re im\n0.6+0j\n0.8+0j",
         "# 0.8 0.6\n0.6 0.8",
     ],
 )
 def test_a_comment_that_cannot_change_the_meaning_is_let_be(text):
-    state = state_in_text(text)
+    state = as_dense(state_in_text(text))
     assert state[1] / state[0] == pytest.approx(4 / 3)
 
 

@@ -22,9 +22,10 @@ def _words(pattern: str) -> re.Pattern[str]:
     return re.compile(rf"(?<![a-z])(?:{pattern})(?![a-z]| *=|:? +[-\d])")
 
 
+# Words for what is not an amplitude.
 _SQUARES = (
     r"prob(s|abilit[a-z]+)?(?! amplitude)|counts|frequenc(y|ies)|populations?|intensit(y|ies)"
-    "|squared"
+    "|weights|squared"
 )
 _OTHERS = (
     rf"{_SQUARES}|polar|mag(nitude)?s?|mod(ulus|uli)?|abs(olute)?|(?<!global )phases?|arg|angles?"
@@ -32,7 +33,6 @@ _OTHERS = (
 )
 _IMAGINARY = "im|imag|imaginary"
 _PROBABILITIES = re.compile(rf"{_words(_SQUARES).pattern}|\|\^2")
-_NOT_PARTS = _words(_OTHERS)
 _NOT_AMPLITUDES = _words(rf"{_OTHERS}|{_IMAGINARY}|^p\d*$|^count$")
 _PART = _words(rf"re|real|{_IMAGINARY}")
 _AROUND_NAMES = re.compile(r"^[#%/!* ]*((columns?|fields|order|basis) *:)?|\([^()]*\)|\[[^][]*\]")
@@ -41,15 +41,16 @@ _AROUND_NAMES = re.compile(r"^[#%/!* ]*((columns?|fields|order|basis) *:)?|\([^(
 def names_in(note: str) -> list[str]:
     """As a header would have them, without their units."""
     note = _AROUND_NAMES.sub("", note).strip(",; \t")
-    return [
-        name.strip() for name in re.split("[,;\t]" if re.search("[,;\t]", note) else " +", note)
-    ]
+    separator = "[,;\t]" if re.search("[,;\t]", note) else " +"
+    return [name.strip() for name in re.split(separator, note)]
 
 
 def is_title(note: str) -> bool:
     """Column names are short, hold no value, and do not end as "Bell state" does."""
-    return any(re.search(r"[=:]|(^| )[-+.\d]|\S \S+ \S", name) for name in names_in(note)) or bool(
-        re.search(r"\w (states?|targets?|vector)\b", note)
+    return bool(
+        any(re.search(r"[=:]|(^| )[-+.\d]|\S \S+ \S", name) for name in names_in(note))
+        or re.search(r"\w (states?|targets?|vector)\b", note)
+        or re.fullmatch(r"[^,;\t ]+ [^,;\t]+[,;\t]+", note)  # one cell of a spreadsheet's row
     )
 
 
@@ -57,7 +58,8 @@ def _is_understood(note: str) -> bool:
     roles = roles_of(names_in(note))
     return (
         set(roles) <= {*PARTS, "index"}
-        and roles.count("real") == 1 >= roles.count("imaginary")
+        and roles.count("real") == 1
+        and roles.count("imaginary") <= 1
         and not is_title(note)
     )
 
@@ -76,18 +78,18 @@ def _has_names(note: Row, *widths: int) -> bool:
     return len(names) in widths and any(map(str.isalpha, note.text)) and not is_title(note.text)
 
 
+def _says_real_first(note: Row) -> bool:
+    return [word[0] for word in _PART.findall(note.text)][:2] == ["r", "i"]
+
+
 def require_plain_columns(
     above: Sequence[Row], below: Sequence[Row], width: int, parts: int
 ) -> None:
-    """For a table without a known header, whose last columns are taken for `parts` parts."""
-    for note in [*above, *(note for note in below if _has_names(note, width))]:
-        said = [word[0][0] for word in _PART.finditer(note.text)]
-        if (in_order := said[:2] == ["r", "i"]) and not _has_names(note, width):
-            continue
-        unknown = note in above and _has_names(note, width, 2) and not _is_understood(note.text)
-        swapped = "i" in said and not in_order
-        other = (parts == 2 or note in below) and (swapped or _NOT_PARTS.search(note.text))
-        if unknown or other:
+    """For a table without a known header. It has two `parts`, real and imaginary, or only one."""
+    unknown = [n for n in above if _has_names(n, width, 2) and not _is_understood(n.text)]
+    worded = [*(above if parts == 2 else []), *(n for n in below if _has_names(n, width))]
+    for note in [*unknown, *(n for n in worded if _NOT_AMPLITUDES.search(n.text))]:
+        if not _says_real_first(note):
             raise _refusal(note, f"may describe the columns, so they {UNCLEAR}")
 
 

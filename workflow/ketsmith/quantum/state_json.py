@@ -25,6 +25,7 @@ from ketsmith.quantum.state_terms import bits_in, repeated, state_in_mapping
 from ketsmith.quantum.state_text import read_state
 
 MAX_NESTING = 20
+_OTHER_SERIES = re.compile(r"prob\w*|counts?|phases?|angles?", re.IGNORECASE)
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -119,8 +120,9 @@ def _from_records(records: list[dict[str, Any]]) -> State:
 
 def _from_split(names: Any, index: Any, rows: Any) -> State:
     """A table whose names stand apart from its rows, as pandas writes it with orient="split"."""
-    if not all(type(row) is list and len(row) == len(names) for row in rows):
-        raise KetsmithError("each row of the data needs one cell for each of the columns.")
+    width = len(set(map(str, names)))
+    if width < len(names) or not all(type(row) is list and len(row) == width for row in rows):
+        raise KetsmithError("each cell in a row of the data needs a column name of its own.")
     columns = {str(name): [row[at] for row in rows] for at, name in enumerate(names)}
     if list(columns) == ["0", "1"]:  # columns without names
         columns = {"re": columns["0"], "im": columns["1"]}
@@ -130,10 +132,10 @@ def _from_split(names: Any, index: Any, rows: Any) -> State:
 def _from_object(content: dict[str, Any]) -> State:
     if type(content.get("columns")) is type(content.get("data")) is list:
         return _from_split(content["columns"], content.get("index"), content["data"])
-    if content.keys() == {"name", "index", "data"} and re.fullmatch(
-        r"(?i)prob\w*|counts?|phases?|angles?", name := str(content["name"])
-    ):  # a Series of pandas
-        raise KetsmithError(f"'{name}' does not head amplitudes; give them as re,im.")
+    if content.keys() == {"name", "index", "data"} and _OTHER_SERIES.fullmatch(
+        str(content["name"])
+    ):
+        raise KetsmithError(f"'{content['name']}' does not head amplitudes; give them as re,im.")
     if len(content) > 2 and all(key == str(at) for at, key in enumerate(content)):
         return state_in_json(list(content.values()))  # as pandas writes a column
     if content and (all(map(bits_in, content)) or re.match("0[01]", next(iter(content)))):

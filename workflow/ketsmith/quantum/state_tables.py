@@ -211,9 +211,9 @@ def _state_in_lines(
     if ":" not in whole and re.search(r">\s*\n\s*[^-+/*)\s]", whole):
         raise KetsmithError("the lines are separate kets; join them with + or -.")
     if len(lines) == 1 or "[" in whole or "|" in whole or re.match(r"[01]+ *:", whole):
-        if isinstance(state := read_state(whole), np.ndarray):
-            require_amplitudes(notes, [state])
-        return state
+        if isinstance(typed := read_state(whole), np.ndarray):
+            require_amplitudes(notes, [typed])
+        return typed
     if two_columns := len(entries(lines[0])) == 2:
         require_plain_columns(above, below, width=2, parts=2)
     vector = _without_header(trimmed)
@@ -238,6 +238,7 @@ def state_in_text(text: str, pad: bool = False) -> State:
         return read_state(rows[0].text if rows and not role_of(rows[0].cells[0]) else "")
     notes = sorted([*headings, *comments])
     state = _state_in_lines(text, headings, data, notes, pad)
-    if isinstance(numbers := getattr(state, "amplitudes", state), np.ndarray):
+    are_kets = "|" in (first := data[0].text) and ":" not in first and not _TERM.fullmatch(first)
+    if isinstance(numbers := getattr(state, "amplitudes", state), np.ndarray) and not are_kets:
         require_no_probabilities([n for n in notes if n.number <= data[0].number], [numbers])
     return state
