@@ -109,7 +109,8 @@ def _from_scipy(array: Any) -> Any:
     if (length := prod(array.shape)) < 2 or length.bit_count() > 1:
         require_few_amplitudes(length)
         return terms.toarray()
-    return SparseState(length.bit_length() - 1, tuple(sum(terms.coords).tolist()), terms.data)
+    indices = np.ravel_multi_index(terms.coords, terms.shape).tolist()
+    return SparseState(length.bit_length() - 1, tuple(indices), terms.data)
 
 
 def _as_record(value: Any) -> Any:
