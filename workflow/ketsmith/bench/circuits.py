@@ -3,7 +3,7 @@
 import multiprocessing
 import resource
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
@@ -13,8 +13,9 @@ from qiskit.quantum_info import Statevector
 from qiskit_aer import AerSimulator
 
 from ketsmith.bench.measure import Row, row, timed
-from ketsmith.data import dataset, pool
+from ketsmith.data import dataset, oracle_dataset, pool, targets, unreserved_dataset
 from ketsmith.data.random_circuits import Family
+from ketsmith.evaluation import expressibility
 from ketsmith.evaluation.judge import judge
 from ketsmith.parquet import states_of
 from ketsmith.quantum.angles import radians
@@ -85,23 +86,38 @@ def score() -> Iterator[Row]:
     )
 
 
-def _make_dataset(size: int) -> tuple[float, float]:
+def _run_data_rules(size: int, first: int | None = None) -> tuple[dict[str, float], float]:
+    """The seconds of the `first` rules, or of all, and the process's peak GB."""
+    family = thesis_family(4)
     with tempfile.TemporaryDirectory() as folder:
-        drawn, train, validation = (Path(folder, name) for name in ("pool", "train", "validation"))
-        seconds = timed(lambda: pool.run(thesis_family(4), size, "up-to-phase", 0, drawn))[0]
-        seconds += timed(lambda: dataset.run(size, drawn, train, validation))[0]
+        drawn, train, validation, one, other = (Path(folder, str(name)) for name in range(5))
+        splits, rewriting = [train, validation], (train, validation, drawn, one, other)
+        rules: dict[str, Callable[[], None]] = {
+            "draw_pool": lambda: pool.run(family, size, "up-to-phase", 0, drawn),
+            "cut_dataset": lambda: dataset.run(size, drawn, train, validation),
+            "choose_targets": lambda: targets.run(500, drawn, one),
+            "measure_expressibility": lambda: expressibility.run(family, 75, 0, splits, one),
+            "leave_out_reserve": lambda: unreserved_dataset.run(*rewriting),
+            "relabel_with_oracle": lambda: oracle_dataset.run(None, *rewriting),
+        }
+        seconds = {name: timed(rules[name])[0] for name in list(rules)[:first]}
     return seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
 
 
 def data_scale() -> Iterator[Row]:
+    """Every data rule at two sizes, and then a pool and its dataset at the largest."""
     context = multiprocessing.get_context("spawn")
     with ProcessPoolExecutor(1, context, max_tasks_per_child=1) as fresh_process:
-        (small, _), (large, peak) = fresh_process.map(_make_dataset, (100_000, 1_000_000))
+        (small, _), (large, _) = fresh_process.map(_run_data_rules, (20_000, 200_000))
+        for name, seconds in large.items():
+            baseline, work = "ten times 20k circuits", "200k circuits, 4 qubits"
+            yield row(f"data-scale {name}", baseline, 10 * small[name], seconds, work=work)
+        (small, _), (large, peak) = fresh_process.map(_run_data_rules, (100_000, 1_000_000), (2, 2))
     yield row(
         "data-scale",
         "ten times 100k circuits",
-        10 * small,
-        large,
+        10 * sum(small.values()),
+        sum(large.values()),
         work="1M circuits, 4 qubits",
         peak_gb=peak,
     )
