@@ -30,7 +30,7 @@ def test_it_writes_all_eleven_figures_and_seven_tables(finished_smoke):
     page = (results / "report.html").read_text()
     assert page.count('src="data:image/png') == len(list(results.glob("figures/*.png")))
     assert not re.search(r'(src|href)="(?!data:|#)', page)
-    assert "EleutherAI/pythia-14m is no better than chance" in page
+    assert "EleutherAI/pythia-14m is not clearly above chance" in page
     assert page.index('id="findings"') < page.index('id="table-claims"') < page.index("<nav>")
     # Its model is not Llama, and its circuits are shorter than the thesis's.
     assert set(pd.read_csv(results / "tables/claims.csv")["verdict"]) == {"not run"}
