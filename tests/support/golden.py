@@ -1,9 +1,13 @@
 """A study with a job of every costly stage, and the values by which its mathematics is known.
 
+It shows that the rules put the pieces together as before. Training magnifies rounding, so a trained
+model's own texts are left to `support.pins`, which pins the pieces.
+
 `python -m support.golden FOLDER` prints the values of a finished study's results.
 """
 
 import json
+import re
 import sys
 from hashlib import sha256
 from pathlib import Path
@@ -11,6 +15,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+DECIMAL = re.compile(r"-?\d+\.\d{4,}")  # a fitted angle, whose last digits may differ
 TRAINING = {"epochs": 2, "batch_size": 6, "warmup_steps": 2, "learning_rate": 0.03}
 TRAINING |= {"eval_steps": 5, "precision": "fp32"}
 SETS = ["validation", "named"]  # with 5 targets, these are the whole reserve
@@ -38,8 +43,8 @@ STUDY = {
     "applications": {"plateau_qubits": [2, 3], "plateau_circuits": 3},
     "compute": {"device": "cpu", "gpus": 1, "threads": 1, "checkpoint_minutes": 0.0001},
 }
-# What the first release lacks. SOAP's first steps magnify rounding, so the rate is very low.
-LATER = {"recipe": "fidelity", "control": "no-pretraining", "learning_rate": 1e-8, "epochs": 2}
+# What the first release lacks.
+LATER = {"recipe": "fidelity", "control": "no-pretraining", "learning_rate": 1e-3, "epochs": 1}
 LATER |= {"batch_size": 12, "warmup_steps": 0, "precision": "fp32"}
 MODEL = "thesis-tiny-random-2q-40-qasm-r2-seed0"
 BESIDE_SAMPLES = [
@@ -57,9 +62,20 @@ def _rounded(values):
     return np.round(np.ravel(values), 5).tolist()
 
 
-def _of_table(table):
-    if "text" in table:
-        return {"texts": [text[-40:] if "qreg" in text else text[:16] for text in table["text"]]}
+def _of_samples(table, trained):
+    index = table[["target_id", "repeat", "sample"]].to_numpy().tolist()
+    if trained:
+        return {"exact": _hash(index)}
+    fitted = [float(angle) for text in table["text"] for angle in DECIMAL.findall(text)]
+    return {
+        "exact": _hash([index, *table["text"].str.replace(DECIMAL, "#", regex=True)]),
+        "numbers": fitted,
+    }
+
+
+def _of_table(path):
+    if "text" in (table := pd.read_parquet(path)):
+        return _of_samples(table, trained=not path.parts[-3].startswith("baseline-"))
     if "input_ids" in table:
         return {"exact": _hash(ids.tolist() for ids in table["input_ids"])}
     found = {"numbers": _rounded(np.stack(table["state_re"] + table["state_im"]).sum(axis=0))}
@@ -74,16 +90,14 @@ def _of_json(content):
     if "attention" in content:
         return {"numbers": _rounded(np.array(content["attention"])[:, -1, :8])}
     if "replies" in content:
-        return {"texts": [exchange["reply"][:16] for exchange in content["replies"]]}
+        return {"exact": _hash(exchange["reply"] for exchange in content["replies"])}
     return {"numbers": _rounded(content["gradients"])}
 
 
 def values_of(results):
     tables = ("pools/*", "datasets/*-40/*", "targets/*", "tokens/*", "samples/*/*/*")
     found = {
-        path: _of_table(pd.read_parquet(path))
-        for pattern in tables
-        for path in results.glob(f"{pattern}.parquet")
+        path: _of_table(path) for pattern in tables for path in results.glob(f"{pattern}.parquet")
     }
     for pattern in ("runs/*/manifest.json", *BESIDE_SAMPLES):
         found |= {path: _of_json(json.loads(path.read_text())) for path in results.glob(pattern)}
@@ -91,14 +105,12 @@ def values_of(results):
 
 
 def differences(found, golden):
-    """Another machine's rounding may move a loss a little, and tip the odd sampled token."""
+    """Another machine's rounding may move a loss a little."""
     different = sorted(found.keys() ^ golden.keys())
     for name in found.keys() & golden.keys():
         ours, theirs = found[name], golden[name]
         same = ours.get("exact") == theirs.get("exact")
         same &= np.allclose(ours.get("numbers", 0), theirs.get("numbers", 0), rtol=0, atol=2e-3)
-        if "texts" in theirs:
-            same &= np.mean(np.array(ours["texts"]) == np.array(theirs["texts"])) >= 0.5
         if not same:
             different.append(name)
     return different

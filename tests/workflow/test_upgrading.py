@@ -3,21 +3,30 @@
 import json
 import shutil
 import subprocess
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from support import golden
+from support.models import write_model
 from support.project import REPOSITORY, Project, wait_for
+from support.vocabularies import write_code_llama_tokenizer
 
+from ketsmith.commands.ask_model import _replies
+from ketsmith.commands.stored_run import find_run
+from ketsmith.errors import DamagedWeights
 from ketsmith.files import read_json
 from ketsmith.jobs.code_hash import RELEASED_FILE, code_hash
 
-FIRST_RELEASE = "efc3059"
+FIRST_RELEASE, SECOND_RELEASE = "efc3059", "2b088ac"
 GOLDEN = json.loads(Path(__file__).with_name("golden.json").read_text())
 LATER = [name for name in GOLDEN if "unreserved" in name or "fidelity" in name]
 RELEASED = read_json(RELEASED_FILE)["stages"]
 COSTLY = ("pool", "dataset", "oracle", "fetch", "encode", "train", "stepwise", "sample", "propose")
+STEPWISE, SHARD = "stepwise-random-2q-seed0", "validation/shard-1-of-1.parquet"
 TARGETS = [
     *(f"results/golden/{name}" for name in GOLDEN if name.startswith("samples/")),
     *(f"results/golden/{name}" for name in golden.BESIDE_SAMPLES),
@@ -43,13 +52,12 @@ def test_the_mathematics_is_that_which_the_table_of_releases_says(model_folder, 
     assert golden.differences(golden.values_of(project.results), GOLDEN) == []
 
 
-@pytest.fixture
-def first_release(model_folder, tmp_path):
-    """A folder made by the first release's `ketsmith init`, which its code runs."""
+def made_by(release, model_folder, tmp_path):
+    """A folder made by a release's `ketsmith init`, which its code runs."""
     code = tmp_path / "code"
     code.mkdir()
     archive = subprocess.run(
-        ["git", "archive", FIRST_RELEASE], cwd=REPOSITORY, check=True, capture_output=True
+        ["git", "archive", release], cwd=REPOSITORY, check=True, capture_output=True
     )
     subprocess.run(["tar", "-x", "-C", code], input=archive.stdout, check=True)
     project = Project(tmp_path / "project", "golden")
@@ -57,6 +65,28 @@ def first_release(model_folder, tmp_path):
     project.env["PYTHONPATH"] = str(code / "workflow")
     project.call("ketsmith", "init", ".")
     return set_up(project, model_folder)
+
+
+def costly(project, *targets):
+    return {job for job in project.stale(*targets) if job.split("/")[0] in COSTLY}
+
+
+@contextmanager
+def cut_short(path):
+    whole = path.read_bytes()
+    path.write_bytes(whole[:-8] + bytes(8))
+    yield
+    path.write_bytes(whole)
+
+
+def assert_weights_are_checked(project, *models):
+    for model in models:
+        run = project.results / "runs" / model
+        ask = partial(_replies, find_run(run), np.array([1, 0, 0, 0j]), 1, seed=0)
+        ask()
+        weights = min((run / project.manifest(model)["weights"]).glob("*.safetensors"))
+        with cut_short(weights), pytest.raises(DamagedWeights):
+            ask()
 
 
 def interrupt(project, model):
@@ -70,8 +100,11 @@ def interrupt(project, model):
     project.snakemake("--unlock")
 
 
-def test_a_folder_of_the_first_release_carries_on_with_no_model_retrained(first_release):
-    project, extra = first_release, golden.STUDY["experiments"]["extra"]
+def test_a_folder_of_the_first_release_carries_on_with_no_model_retrained(model_folder, tmp_path):
+    project, extra = (
+        made_by(FIRST_RELEASE, model_folder, tmp_path),
+        golden.STUDY["experiments"]["extra"],
+    )
     project.snakemake(*TARGETS)
     assert golden.differences(golden.values_of(project.results), GOLDEN) == sorted(LATER)
     # These stepwise models are kept from other states than a new one would be.
@@ -87,8 +120,9 @@ def test_a_folder_of_the_first_release_carries_on_with_no_model_retrained(first_
     stored = project.stored()
 
     project.env["PYTHONPATH"] = str(REPOSITORY / "workflow")
-    costly = {job for job in project.stale("scores", *TARGETS) if job.split("/")[0] in COSTLY}
-    assert costly == {
+    with cut_short(project.results / "datasets/random-2q-40/train.parquet"):
+        assert "dataset/random-2q-40" in project.stale("datasets")  # its readers found another
+    assert costly(project, "scores", *TARGETS) == {
         *(f"{stage}/{model}" for stage, model in halves.items()),
         f"sample/{halves['train']}/validation/shard-1-of-1",
         *(f"propose/stepwise-random-2q-seed{seed}/haar/shard-1-of-1" for seed in (1, 2)),
@@ -105,6 +139,17 @@ def test_a_folder_of_the_first_release_carries_on_with_no_model_retrained(first_
     assert len(pd.read_csv(project.results / "summary.csv")) == 12
     assert project.stale("scores", *TARGETS) == set()
 
+    # What no job had read before the upgrade is guarded too.
+    with cut_short(project.results / "samples/baseline-random-on-random-2q-qasm" / SHARD):
+        assert any(job.startswith("propose/baseline-random") for job in project.stale("scores"))
+    assert_weights_are_checked(project, golden.MODEL.replace("thesis", "oracle"), STEPWISE)
+
+    # Another study finds the same models.
+    shutil.copy(project.folder / "config/golden.yaml", project.folder / "config/further.yaml")
+    further, stored = Project(project.folder, "further"), project.stored()
+    further.build_in_one_process("models")
+    assert project.stored() == stored
+
     # Made again from nothing but the checkpoint folder, all is found there.
     stored = project.stored()
     for name in ("base_models", "tokens", "samples"):
@@ -113,3 +158,41 @@ def test_a_folder_of_the_first_release_carries_on_with_no_model_retrained(first_
         manifest.unlink()
     project.build_in_one_process(*TARGETS, "models")
     assert project.stored() == stored
+
+
+def test_a_folder_of_the_second_release_redoes_only_what_was_wrong(model_folder, tmp_path):
+    project = made_by(SECOND_RELEASE, model_folder, tmp_path)
+    write_model(project.folder / "gemma", "gemma3_text", write_code_llama_tokenizer)
+    dated = write_model(project.folder / "dated", "llama", write_code_llama_tokenizer)
+    template = dated / "chat_template.jinja"
+    template.write_text("{{ strftime_now('%F') }}" + template.read_text())
+    others = [{"base": "dated"}, {"base": "gemma"}, {"base": "gemma", "recipe": "oracle"}]
+    project.configure(
+        base_models={name: {"source": f"./{name}"} for name in ("gemma", "dated")},
+        experiments={"controls": [golden.LATER], "base_models": others},
+    )
+    (fidelity,) = (name.split("/")[1] for name in LATER if name.startswith("runs/"))
+    wanted = [
+        *(name for name in TARGETS if "baseline" not in name and "applications" not in name),
+        f"results/golden/runs/{fidelity}/manifest.json",
+        *(job.outputs["manifest"] for job in project.jobs("models") if job.stage == "encode"),
+    ]
+    project.snakemake(*wanted)
+    found = golden.values_of(project.results)
+    moved = found.keys() & GOLDEN.keys() & set(golden.differences(found, GOLDEN))
+    assert moved == {f"runs/{fidelity}/manifest.json"}
+    stored = project.stored()
+
+    project.env["PYTHONPATH"] = str(REPOSITORY / "workflow")
+    receipts = {path: path.read_bytes() for path in project.results.glob("receipts/**/*.json")}
+    assert project.stale(*wanted) == {
+        f"train/{fidelity}",
+        "encode/dated-random-2q-40-qasm",
+        "encode/gemma-oracle-random-2q-40-qasm-compact-oracle-as-tokens",
+    }
+    assert receipts == {path: path.read_bytes() for path in receipts}
+    assert "1 finished model(s) may be trained again" in project.snakemake(*wanted)
+    assert project.stale(*wanted) == set()
+    assert stored.items() < project.stored().items()
+    assert len(project.stored()) == len(stored) + 1
+    assert_weights_are_checked(project, golden.MODEL, STEPWISE)
