@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from ketsmith.evaluation.statistics import along_curve, over_seeds
+from ketsmith.evaluation.statistics import along_curve, bootstrap, over_seeds
 
 
 def table(values):
@@ -38,3 +38,11 @@ def test_a_curves_interval_covers_seeds_and_stays_a_fidelity():
     expected = stats.norm.interval(0.95, 0.5, one_seed[0].sem())
     assert along_curve(one_seed)[1:] == pytest.approx(expected, abs=1e-5)
     assert along_curve(table([[0.4, 0.9]] * 9)) == pytest.approx((0.65, 0, 1))
+
+
+@pytest.mark.parametrize("targets", [2, 3, 5, 10])
+def test_a_few_targets_show_a_difference_that_is_not_there_one_time_in_twenty(targets):
+    index = pd.RangeIndex(targets, name="target_id")
+    noise = np.random.default_rng(0).normal(size=(400, targets))
+    claims = [bootstrap(pd.Series(row, index)).sign != 0 for row in noise]
+    assert 0.02 < np.mean(claims) < 0.08

@@ -13,6 +13,7 @@ from ketsmith.evaluation.labels import Labels
 from ketsmith.parquet import read_table
 
 Z95 = 1.96  # standard errors in half of a 95% interval
+FEW_TARGETS = 30
 RESAMPLES = 4000
 NOISE = 1e-6  # a smaller difference comes from angles that are written to so many places
 COLUMNS = [
@@ -67,12 +68,20 @@ def student(freedom: float) -> float:
 
 
 def bootstrap(values: pd.Series) -> Interval:
-    """The mean with its 95% interval, from resampling the targets."""
+    """The mean with its 95% interval, from resampling the targets.
+
+    Resampling a few targets is far too sure: two that agree in sign would always show a difference.
+    Their interval is widened to Student's.
+    """
     by_target = values.groupby("target_id").mean().to_numpy()
     if len(by_target) < 2:
         return Interval(float(values.mean()), np.nan, np.nan)
     resampled = np.random.default_rng(0).choice(by_target, (RESAMPLES, len(by_target))).mean(axis=1)
-    return Interval(float(by_target.mean()), *np.quantile(resampled, [0.025, 0.975]).tolist())
+    mean, (low, high) = float(by_target.mean()), np.quantile(resampled, [0.025, 0.975]).tolist()
+    if (count := len(by_target)) < FEW_TARGETS:
+        margin = student(count - 1) * float(by_target.std(ddof=1)) / count**0.5
+        low, high = min(low, mean - margin), max(high, mean + margin)
+    return Interval(mean, low, high)
 
 
 def over_seeds(values: pd.DataFrame, less: pd.DataFrame | None = None) -> Interval:

@@ -16,7 +16,9 @@ def tabulate(results: list[Result]) -> Table:
     table = Table([], [], [f"{BOOTSTRAP} {note}"])
     for result in some(results):
         for leaked, draws in result.draws.groupby(result.draws["seen"] > 0):
-            best, average = bootstrap(draws["max_fidelity"]), bootstrap(draws["avg_fidelity"])
+            best, average = (
+                bootstrap(draws[f"{of}_fidelity"]).within(0, 1) for of in ("max", "avg")
+            )
             targets = draws.index.get_level_values("target_id").nunique()
             intervals = interval_columns("max_fidelity", best) | interval_columns(
                 "avg_fidelity", average
