@@ -92,12 +92,16 @@ def test_the_check_passes_on_a_card_and_fails_where_a_job_would(base, tmp_path, 
         folder = tmp_path / "check" / name
         with pretend_cuda(), exclusive(tmp_path / LOGIN_LOCK), suppress(RuntimeError):
             files = tmp_path / "base", tmp_path / "records", folder / "speeds.json"
-            model_check.run(trial, 4, *files, machine)
+            model_check.run(trial, 4, *files, machine, None)
         return {step: finding.passed for step, finding in read_findings(folder).items()}
 
-    steps = ["locks", "driver", "tokenizer", "training", "speed", "sampling"]
+    steps = ["locks", "driver", "tokenizer", "training", "repeating", "speed", "sampling"]
     assert check("sound") == dict.fromkeys(steps, True)
     assert read_json(tmp_path / "check/sound/speeds.json")["device"] == CARD_NAME
+    with monkeypatch.context() as patch:
+        plain, noise = loss.summed_loss, np.random.default_rng(0)
+        patch.setattr(loss, "summed_loss", lambda *given: plain(*given) * noise.normal(1, 0.02))
+        assert check("unsteady") == dict.fromkeys(steps, True) | {"repeating": False}
     monkeypatch.setattr(loss, "Packed", lambda ids, device: Packed(ids, torch.device("cpu")))
     assert check("faulty") == dict.fromkeys(steps[:3], True) | {"training": False}
 
@@ -211,6 +215,17 @@ def test_a_job_without_its_card_names_the_build_and_the_driver(built, driver, me
     monkeypatch.setattr(torch.version, "cuda", built)
     with pytest.raises(KetsmithError, match=message):
         choose_hardware(GPU_JOB, "bf16")
+
+
+def test_a_card_uses_only_kernels_that_repeat(monkeypatch):
+    monkeypatch.delenv("CUBLAS_WORKSPACE_CONFIG", raising=False)
+    with pretend_cuda():
+        choose_hardware(Machine("cpu"), "bf16")
+        assert not torch.are_deterministic_algorithms_enabled()
+        choose_hardware(GPU_JOB, "bf16")
+        assert torch.are_deterministic_algorithms_enabled()
+        assert not torch.is_deterministic_algorithms_warn_only_enabled()
+        assert os.environ["CUBLAS_WORKSPACE_CONFIG"] == ":4096:8"
 
 
 def test_a_card_that_cannot_do_the_job_is_reported_before_any_weights_load(monkeypatch):

@@ -193,6 +193,7 @@ def pretend_cuda(cards=1, memory_gb=80, capability=(9, 0)):
     _forget_hardware()
     with ExitStack() as stack:
         stack.callback(_forget_hardware)
+        stack.callback(torch.use_deterministic_algorithms, False)
         for context in [*patches, rules]:
             stack.enter_context(context)
         yield

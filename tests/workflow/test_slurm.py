@@ -102,7 +102,8 @@ def test_the_check_passes_on_a_sound_cluster_but_for_too_long_a_time_limit(clust
     ], output
     assert re.findall(r"^  ok +(\w+)", output, re.MULTILINE) == [
         *("locks", "time", "requeueing", "circuits"),
-        *("locks", "driver", "tokenizer", "training", "requeueing", "speed", "sampling"),
+        *("locks", "driver", "tokenizer", "training", "requeueing"),
+        *("repeating", "speed", "sampling"),
     ]
     assert [(job["Partition"], job["Restarts"]) for job in cluster.jobs()] == [
         ("small", "1"),

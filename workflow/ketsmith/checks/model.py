@@ -35,6 +35,11 @@ MEMORY_ADVICE = "If the card ran out of memory, lower compute.gpu_memory_gb."
 TRAINING_ADVICE = (
     f"{MEMORY_ADVICE} If two GPUs hung, export NCCL_P2P_DISABLE=1 or set compute.gpus to 1."
 )
+REPEATED = "a second, unbroken run ends in the same weights"
+NOT_REPEATED = (
+    "a second run with the same seed ends in other weights. Set gpu_type in site.yaml, so that all "
+    "jobs get one kind of card, and install the pinned torch."
+)
 
 
 def longest_batch(examples: list[Example], size: int, length: int) -> list[Example]:
@@ -91,10 +96,10 @@ class Attempt:
             self.objective,
         )
 
-    def train_longest(self, stop: bool) -> Json:
+    def train_longest(self, stop: bool, name: str = "longest") -> Json:
         """Two steps. With `stop`, it saves and ends after the first."""
         batch = longest_batch(self.examples, self.trial.training.batch_size, self.longest)
-        return self.train("longest", batch, batch[:2], epochs=2, stop=stop)
+        return self.train(name, batch, batch[:2], epochs=2, stop=stop)
 
     def train_typical(self) -> Json:
         examples = self.examples[: TIMED_STEPS * self.trial.training.batch_size]
@@ -146,12 +151,16 @@ def run(
                 findings.note("training", True, "one step")
     check_requeueing(findings)
     with findings.trying("training", TRAINING_ADVICE):
-        if not attempt.train_longest(stop=False)["resumes"]:
+        if not (resumed := attempt.train_longest(stop=False))["resumes"]:
             raise KetsmithError(
                 "the checkpoint was not read; keep results/ where all nodes see it."
             )
         batch = f"{trial.training.batch_size} × {attempt.longest} tokens"
         findings.note("training", True, f"saved and resumed at {batch}{peak_memory(hardware)}")
+    with findings.trying("repeating", TRAINING_ADVICE):
+        unbroken = attempt.train_longest(stop=False, name="unbroken")
+        same = unbroken["final_weights_digest"] == resumed["final_weights_digest"]
+        findings.note("repeating", same, REPEATED if same else NOT_REPEATED)
     with findings.trying("speed", TRAINING_ADVICE):
         typical = attempt.train_typical()
         step = typical["seconds"] / len(typical["train_loss"])

@@ -1,6 +1,7 @@
 """Starting a CUDA card: whether this build of torch can use it, and which kernels may run on it."""
 
 import ctypes
+import os
 
 import torch
 
@@ -54,10 +55,19 @@ def _use_prebuilt_kernels() -> None:
     torch.backends.cuda.enable_cudnn_sdp(False)
 
 
+def _repeat_exactly() -> None:
+    """Some kernels add in whatever order their threads finish, and a seed then fixes no model."""
+    os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")  # read before the first product
+    torch.use_deterministic_algorithms(True)
+    # That would also fill every new tensor, and no code here reads one before it writes it.
+    torch.utils.deterministic.fill_uninitialized_memory = False  # type: ignore[attr-defined]
+
+
 def start_card(index: int, dtype: torch.dtype) -> torch.device:
     """Make this card the process's own, once it has shown that it computes."""
     device = torch.device("cuda", index)
     _use_prebuilt_kernels()
+    _repeat_exactly()
     try:
         torch.cuda.set_device(device)
         torch.ones(2, device=device).sum().item()
