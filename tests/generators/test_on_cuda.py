@@ -36,6 +36,7 @@ from ketsmith.jobs.interruption import OutOfTime
 from ketsmith.jobs.job import Workload
 from ketsmith.jobs.locks import exclusive
 from ketsmith.jobs.machine import Machine
+from ketsmith.jobs.runner import TORCHRUN
 from ketsmith.parquet import write_table
 
 GPU_JOB = Machine("cuda")
@@ -147,21 +148,23 @@ import os, pathlib, sys, torch
 from support.cuda import pretend_cuda
 from support.stages import Stages
 rank = os.environ["RANK"]
-stages = Stages(pathlib.Path(sys.argv[1], rank), sys.argv[2], "gates", device="cuda")
+stages = Stages(pathlib.Path(sys.argv[1], rank), *sys.argv[2:], device="cuda")
 with pretend_cuda(cards=2):
     stages.fit()
     assert torch.cuda.current_device() == int(rank)
+assert not torch.distributed.is_initialized()
 """
 
 
 @pytest.mark.workflow
-def test_two_processes_on_two_cards_learn_what_one_learns(base, tmp_path):
-    torchrun = [sys.executable, "-m", "torch.distributed.run", "--standalone", "--nproc-per-node=2"]
-    worker = ["--no-python", sys.executable, "-c", ONE_OF_TWO_PROCESSES, tmp_path, base]
+@pytest.mark.parametrize("tokens", ["gates", "tree"])
+def test_two_processes_on_two_cards_learn_what_one_learns(base, tmp_path, tokens):
+    torchrun = [sys.executable, *TORCHRUN, "--nproc-per-node=2"]
+    worker = ["--no-python", sys.executable, "-c", ONE_OF_TWO_PROCESSES, tmp_path, base, tokens]
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
     subprocess.run([*torchrun, *worker], check=True, env=environment, timeout=300)
     training = read_json(tmp_path / "0/manifest.json")["training"]
-    expected = Stages(tmp_path / "cpu", base, "gates").train()
+    expected = Stages(tmp_path / "cpu", base, tokens).train()
     assert (training["device"], training["processes"]) == (CARD_NAME, 2)
     assert training["train_loss"] == pytest.approx(expected["train_loss"], rel=0.005)
 

@@ -130,6 +130,7 @@ def _also_for_cpu(setter):
 def _gloo_for_nccl(start):
     def started(backend, device_id=None, **options):
         assert backend == "nccl", f"cards talk through NCCL, not {backend}"
+        assert device_id == torch.device("cuda", torch.cuda.current_device())
         return start("gloo", **options)
 
     return started

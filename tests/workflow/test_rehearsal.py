@@ -13,7 +13,9 @@ LONG = "oracle-llama-3-8b-random-2q-40-qasm-r4-seed0"
 def cut_down(project):
     """Smoke's sizes and some of its experiments, with the thesis's precision, GPUs and shards."""
     smoke = yaml.safe_load((REPOSITORY / "config/smoke.yaml").read_text())
-    del smoke["training"]["precision"], smoke["oracle"]["precision"], smoke["run"]["base"]
+    del smoke["run"]["base"]
+    for recipe in ("training", "oracle", "fidelity"):
+        del smoke[recipe]["precision"]
     smoke["oracle"] |= {"epochs": 4000, "eval_steps": 500}  # longer than the time limit
     smoke["experiments"] = {name: [] for name in smoke["experiments"]} | {
         "scaling": smoke["experiments"]["scaling"],
@@ -21,6 +23,7 @@ def cut_down(project):
         "comparison": [
             {"generator": ["random", "stepwise"], "target_set": "validation"},
             {"recipe": ["oracle", "untrained"], "target_set": "validation"},
+            {"recipe": "fidelity", "qubits": 4, "target_set": "validation"},  # on two processes
         ],
     }
     smoke["sampling"]["reply_tokens"] = 20
@@ -60,6 +63,8 @@ def test_a_cut_down_thesis_goes_from_the_check_to_its_report(tmp_path):
     assert int(last["Restarts"]) >= 1
     assert project.manifest(LONG)["settings"]["precision"] == "bf16"
     assert project.manifest(LONG)["training"]["resumes"] >= 2
+    (fidelity,) = project.results.glob("runs/fidelity-*-4q-*")
+    assert project.manifest(fidelity.name)["training"]["processes"] == 2
     page = (project.results / "report.html").read_text()
     assert page.count('src="data:image/png') == len(list(project.results.glob("figures/*.png"))) > 8
     assert "nothing to run" in project.call("ketsmith", "plan", *PROFILE)

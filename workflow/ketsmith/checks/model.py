@@ -24,6 +24,7 @@ from ketsmith.generators.llm.sampling.sampler import Sampler
 from ketsmith.generators.llm.trained import Trained
 from ketsmith.generators.llm.training.finetune import finetune
 from ketsmith.generators.llm.training.learner import Objective
+from ketsmith.generators.llm.training.processes import together
 from ketsmith.jobs.interruption import OutOfTime
 from ketsmith.jobs.machine import Machine, is_leader
 from ketsmith.jobs.store import CHECKPOINT_FILE, record_finished
@@ -69,7 +70,10 @@ class Attempt:
         machine: Machine,
         objective: Objective | None,
     ) -> None:
-        self.objective = objective
+        self.hardware, self.objective = (
+            choose_hardware(machine, trial.training.precision),
+            objective,
+        )
         self.trial, self.records, self.folder, self.machine = trial, records, folder, machine
         tokens, self.encoding = encode(
             trial.wording, base, records, records.slice(0, 0), trial.teacher
@@ -93,6 +97,7 @@ class Attempt:
             folder,
             folder / "loss.csv",
             machine,
+            self.hardware,
             self.objective,
         )
 
@@ -122,6 +127,35 @@ class Attempt:
         return sampler.sample(targets, 0, trial.samples, trial.decoding, seed=0)[0].seconds
 
 
+def check_training(findings: Findings, attempt: Attempt) -> Json:
+    """Returns the record of a few typical steps."""
+    if not (attempt.folder / "longest" / CHECKPOINT_FILE).exists():
+        with findings.trying("training", TRAINING_ADVICE):
+            try:
+                attempt.train_longest(stop=True)
+            except OutOfTime:
+                findings.note("training", True, "one step")
+    check_requeueing(findings)
+    with findings.trying("training", TRAINING_ADVICE):
+        if not (resumed := attempt.train_longest(stop=False))["resumes"]:
+            raise KetsmithError(
+                "the checkpoint was not read; keep results/ where all nodes see it."
+            )
+        batch = f"{attempt.trial.training.batch_size} × {attempt.longest} tokens"
+        findings.note(
+            "training", True, f"saved and resumed at {batch}{peak_memory(attempt.hardware)}"
+        )
+    with findings.trying("repeating", TRAINING_ADVICE):
+        unbroken = attempt.train_longest(stop=False, name="unbroken")
+        same = unbroken["final_weights_digest"] == resumed["final_weights_digest"]
+        findings.note("repeating", same, REPEATED if same else NOT_REPEATED)
+    with findings.trying("speed", TRAINING_ADVICE):
+        typical = attempt.train_typical()
+        step = typical["seconds"] / len(typical["train_loss"])
+        findings.note("speed", True, f"{step:.2g} s for a typical step")
+    return typical
+
+
 def run(
     trial: Trial,
     longest_hours: float,
@@ -143,28 +177,8 @@ def run(
         attempt = Attempt(trial, Fetched.read(base), own, speeds.parent, machine, objective)
         findings.note("tokenizer", True, f"samples of up to {attempt.longest} tokens")
 
-    if not (speeds.parent / "longest" / CHECKPOINT_FILE).exists():
-        with findings.trying("training", TRAINING_ADVICE):
-            try:
-                attempt.train_longest(stop=True)
-            except OutOfTime:
-                findings.note("training", True, "one step")
-    check_requeueing(findings)
-    with findings.trying("training", TRAINING_ADVICE):
-        if not (resumed := attempt.train_longest(stop=False))["resumes"]:
-            raise KetsmithError(
-                "the checkpoint was not read; keep results/ where all nodes see it."
-            )
-        batch = f"{trial.training.batch_size} × {attempt.longest} tokens"
-        findings.note("training", True, f"saved and resumed at {batch}{peak_memory(hardware)}")
-    with findings.trying("repeating", TRAINING_ADVICE):
-        unbroken = attempt.train_longest(stop=False, name="unbroken")
-        same = unbroken["final_weights_digest"] == resumed["final_weights_digest"]
-        findings.note("repeating", same, REPEATED if same else NOT_REPEATED)
-    with findings.trying("speed", TRAINING_ADVICE):
-        typical = attempt.train_typical()
-        step = typical["seconds"] / len(typical["train_loss"])
-        findings.note("speed", True, f"{step:.2g} s for a typical step")
+    with together(hardware.device):
+        typical = check_training(findings, attempt)
     if not is_leader():
         return
     with findings.trying("sampling", MEMORY_ADVICE):

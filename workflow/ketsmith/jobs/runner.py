@@ -22,6 +22,8 @@ from ketsmith.jobs.receipts import Digests, Receipt, note_start, planned_at, wri
 from ketsmith.progress import log
 
 LIBRARIES = ("numpy", "scipy", "pyarrow", "qiskit", "qiskit_aer", "torch", "transformers", "peft")
+# By default the processes would meet under the node's own name, which need not resolve.
+TORCHRUN = ("-m", "torch.distributed.run", "--standalone", "--local-addr=127.0.0.1")
 DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
@@ -105,9 +107,8 @@ def main(log_file: str) -> int:
     job = next(job for job in read_plan(Path(os.environ[PLAN_VARIABLE])) if job.log == log_file)
     limit_process(job.machine)
     if (processes := job.machine.processes) > 1 and "RANK" not in os.environ:
-        torchrun = ["-m", "torch.distributed.run", "--standalone", f"--nproc-per-node={processes}"]
-        worker = ["--no-python", sys.executable, "-P", *sys.argv]
-        os.execv(sys.executable, [sys.executable, *torchrun, *worker])
+        worker = [f"--nproc-per-node={processes}", "--no-python", sys.executable, "-P", *sys.argv]
+        os.execv(sys.executable, [sys.executable, *TORCHRUN, *worker])
     start_logging(job)
     try:
         run(job)

@@ -20,9 +20,10 @@ from ketsmith.files import Json
 from ketsmith.generators.llm.encoding.example import Example
 from ketsmith.generators.llm.encoding.manifest import Encoding
 from ketsmith.generators.llm.network.adapter import attach_lora, base_network, save_adapter
-from ketsmith.generators.llm.network.hardware import choose_hardware
+from ketsmith.generators.llm.network.hardware import Hardware
 from ketsmith.generators.llm.settings import FineTuning
-from ketsmith.generators.llm.training.learner import Learner, Objective, summed_over_processes
+from ketsmith.generators.llm.training.learner import Learner, Objective
+from ketsmith.generators.llm.training.processes import summed_over_processes
 from ketsmith.generators.llm.training.schedule import Schedule
 from ketsmith.jobs.checkpoint import Checkpoint
 from ketsmith.jobs.interruption import StopRequest
@@ -40,12 +41,10 @@ def finetune(
     folder: Path,
     loss_curve: Path,
     machine: Machine,
+    hardware: Hardware,
     objective: Objective | None,
 ) -> Json:
     """Train to the end, leave the best adapter in `folder`, and return the run's record."""
-    hardware = choose_hardware(machine, training.precision)
-    if int(os.environ.get("WORLD_SIZE", 1)) > 1 and not distributed.is_initialized():
-        distributed.init_process_group("nccl" if hardware.device.type == "cuda" else "gloo")
     torch.manual_seed(training.seed)
     network = base_network(encoding, hardware)
     adapted = attach_lora(network, training.rank, training.alpha)

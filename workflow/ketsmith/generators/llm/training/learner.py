@@ -12,6 +12,7 @@ from ketsmith.generators.llm.encoding.example import Example
 from ketsmith.generators.llm.network.hardware import Hardware
 from ketsmith.generators.llm.network.network import Network
 from ketsmith.generators.llm.training.loss import NextTokenLoss
+from ketsmith.generators.llm.training.processes import summed_over_processes
 
 MAX_GRADIENT_NORM = 1.0  # the default of transformers' Trainer, as are AdamW's settings
 # Larger micro-batches than these are no faster.
@@ -30,12 +31,6 @@ Objective = Callable[[Network, Iterable[Tensor]], tuple[Loss, torch.optim.Optimi
 
 def next_token(network: Network, weights: Iterable[Tensor]) -> tuple[Loss, torch.optim.Optimizer]:
     return NextTokenLoss(network), torch.optim.AdamW(weights, weight_decay=0, fused=True)
-
-
-def summed_over_processes(tensor: Tensor) -> Tensor:
-    if distributed.is_initialized():
-        distributed.all_reduce(tensor)
-    return tensor
 
 
 def activation_bytes_per_token(network: Network) -> int:

@@ -28,10 +28,18 @@ def run(
 
     def fit(folder: Path) -> Json:
         # Imported here so that a finished model returns without loading torch.
+        from ketsmith.generators.llm.network.hardware import choose_hardware
         from ketsmith.generators.llm.training.finetune import finetune
+        from ketsmith.generators.llm.training.processes import together
 
-        loss_curve = manifest.with_name("loss.csv")
-        return finetune(training, encoded, train, selection, folder, loss_curve, machine, objective)
+        hardware, curve = (
+            choose_hardware(machine, training.precision),
+            manifest.with_name("loss.csv"),
+        )
+        with together(hardware.device):
+            return finetune(
+                training, encoded, train, selection, folder, curve, machine, hardware, objective
+            )
 
     identity: Json = {
         "settings": asdict(training),
