@@ -8,3 +8,4 @@ gpu_qos: null
 cpu_constraint: null # sbatch's --constraint: features that the node must have
 gpu_constraint: null
 time_limit_hours: 4 # no job asks for more; longer work requeues itself until it is done
+memory_limit_gb: null # no job asks for more of a node's memory; null: no limit

@@ -99,6 +99,7 @@ def write_files(folder, changes):
         "general Default=YES",
         "small PreemptMode=OFF",
         "accelerated MaxTime=240",
+        "lean MaxMemPerNode=500",
         "urgent PriorityTier=2",
     )
     lines = [f"{key}={value}" for key, value in settings.items()]

@@ -1,5 +1,6 @@
 """No way in which a Slurm job can end is awaited for ever. The rules here do next to nothing."""
 
+import shutil
 import signal
 import sys
 
@@ -8,9 +9,10 @@ from support.project import Project, wait_for
 from support.slurm import running_cluster
 
 SNAKEFILE = """
-from ketsmith.jobs.slurm_executor import use_for_slurm
+from ketsmith.jobs import slurm_executor
 
-use_for_slurm()
+slurm_executor.use_for_slurm()
+slurm_executor.PATIENCE_SECONDS = 6
 
 rule preempted:
     output: "preempted"
@@ -24,6 +26,22 @@ rule paused:
 rule too_long:
     output: "too_long"
     resources: runtime=300, slurm_partition="accelerated"
+    shell: "touch {output}"
+
+rule too_large:
+    output: "too_large"
+    retries: 2
+    resources: mem_mb=1000, slurm_partition="lean,lean"
+    shell: "touch {output}"
+
+rule held:
+    output: "held"
+    retries: 2
+    resources: slurm_extra="--hold"
+    shell: "touch {output}"
+
+rule quick:
+    output: "quick_{number}"
     shell: "touch {output}"
 
 rule slow:
@@ -44,6 +62,7 @@ def cluster():
 def start(cluster, tmp_path):
     project = Project(tmp_path, "none")
     project.env |= cluster.env | {"PYTHONPATH": ":".join(sys.path)}
+    project.env["PATH"] = f"{tmp_path}/bin:{project.env['PATH']}"
     (tmp_path / "Snakefile").write_text(SNAKEFILE + f"\nconfig['pause'] = {PAUSE!r}\n")
     options = ("--executor=slurm", "--jobs=9", "--keep-going", "--retries=0", "--slurm-no-requeue")
     polling = "--slurm-init-seconds-before-status-checks=1"
@@ -69,10 +88,34 @@ def test_preemption_and_a_refused_requeue_cost_no_retry(cluster, start, tmp_path
     assert "--qos=long" in output
 
 
-def test_a_job_that_can_never_start_fails_at_once(cluster, start):
-    output = start("too_long").communicate(timeout=100)[0]
+def test_a_job_that_cannot_start_fails_and_is_not_tried_again(cluster, start):
+    output = start("too_long", "too_large", "held").communicate(timeout=100)[0]
     assert "can never start (PartitionTimeLimit)" in output
+    assert "can never start (MaxMemPerLimit)" in output
+    assert output.count("will not start by itself (JobHeldUser)") == 1
+    assert "is still kept from starting (JobHeldUser)" in output
+    assert output.count("has been submitted") == 3
     assert not cluster.call("squeue", "--noheader")
+
+
+# MaxSubmitJobs takes Slurm's accounting, so this stands in for it.
+LIMITED_SBATCH = """#!/bin/sh
+exec 9> sbatch.lock && flock 9
+if [ "$(squeue --noheader | wc -l)" -ge {limit} ]; then
+    echo "sbatch: error: QOSMaxSubmitJobPerUserLimit" >&2 && exit 1
+fi
+{sbatch} "$@"
+"""
+
+
+@pytest.mark.parametrize(("limit", "finished"), [(1, 2), (0, 0)])
+def test_a_full_queue_is_waited_for_but_not_for_ever(start, tmp_path, limit, finished):
+    (shim := tmp_path / "bin/sbatch").parent.mkdir()
+    shim.write_text(LIMITED_SBATCH.format(limit=limit, sbatch=shutil.which("sbatch")))
+    shim.chmod(0o755)
+    output = start("quick_0", "quick_1").communicate(timeout=100)[0]
+    assert "Slurm takes no more jobs now" in output
+    assert len(list(tmp_path.glob("quick_*"))) == finished, output
 
 
 def test_a_job_that_slurm_has_forgotten_counts_as_it_ended(cluster, start, tmp_path):

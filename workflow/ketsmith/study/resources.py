@@ -35,9 +35,12 @@ class Resources:
     def hours(self, wanted: float) -> float:
         return min(wanted, self.site.time_limit_hours)
 
+    def memory(self, wanted_mb: int) -> int:
+        return int(min(wanted_mb, 1000 * (self.site.memory_limit_gb or math.inf)))
+
     def cpu(self, mem_mb: int, hours: float) -> dict[str, Any]:
         return {
-            "mem_mb": mem_mb,
+            "mem_mb": self.memory(mem_mb),
             "runtime": math.ceil(60 * self.hours(hours)),
             "slurm_account": self.site.account,
             "slurm_partition": self.site.cpu_partition,
@@ -49,7 +52,7 @@ class Resources:
         self, mem_mb: int, hours: float, gpus: Callable[[Any], int] = lambda wildcards: 1
     ) -> dict[str, Any]:
         """`mem_mb` is for each GPU's process."""
-        resources = self.cpu(mem_mb, hours) | {"mem_mb": lambda w: mem_mb * gpus(w)}
+        resources = self.cpu(mem_mb, hours) | {"mem_mb": lambda w: self.memory(mem_mb * gpus(w))}
         if self.compute.device == "cpu":
             return resources
         card = self.site.gpu_type

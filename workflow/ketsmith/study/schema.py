@@ -430,6 +430,8 @@ class Site(Section):
     """Those for a job with a GPU, such as `a100|h100`."""
     time_limit_hours: Positive = 4
     """No job asks for more. Longer work requeues itself until it is done."""
+    memory_limit_gb: Positive | None = None
+    """No job asks for more of a node's memory. Otherwise a model's job asks for 32 for each GPU."""
 
 
 def _without_nulls(entries: Any) -> Any:
