@@ -71,3 +71,11 @@ def test_a_wrong_name_accepts_nothing(accepted, named, message):
     with pytest.raises(KetsmithError, match=message):
         accepted("O1 E2", "O1", named=named)
     assert accepted_versions() == {}
+
+
+@pytest.mark.parametrize(
+    ("other", "expected"), [("propose/0", None), ("propose/9", None), ("score/0", "E")]
+)
+def test_the_versions_that_another_study_ran_under_count_too(accepted, other, expected):
+    write_receipt(Job("main", other, "", "", {}, "", {}, {}, {}, Machine()), Receipt({"O": 1}, "O"))
+    assert accepted("E2") == expected

@@ -5,13 +5,36 @@ Only the user knows which code that was. So if there may have been several, they
 
 import time
 from collections import Counter, defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
-from ketsmith.errors import KetsmithError
-from ketsmith.files import write_json
+from ketsmith.errors import Damaged, KetsmithError
+from ketsmith.files import Json, read_versioned_json, write_json
 from ketsmith.jobs.code_hash import ACCEPTED_FILE, accepted_versions, oldest_equal, released_version
 from ketsmith.jobs.job import Job
-from ketsmith.jobs.receipts import Digests, read_receipt
+from ketsmith.jobs.receipts import RECEIPT_VERSION, Digests, read_receipt
+
+
+def _generator(settings: Json) -> str | None:
+    return settings.get("draws", {}).get("generator")
+
+
+def _in_other_studies(jobs: list[Job], whole_stage: bool) -> Iterator[tuple[str, float]]:
+    """When jobs like these started under each version. What is accepted holds for them too."""
+    results, ids, generator = (
+        Path(jobs[0].results),
+        {j.id for j in jobs},
+        _generator(jobs[0].settings),
+    )
+    for study in set(results.parent.glob("*/receipts")) - {results / "receipts"}:
+        for path in study.glob(f"{jobs[0].stage}/**/*.json"):
+            with suppress(Damaged):
+                receipt = read_versioned_json(path, RECEIPT_VERSION)[1]
+                alike = _generator(receipt["settings"]) == generator if generator else whole_stage
+                if alike or str(path.relative_to(study).with_suffix("")) in ids:
+                    yield from receipt.get("started", {}).items()
 
 
 @dataclass(frozen=True)
@@ -25,7 +48,7 @@ class Past:
     outdated: bool  # whether any work, finished or not, is from another version alone
 
     @classmethod
-    def of(cls, jobs: list[Job], accepted: dict[str, str]) -> "Past":
+    def of(cls, jobs: list[Job], accepted: dict[str, str], whole_stage: bool) -> "Past":
         present, digests = jobs[0].code_version, Digests()
         started, results, outdated = dict[str, float](), Counter[str](), False
         for receipt in (read_receipt(job, digests) for job in jobs):
@@ -35,6 +58,8 @@ class Past:
             results.update([made_by] if made_by else [])
             outdated |= made_by != present and bool(own.keys() - {present})
         released = released_version(jobs[0].code_names)
+        for code, when in _in_other_studies(jobs, whole_stage and not released):
+            started.setdefault(oldest_equal(code, accepted), when)
         return cls(
             present, released and oldest_equal(released, accepted), started, results, outdated
         )
@@ -56,7 +81,7 @@ class Past:
     def describe(self, version: str) -> str:
         when = time.strftime("%F %T", time.localtime(self.started.get(version)))
         facts = ["ketsmith as released"] if version == self.released else []
-        facts += [f"last started {when}" if version in self.started else "never started here"]
+        facts += [f"last started {when}" if version in self.started else "never started"]
         return f"{version} ({'; '.join(facts)}; made {self.results[version]} of the results)"
 
 
@@ -71,7 +96,8 @@ def accept_refactor(jobs: list[Job], stages: list[str], named: list[str]) -> str
 
     before, new, lines, changed = accepted_versions(), dict[str, str](), [], set()
     for (stage, present), sharing in by_code.items():
-        if not (past := Past.of(sharing, before)).outdated:
+        whole_stage = len(sharing) == sum(job.stage == stage for job in jobs)
+        if not (past := Past.of(sharing, before, whole_stage)).outdated:
             continue
         if stage not in stages and "all" not in stages:
             changed.add(stage)
