@@ -1,5 +1,6 @@
 """Weights that are not as training left them are named, wherever they are read."""
 
+import os
 import shutil
 
 import numpy as np
@@ -21,6 +22,7 @@ from ketsmith.generators.stepwise.settings import Curriculum, stored_form
 from ketsmith.jobs.interruption import OutOfTime
 from ketsmith.jobs.machine import Machine
 from ketsmith.jobs.store import Store
+from ketsmith.study.migration import record_stepwise_digests
 
 BELL = np.array([1, 0, 0, 1j]) / 2**0.5
 
@@ -113,3 +115,13 @@ def test_random_weights_with_one_wrong_bit_are_refused(stages, tmp_path):
         base_folder(Fetched.read(tmp_path / "random.json"))
     with pytest.raises(Damaged):
         random_weights.run(*files)
+
+
+def test_old_stepwise_weights_gain_a_digest_and_can_still_be_trained_again_by_force(tmp_path):
+    (folder := Store(tmp_path).model_folder({})).mkdir(parents=True)
+    (folder / "policy.safetensors").write_bytes(b"weights")
+    write_json(folder / "training.json", {})
+    os.utime(folder / "training.json", (1, 1))
+    record_stepwise_digests(tmp_path)
+    assert list(read_json(folder / "training.json")["files"]) == ["policy.safetensors"]
+    assert Store(tmp_path, forced_at=2).model_folder({}) != folder

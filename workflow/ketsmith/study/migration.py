@@ -6,6 +6,7 @@ target checked. They serve for as long as its settings and its pool's stay as th
 study that asks for the same model.
 """
 
+import os
 import shutil
 from contextlib import suppress
 from itertools import chain, combinations
@@ -102,5 +103,7 @@ def record_stepwise_digests(checkpoints: Path) -> None:
     """Earlier releases recorded none for these weights, so they are taken as they stand."""
     for weights in checkpoints.glob("models/*/policy.safetensors"):
         with suppress(FileNotFoundError, Damaged):
-            if "files" not in (training := read_json(weights.with_name(RECORD_FILE))):
+            if "files" not in (training := read_json(record := weights.with_name(RECORD_FILE))):
+                finished = record.stat().st_mtime_ns  # by which a forced job knows an old model
                 record_finished(weights.parent, training)
+                os.utime(record, ns=(finished, finished))
