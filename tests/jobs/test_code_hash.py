@@ -95,6 +95,8 @@ def test_what_only_looks_harmless_counts(hashed, stage, old, new):
         ("import mine.outer.inner.leaf", "outer/__init__"),
         ("from .outer.inner.leaf import A", "outer/__init__"),
         ("import importlib\nimportlib.import_module(f'mine.{name}')", "helper"),
+        ("import os\nos.system('python mine/helper.py')", "helper"),
+        ("from importlib.machinery import SourceFileLoader", "helper"),
         ("import sys\nsys.path.append('mine/outer/inner')\nimport leaf", "outer/inner/leaf"),
     ],
 )
@@ -119,3 +121,10 @@ def test_a_module_counts_however_it_is_reached(hashed, stage, file):
 def test_prepare_counts_for_those_who_can_reach_it(hashed, stage, counts):
     hashed(stage)
     assert ("ketsmith.synthesis.solver" in code_hash.modules_behind(["mine.stage"])) == counts
+
+
+def test_an_exported_model_is_not_the_projects_code(hashed):
+    before = hashed("import subprocess")
+    Path("mine/model").mkdir()
+    Path("mine/model/adapter_config.json").touch()
+    assert hashed("import subprocess", **{"model/example": "A = 1"}) == before

@@ -41,11 +41,14 @@ def _modules_run(name: str) -> Iterator[str]:
 
 
 def _scripts() -> dict[str, str]:
-    """The hash of every Python file of the project, outside its results and environments."""
+    """The hash of each of the project's Python files, less results, exports and environments."""
     found: dict[str, str] = {}
     for folder, inner, files in os.walk("."):
         skipped = folder == "./results" or "pyvenv.cfg" in files or "conda-meta" in inner
-        inner[:] = [] if skipped else [name for name in inner if not name.startswith(".")]
+        if skipped or "adapter_config.json" in files:
+            inner.clear()
+            continue
+        inner[:] = [name for name in inner if not name.startswith(".")]
         paths = (Path(folder, name) for name in files if name.endswith(".py"))
         found |= {str(path): file_digest(path) for path in paths if path.is_file()}
     return found

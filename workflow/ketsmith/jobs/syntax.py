@@ -24,7 +24,7 @@ HARMLESS_CALLS = {f"builtins.{name}" for name in ("abs", "format", "len", "repr"
 ACTIONS = (ast.Call, ast.Subscript, ast.Starred, ast.comprehension, ast.NamedExpr)
 ACTIONS_OF_GENERATORS = (ast.Yield, ast.YieldFrom, ast.Await)
 # With one of these, a module can run code that no import statement leads to.
-DYNAMIC = {"import_module", "__import__", "spec_from_file_location", "runpy", "sys.path"}
+DYNAMIC = {"importlib", "__import__", "runpy", "sys.path", "os.system", "os.popen"}
 DYNAMIC |= {"builtins.exec", "builtins.eval", "addsitedir", "subprocess"}
 READS_DOCSTRINGS = {"__doc__", "getdoc"}
 
