@@ -65,6 +65,7 @@ def test_a_turn_ends_with_eos_if_the_head_cannot_write_its_own_end(tmp_path):
     tokenizer.save_pretrained(tmp_path)
     with pytest.raises(KetsmithError, match=r"never trained to write '<\|close\|>'"):
         check_base_models([Source(str(tmp_path), folder=True)])
+    check_base_models([Source(str(tmp_path), folder=True)], whole_head=[])
 
 
 def test_an_end_of_turn_that_was_trained_stays_even_if_no_config_names_it(tmp_path):

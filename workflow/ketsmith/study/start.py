@@ -70,12 +70,17 @@ def _before_start(jobs: list[Job], dry_run: bool) -> None:
         from ketsmith.study.cost import describe_retraining
 
         logger.warning(describe_retraining(jobs))
-    bases = [Source(**job.settings["base"]) for job in jobs if job.stage == "fetch" and job.why]
+    fetching = (job for job in jobs if job.stage == "fetch" and job.why)
+    bases = {job.outputs["manifest"]: Source(**job.settings["base"]) for job in fetching}
     if bases and not dry_run:
         from ketsmith.generators.llm.base.preflight import check_base_models
 
+        encoding = (job for job in jobs if job.stage == "encode")
+        read = {
+            job.inputs["base"][0] for job in encoding if not job.settings["wording"]["cut_head"]
+        }
         try:
-            check_base_models(bases)
+            check_base_models(bases.values(), [bases[path] for path in read & bases.keys()])
         except KetsmithError as error:
             sys.exit(f"Base model error: {error}")
 
