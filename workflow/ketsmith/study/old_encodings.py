@@ -7,6 +7,8 @@ so it stays current, and with it the models and samples that were made from it.
 from functools import cache
 from pathlib import Path
 
+from snakemake.logging import logger
+
 from ketsmith.errors import KetsmithError
 from ketsmith.files import Json, read_json
 from ketsmith.generators.llm.base.folder import base_folder
@@ -31,6 +33,14 @@ def _differs_now(folder: Path, cut_head: bool, new_tokens: bool) -> bool:
     return codec.is_dated or other_end or (new_tokens and scale_in_config(folder) != 1)
 
 
+@cache
+def _warn_once(source: str) -> None:
+    logger.warning(
+        f"{source} is not here, so its results cannot be checked for the faults of base models "
+        "that the changelog lists. They count as current until it is fetched again."
+    )
+
+
 def upgrade_encoding(job: Job, receipt: Receipt) -> Receipt:
     if receipt.code != EARLIER_VERSION:
         return receipt
@@ -41,8 +51,12 @@ def upgrade_encoding(job: Job, receipt: Receipt) -> Receipt:
     }
     try:
         encoding = Encoding.of(read_json(Path(job.outputs["manifest"])))
-        folder = base_folder(encoding.base)
     except (FileNotFoundError, KetsmithError):
-        return Receipt(**current)  # without the base model, it is for a later run to look
+        return Receipt(**current)  # its job runs only if something needs the lost output
+    try:
+        folder = base_folder(encoding.base)
+    except KetsmithError:  # as for a co-author, who must not be made to train
+        _warn_once(encoding.base.source)
+        return Receipt(**current)
     differs = _differs_now(folder, encoding.cut_head, bool(encoding.new_tokens))
     return receipt if differs else Upgraded(**current)
