@@ -52,14 +52,15 @@ def _copy_for_ketsmith(run: StoredRun, trained: Trained, folder: Path, rows: int
     """The run's own files, for `prepare --model`, less all that names this machine."""
     own, base = (folder / EXPORTED_MANIFEST).parent, trained.encoding.base
     own.mkdir()
+    weights = weights_folder(run.manifest)
     for name in (WEIGHTS_FILE, NEW_TOKENS_FILE, RECORD_FILE):
-        if (file := weights_folder(run.manifest) / name).exists():
+        if (file := weights / name).exists():
             shutil.copyfile(file, own / name)
     if is_folder(base.source):
         files = model_files(str((folder / BASE_FOLDER).resolve()))
         stamps = {file.name: (file.stat().st_mtime_ns, file_digest(file)) for file in files}
         base = replace(base, source=f"./{BASE_FOLDER}", files=stamps)
-    config = peft_folder.adapter_config(weights_folder(run.manifest), base.source, None)
+    config = peft_folder.adapter_config(weights, base.source, None)
     write_text(own / CONFIG_FILE, json.dumps(config, indent=1))
     encoding = asdict(replace(trained.encoding, base=replace(base, path=""), base_rows=rows))
     changes = {"weights": ".", "encoding": encoding, "decoding": asdict(run.decoding)}
