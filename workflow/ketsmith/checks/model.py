@@ -68,12 +68,10 @@ class Attempt:
         records: pa.Table,
         folder: Path,
         machine: Machine,
+        hardware: Hardware,
         objective: Objective | None,
     ) -> None:
-        self.hardware, self.objective = (
-            choose_hardware(machine, trial.training.precision),
-            objective,
-        )
+        self.hardware, self.objective = hardware, objective
         self.trial, self.records, self.folder, self.machine = trial, records, folder, machine
         tokens, self.encoding = encode(
             trial.wording, base, records, records.slice(0, 0), trial.teacher
@@ -174,7 +172,9 @@ def run(
         findings.note("driver", True, f"torch {torch.__version__} runs on {cards}")
     with findings.trying("tokenizer", "Install the pinned transformers."):
         own = read_table(records, where=pc.field("trial") == trial.name)
-        attempt = Attempt(trial, Fetched.read(base), own, speeds.parent, machine, objective)
+        attempt = Attempt(
+            trial, Fetched.read(base), own, speeds.parent, machine, hardware, objective
+        )
         findings.note("tokenizer", True, f"samples of up to {attempt.longest} tokens")
 
     with together(hardware.device):
