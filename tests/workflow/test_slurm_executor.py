@@ -88,14 +88,31 @@ def test_preemption_and_a_refused_requeue_cost_no_retry(cluster, start, tmp_path
     assert "--qos=long" in output
 
 
-def test_a_job_that_cannot_start_fails_and_is_not_tried_again(cluster, start):
+# The first look at the queue comes before the scheduler's.
+EARLY_SQUEUE = """#!/bin/sh
+if mkdir looked 2> /dev/null; then
+    {squeue} "$@" | sed -E 's/PartitionTimeLimit|MaxMemPerLimit/PartitionConfig/'
+else
+    {squeue} "$@"
+fi
+"""
+
+
+def put_before(command, script, folder, **values):
+    (shim := folder / "bin" / command).parent.mkdir()
+    shim.write_text(script.format(**{command: shutil.which(command)}, **values))
+    shim.chmod(0o755)
+
+
+def test_a_job_that_cannot_start_fails_and_is_not_tried_again(cluster, start, tmp_path):
+    put_before("squeue", EARLY_SQUEUE, tmp_path)
     output = start("too_long", "too_large", "held").communicate(timeout=100)[0]
     assert "can never start (PartitionTimeLimit)" in output
     assert "can never start (MaxMemPerLimit)" in output
     assert output.count("will not start by itself (JobHeldUser)") == 1
     assert "is still kept from starting (JobHeldUser)" in output
     assert output.count("has been submitted") == 3
-    assert not cluster.call("squeue", "--noheader")
+    wait_for(lambda: not cluster.call("squeue", "--noheader"), 30)
 
 
 # MaxSubmitJobs takes Slurm's accounting, so this stands in for it.
@@ -110,9 +127,7 @@ fi
 
 @pytest.mark.parametrize(("limit", "finished"), [(1, 2), (0, 0)])
 def test_a_full_queue_is_waited_for_but_not_for_ever(start, tmp_path, limit, finished):
-    (shim := tmp_path / "bin/sbatch").parent.mkdir()
-    shim.write_text(LIMITED_SBATCH.format(limit=limit, sbatch=shutil.which("sbatch")))
-    shim.chmod(0o755)
+    put_before("sbatch", LIMITED_SBATCH, tmp_path, limit=limit)
     output = start("quick_0", "quick_1").communicate(timeout=100)[0]
     assert "Slurm takes no more jobs now" in output
     assert len(list(tmp_path.glob("quick_*"))) == finished, output

@@ -20,7 +20,7 @@ from snakemake_interface_executor_plugins.registry import ExecutorPluginRegistry
 
 from ketsmith.files import write_text
 from ketsmith.jobs.slurm import NOTES, ask_slurm, paused_note
-from ketsmith.jobs.slurm_reasons import BOTCHED, HOPELESS, NEEDS_A_PERSON, QUEUE_IS_FULL
+from ketsmith.jobs.slurm_reasons import BOTCHED, HOPELESS, NEEDS_A_PERSON, QUEUE_IS_FULL, UNSPECIFIC
 
 # Ends that are not the job's fault, and so cost none of its retries.
 TAKEN_AWAY = ("PREEMPTED", "NODE_FAIL")
@@ -31,6 +31,8 @@ FORGOTTEN = "no longer listed"
 PATIENCE_SECONDS = 3600
 # Slurm forgets a job after 300 s by default, and with it the reason why it failed.
 LONGEST_PAUSE_SECONDS = 120
+# By default, the scheduler looks at every job once a minute.
+SCHEDULER_SECONDS = 90
 
 
 def use_for_slurm() -> None:
@@ -137,6 +139,9 @@ class Executor(plugin.Executor):
 
     def settle_waiting(self, info: Any, reason: str) -> bool:
         slurm_id = info.external_jobid
+        waited = time.monotonic() - info.aux.setdefault("first_seen", time.monotonic())
+        if reason == UNSPECIFIC and waited < SCHEDULER_SECONDS:
+            return False
         if not NEEDS_A_PERSON.fullmatch(reason):
             info.aux.pop("stuck_since", None)
         elif "stuck_since" not in info.aux:

@@ -12,6 +12,8 @@ HOPELESS = re.compile(
     r"|.*Max.*Per(Job|Node)(Limit)?|QOSMin.*|Invalid(Account|QOS)|(Account|QOS)NotAllowed"
     r"|Reservation(Deleted|Invalid)|DependencyNeverSatisfied|DeadLine"
 )
+# A new job has this in place of most of those, until the scheduler has looked at it.
+UNSPECIFIC = "PartitionConfig"
 # Slurm has held the job after a launch that failed. A new one may get another node.
 BOTCHED = re.compile(r"JobHoldMaxRequeue|BurstBufferOperation|.*requeued.held")
 # Only a person or the next allocation ends these: a hold, or a budget that is spent.
