@@ -17,6 +17,7 @@ from ketsmith.generators.llm.encoding.codec import Codec
 from ketsmith.generators.llm.encoding.example import Example
 from ketsmith.generators.llm.network.hardware import Hardware
 from ketsmith.generators.llm.network.pretrained import load_pretrained, open_up
+from ketsmith.generators.llm.sampling.cache import PlainCache
 from ketsmith.generators.llm.sampling.generate import complete_in_batches
 from ketsmith.generators.llm.settings import Decoding, Source
 from ketsmith.generators.llm.training.loss import summed_loss
@@ -78,7 +79,9 @@ def test_a_sliding_window_gives_the_loss_and_the_samples_of_transformers(window)
     loss = sum(plain(ids, labels=ids).loss * (ids.numel() - 1) for ids in batches)
     assert summed_loss(network, examples).item() == pytest.approx(loss.item(), rel=1e-5)
     prompts, draws = [e.ids.tolist() for e in examples], np.zeros((4, 1, 14))
-    replies = complete_in_batches(network, 10**9, prompts, draws, Decoding(top_k=1), [-1])
+    replies = complete_in_batches(
+        network, PlainCache(network), prompts, draws, Decoding(top_k=1), [-1]
+    )
     for ids, (reply, _) in zip(batches, replies, strict=True):
         whole = torch.cat([ids, torch.tensor([reply])], 1)
         assert plain(whole).logits[0, -15:-1].argmax(1).tolist() == reply

@@ -26,8 +26,9 @@ from ketsmith.checks.settings import Trial
 from ketsmith.commands.ask_model import ask_model
 from ketsmith.errors import KetsmithError
 from ketsmith.files import read_json
-from ketsmith.generators.llm.network import anatomy
+from ketsmith.generators.llm.network import anatomy, trial
 from ketsmith.generators.llm.network.hardware import choose_hardware
+from ketsmith.generators.llm.network.network import Network
 from ketsmith.generators.llm.network.packing import Packed
 from ketsmith.generators.llm.sampling import probe
 from ketsmith.generators.llm.settings import Decoding
@@ -50,9 +51,15 @@ def base(tmp_path_factory):
     return folder
 
 
+@pytest.fixture
+def plain_kernels(monkeypatch):
+    """No fast kernel passes its trial, so a card computes just as the CPU does."""
+    monkeypatch.setattr(trial, "TOLERANCE", dict.fromkeys(trial.TOLERANCE, -1))
+
+
 @pytest.mark.parametrize("tokens", RECIPES)
 def test_a_resumed_run_on_a_card_gives_what_an_unbroken_one_gives_on_the_cpu(
-    base, tmp_path, tokens
+    base, tmp_path, tokens, plain_kernels
 ):
     on_cpu = Stages(tmp_path / "cpu", base, tokens)
     expected, expected_samples = on_cpu.train(), on_cpu.sample()
@@ -66,6 +73,20 @@ def test_a_resumed_run_on_a_card_gives_what_an_unbroken_one_gives_on_the_cpu(
     assert training["best_weights_digest"] == expected["best_weights_digest"]
     assert samples == expected_samples
     assert len(set(samples)) > 1
+
+
+@pytest.mark.parametrize("tokens", RECIPES)
+def test_the_fast_kernels_resume_exactly_and_learn_what_the_cpu_learns(base, tmp_path, tokens):
+    resumed, unbroken = (Stages(tmp_path / name, base, tokens, device="cuda") for name in "ab")
+    with pretend_cuda():
+        with pytest.raises(OutOfTime):
+            resumed.train(deadline=0)
+        training = resumed.train()
+        assert training["final_weights_digest"] == unbroken.train()["final_weights_digest"]
+    assert training["kernels"] == ["flash attention", "fused LoRA", "the fused norm"]
+    expected = Stages(tmp_path / "cpu", base, tokens).train()
+    assert training["train_loss"] == pytest.approx(expected["train_loss"], rel=0.02)
+    assert expected["kernels"] == []
 
 
 def test_every_other_use_of_a_model_runs_on_a_card(base, tmp_path):
@@ -84,16 +105,16 @@ def test_every_other_use_of_a_model_runs_on_a_card(base, tmp_path):
 def test_the_check_passes_on_a_card_and_fails_where_a_job_would(base, tmp_path, monkeypatch):
     workload, wording = Workload("tiny", 2), RECIPES["gates"]
     family, decoding = thesis_family(2, longest=2), Decoding(top_p=0.9)
-    trial = Trial("a", workload, family, False, None, wording, THREE_STEPS, 0.1, decoding, 1, 2)
+    tried = Trial("a", workload, family, False, None, wording, THREE_STEPS, 0.1, decoding, 1, 2)
     machine = replace(GPU_JOB, checkpoints=str(tmp_path))
-    write_table(tmp_path / "records", records_for(trial))
+    write_table(tmp_path / "records", records_for(tried))
     Stages(tmp_path, base)
 
     def check(name):
         folder = tmp_path / "check" / name
         with pretend_cuda(), exclusive(tmp_path / LOGIN_LOCK), suppress(RuntimeError):
             files = tmp_path / "base", tmp_path / "records", folder / "speeds.json"
-            model_check.run(trial, 4, *files, machine, None)
+            model_check.run(tried, 4, *files, machine, None)
         return {step: finding.passed for step, finding in read_findings(folder).items()}
 
     steps = ["locks", "driver", "tokenizer", "training", "repeating", "speed", "sampling"]
@@ -103,11 +124,13 @@ def test_the_check_passes_on_a_card_and_fails_where_a_job_would(base, tmp_path, 
         plain, noise = loss.summed_loss, np.random.default_rng(0)
         patch.setattr(loss, "summed_loss", lambda *given: plain(*given) * noise.normal(1, 0.02))
         assert check("unsteady") == dict.fromkeys(steps, True) | {"repeating": False}
-    monkeypatch.setattr(loss, "Packed", lambda ids, device: Packed(ids, torch.device("cpu")))
+    monkeypatch.setattr(Network, "pack", lambda _, ids: Packed(ids, torch.device("cpu")))
     assert check("faulty") == dict.fromkeys(steps[:3], True) | {"training": False}
 
 
-def test_a_card_too_small_for_one_samples_activations_recomputes_them(base, tmp_path, monkeypatch):
+def test_a_card_too_small_for_one_samples_activations_recomputes_them(
+    base, tmp_path, monkeypatch, plain_kernels
+):
     monkeypatch.setattr(learner, "activation_bytes_per_token", lambda _: 2**40)
     expected = Stages(tmp_path / "cpu", base).train()
     with pretend_cuda():
@@ -128,7 +151,7 @@ def test_the_stand_in_catches_a_load_that_wants_kernels_from_the_hub(base, tmp_p
 
 
 def test_the_stand_in_catches_a_batch_left_on_the_host(base, tmp_path, monkeypatch):
-    monkeypatch.setattr(loss, "Packed", lambda ids, device: Packed(ids, torch.device("cpu")))
+    monkeypatch.setattr(Network, "pack", lambda _, ids: Packed(ids, torch.device("cpu")))
     Stages(tmp_path / "cpu", base).train()
     with pretend_cuda(), pytest.raises(RuntimeError, match=r"two devices: \['cpu', 'cuda:0'\]"):
         Stages(tmp_path / "card", base, device="cuda").train()

@@ -10,7 +10,7 @@ from support.models import CONFIGS, random_model
 from transformers import TemperatureLogitsWarper, TopKLogitsWarper, TopPLogitsWarper
 
 from ketsmith.generators.llm.network.pretrained import open_up
-from ketsmith.generators.llm.sampling.cache import cache_bytes_per_token
+from ketsmith.generators.llm.sampling.cache import PlainCache
 from ketsmith.generators.llm.sampling.generate import complete_in_batches
 from ketsmith.generators.llm.sampling.next_token import choose
 from ketsmith.generators.llm.settings import Decoding
@@ -26,9 +26,11 @@ def warped(logits, decoding):
     return TopPLogitsWarper(decoding.top_p)(None, logits).softmax(-1)
 
 
-def complete(kind, uniforms, decoding, memory=2**30, prompts=PROMPTS, stop_ids=STOP_IDS):
+def complete(kind, uniforms, decoding, tokens=2**20, prompts=PROMPTS, stop_ids=STOP_IDS):
     network = open_up(random_model(kind), 30)
-    return complete_in_batches(network, memory, prompts, uniforms, decoding, stop_ids)
+    return complete_in_batches(
+        network, PlainCache(network, tokens), prompts, uniforms, decoding, stop_ids
+    )
 
 
 @pytest.mark.parametrize("kind", CONFIGS)
@@ -58,8 +60,7 @@ def test_forking_and_finishing_rows_give_what_one_row_at_a_time_gives(kind):
             expected.append((tokens, len(tokens) == 12))
     assert len({len(tokens) for tokens, _ in expected}) > 3
     assert complete(kind, uniforms, decoding) == expected
-    five_rows = 5 * 13 * cache_bytes_per_token(open_up(random_model(kind), 30))
-    assert complete(kind, uniforms, decoding, memory=five_rows) == expected
+    assert complete(kind, uniforms, decoding, tokens=5 * 13) == expected  # a few rows at a time
 
 
 @torch.no_grad()

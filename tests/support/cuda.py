@@ -5,18 +5,21 @@
 
 Inside, torch reports H100 cards, the Hub is offline, and a tensor that was sent to a card says
 that it is there. Mixing devices fails, as does handing NumPy a card's tensor or NCCL the host's.
+Flash attention and graphs have stand-ins too.
 It shows nothing of CUDA's own kernels, their rounding, speed or memory, and it does not watch
 the backward pass.
 """
 
 import os
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
+from functools import partial
 from types import SimpleNamespace
 from unittest.mock import patch
 
 import huggingface_hub.constants
 import torch
 from accelerate.state import AcceleratorState
+from support.cuda_kernels import WAITING, Graph, Recorder, flash_attention_forward
 from torch import Tensor, distributed
 from torch.overrides import TorchFunctionMode
 from torch.utils import _device as default_device
@@ -48,7 +51,7 @@ def _marked(result, device):
 class _DeviceRules(TorchFunctionMode):
     def __init__(self):
         super().__init__()
-        self.current_card = 0
+        self.current_card, self.recorder = 0, Recorder()
 
     def select(self, device):
         self.current_card = self.resolve(device).index
@@ -60,6 +63,19 @@ class _DeviceRules(TorchFunctionMode):
         return self.resolve(self.current_card) if device == torch.device("cuda") else device
 
     def __torch_function__(self, func, types, args=(), kwargs=None):
+        name, call = getattr(func, "__name__", ""), partial(self.call, func, args, kwargs)
+        result = call()
+        if self.recorder.graph or not self.recorder.may_wait:
+            given, made = ({_place(t).type for t in _tensors(x)} for x in (args, result))
+            crosses = name in ("to", "cpu", "cuda", "tensor", "as_tensor") and (
+                made != {_place(args[0]).type if isinstance(args[0], Tensor) else "cpu"}
+            )
+            finds = name in WAITING or (name == "where" and len(args) == 1)
+            if name == "__setitem__" or made or finds:
+                self.recorder.note(call, result, crosses or (finds and "cuda" in given))
+        return result
+
+    def call(self, func, args, kwargs):
         name, kwargs = getattr(func, "__name__", ""), dict(kwargs or {})
         kwargs.pop("pin_memory", None)
         if name == "pin_memory":
@@ -106,6 +122,8 @@ class _DeviceRules(TorchFunctionMode):
             raise RuntimeError("NCCL has no backend for tensors on the cpu")
         if not cards or name in CROSSING:
             return func(*args, **kwargs)
+        if name == "histc" and not args[0].is_floating_point():  # only CUDA's counts integers
+            return _marked(func(args[0].float(), **kwargs).to(args[0].dtype), cards.pop())
         if name in ("numpy", "__array__"):
             raise TypeError("can't convert a cuda tensor to numpy")
         if name in ("__getitem__", "__setitem__"):  # a card's tensor takes the host's indices
@@ -155,6 +173,7 @@ def pretend_cuda(cards=1, memory_gb=80, capability=(9, 0)):
     properties = SimpleNamespace(
         name=CARD_NAME, total_memory=memory, major=capability[0], minor=capability[1]
     )
+    vars(properties).update(memory_clock_rate=2_619_000, memory_bus_width=5120)
     answers = {
         "is_available": cards > 0,
         "device_count": cards,
@@ -173,6 +192,15 @@ def pretend_cuda(cards=1, memory_gb=80, capability=(9, 0)):
         patch.multiple(
             torch.cuda, set_device=rules.select, current_device=lambda: rules.current_card
         ),
+        patch.multiple(
+            torch.cuda,
+            CUDAGraph=Graph,
+            graph=rules.recorder.recording,
+            set_sync_debug_mode=rules.recorder.set_sync_debug_mode,
+            stream=nullcontext,
+            current_stream=_always(None),
+        ),
+        patch.object(torch.ops.aten, "_flash_attention_forward", flash_attention_forward),
         patch.multiple(
             torch,
             set_autocast_enabled=_also_for_cpu(torch.set_autocast_enabled),
@@ -197,4 +225,4 @@ def pretend_cuda(cards=1, memory_gb=80, capability=(9, 0)):
         stack.callback(torch.use_deterministic_algorithms, False)
         for context in [*patches, rules]:
             stack.enter_context(context)
-        yield
+        yield rules.recorder

@@ -96,7 +96,7 @@ def _replies(network, encoding):
     ways = {"greedy": Decoding(top_k=1), "sampled": Decoding(0.8, top_p=0.9)}
     ways |= {} if network.new else {"beams": Decoding(beams=3)}
     return {
-        name: [sample.text for sample in sampler.sample(_targets(2)[:2], 0, 1, decoding, seed=0)]
+        name: [sample.text for sample in sampler.sample(_targets(2)[:2], 1, decoding, seed=0)]
         for name, decoding in ways.items()
     }
 

@@ -63,8 +63,8 @@ class Stages:
         self.fit(*arguments, **options)
         return read_json(self.manifest)["training"]
 
-    def sample(self, samples=3, **decoding):
+    def sample(self, samples=3, repeats=1, **decoding):
         files = self.manifest, self.folder / "targets", self.folder / "samples"
-        wanted = Shard([(0, 2)], samples, repeats=1, seed=0)
+        wanted = Shard([(0, 2)], samples, repeats, seed=0)
         shard.run(wanted, Decoding(top_p=0.9, **decoding), *files, self.machine, self.store)
         return read_table(self.folder / "samples")["text"].to_pylist()

@@ -24,7 +24,7 @@ from ketsmith.generators.llm.network.adapter import attach_lora
 from ketsmith.generators.llm.network.hardware import GIB, GPU_RESERVE, Hardware
 from ketsmith.generators.llm.network.network import Network
 from ketsmith.generators.llm.network.pretrained import load_pretrained, open_up
-from ketsmith.generators.llm.sampling.cache import BranchingCache, cache_bytes_per_token
+from ketsmith.generators.llm.sampling.cache import PlainCache, cache_bytes_per_token
 from ketsmith.generators.llm.sampling.generate import complete_in_batches
 from ketsmith.generators.llm.settings import Decoding
 from ketsmith.generators.llm.training.learner import Learner, activation_bytes_per_token
@@ -66,13 +66,13 @@ def _sequences(network: Network, count: int, length: int) -> list[np.ndarray]:
 def sampling(network: Network) -> Iterator[Row]:
     (prompt,) = _sequences(network, 1, LENGTH)
     estimate = (LENGTH + SAMPLES * NEW_TOKENS) * cache_bytes_per_token(network)
+    cache = PlainCache(network)
     with torch.inference_mode():
-        cache = BranchingCache(network, [prompt], SAMPLES, NEW_TOKENS)
+        cache.start([prompt], SAMPLES, NEW_TOKENS)
     yield _held_to("cache", sum(layer.nbytes for layer in cache.prompts + cache.rows), estimate)
     uniforms = np.random.default_rng(0).random((1, SAMPLES, NEW_TOKENS))
-    work = partial(
-        complete_in_batches, network, GIB, [prompt.tolist()], uniforms, Decoding(top_p=0.9), []
-    )
+    asked = [prompt.tolist()], uniforms, Decoding(top_p=0.9)
+    work = partial(complete_in_batches, network, PlainCache(network), *asked, [])
     seconds, memory = timed(lambda: allocated(work))
     yield _held_to("sample", memory.peak, estimate + GPU_RESERVE, seconds=seconds)
 

@@ -8,11 +8,14 @@ output for a while, 16 GB of them, so that they load as a job's do. `--tiny` run
 
 import argparse
 import csv
+import gc
 import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
+from math import nan
 from pathlib import Path
 from typing import Any
 
@@ -20,24 +23,49 @@ import numpy as np
 import torch
 
 from ketsmith.bench.measure import Row, row, timed
-from ketsmith.bench.plain import SAMPLES, TOP_P, sample_plainly, train_plainly
-from ketsmith.bench.random_llama import LLAMA_3_8B, TINY, random_ids, write_random_llama
+from ketsmith.bench.plain import (
+    SAMPLES,
+    TOP_P,
+    evaluate_plainly,
+    sample_plainly,
+    save_plainly,
+    train_plainly,
+)
+from ketsmith.bench.random_llama import (
+    LLAMA_3_8B,
+    TINY,
+    made_up_tokens,
+    random_ids,
+    write_random_llama,
+)
 from ketsmith.errors import KetsmithError
+from ketsmith.generators.llm.base.folder import Fetched
 from ketsmith.generators.llm.encoding.example import Example
-from ketsmith.generators.llm.network.adapter import attach_lora
+from ketsmith.generators.llm.encoding.manifest import Encoding
+from ketsmith.generators.llm.network.adapter import attach_lora, base_network
 from ketsmith.generators.llm.network.hardware import GIB, Hardware, choose_hardware
 from ketsmith.generators.llm.network.network import ATTENTION, Network
-from ketsmith.generators.llm.network.packing import Packed
-from ketsmith.generators.llm.network.pretrained import load_pretrained, open_up
+from ketsmith.generators.llm.network.pretrained import load_pretrained
+from ketsmith.generators.llm.sampling.flash_cache import fastest_cache
 from ketsmith.generators.llm.sampling.generate import complete_in_batches
 from ketsmith.generators.llm.settings import Decoding
+from ketsmith.generators.llm.training import fidelity_loss
 from ketsmith.generators.llm.training.learner import Learner
+from ketsmith.generators.llm.training.soap import REFRESH_EVERY
+from ketsmith.jobs.checkpoint import Checkpoint
 from ketsmith.jobs.machine import Machine
 
 # By qubits: the thesis's global batch and mean sample length, and our prompt's length.
 WORK = {2: (64, 261, 80), 3: (32, 356, 120), 4: (16, 513, 200)}
 SHARED_OPENING, SHORTEST_ANSWER = 30, 50
-TARGETS, STEPS, RATE, PLAIN_MICRO_BATCH_TOKENS = 10, 3, 2e-4, 4096
+TARGETS, REPEATS, STEPS, RATE, PLAIN_MICRO_BATCH_TOKENS = 10, 2, 3, 2e-4, 4096
+DECODING = Decoding(top_p=TOP_P)
+# Their tokens, objective, global batch, rank and prompt's length in config/thesis.yaml.
+OWN_QUBITS = 4
+OWN_RECIPES = {
+    "oracle": ("oracle", None, 64, 16, 34),
+    "fidelity": ("tree", fidelity_loss.objective, 32, 32, 24),
+}
 # Dense bf16 TFLOP/s, by the first name that the card's name holds.
 PEAK_TFLOPS = {"H100 PCIe": 756, "H100 NVL": 835, "H100": 989, "H200": 989, "A100": 312}
 
@@ -50,93 +78,168 @@ def synchronised_clock() -> float:
 def on_device(work: Callable[[], Any], hardware: Hardware) -> tuple[float, float]:
     """The seconds and the peak GB of `work`."""
     if hardware.device.type != "cuda":
-        return timed(work)[0], float("nan")
+        return timed(work)[0], nan
     torch.cuda.empty_cache()
     torch.cuda.reset_peak_memory_stats()
     seconds, _ = timed(work, synchronised_clock)
     return seconds, torch.cuda.max_memory_reserved() / GIB
 
 
-def sampling(network: Network, hardware: Hardware, qubits: int, shrink: int) -> Row:
-    """Random weights never stop, so every sample is as long as the longest real answer."""
-    model = network.model
-    _, mean, prompt = WORK[qubits]
-    limit = (2 * (mean - prompt) - SHORTEST_ANSWER) // shrink
-    lengths = np.full(TARGETS, prompt // shrink)
-    prompts = [
-        ids.tolist()
-        for ids in random_ids(lengths, model.config.vocab_size, SHARED_OPENING // shrink)
-    ]
-    uniforms = np.random.default_rng(0).random((TARGETS, SAMPLES, limit))
-    model.set_attn_implementation(ATTENTION)
-    ours = partial(complete_in_batches, network, hardware.working_memory(network), prompts)
-    ours(uniforms[:, :, :3], Decoding(top_p=TOP_P), [])
-    seconds, peak = on_device(lambda: ours(uniforms, Decoding(top_p=TOP_P), []), hardware)
-    sample_plainly(model, prompts[:1], 3, [])
-    baseline, _ = on_device(lambda: sample_plainly(model, prompts[:1], limit, []), hardware)
-    work = f"one target, {SAMPLES} samples of {limit} tokens"
-    return row(
-        f"gpu-sample-{qubits}q", "generate", baseline, seconds / TARGETS, work=work, peak_gb=peak
-    )
-
-
-def training(network: Network, adapted: Any, hardware: Hardware, qubits: int, shrink: int) -> Row:
-    size, mean, prompt = WORK[qubits]
-    shortest = prompt + SHORTEST_ANSWER
-    lengths = np.linspace(shortest, 2 * mean - shortest, size).astype(int) // shrink
-    draw = partial(random_ids, vocabulary=len(network.old_rows), shared=SHARED_OPENING // shrink)
-    batch = [Example(ids, 1) for ids in draw(lengths)]
-    network.model.set_attn_implementation(ATTENTION)
-    learner = Learner(network, hardware, lengths.max())
-    worst = [Example(ids, 1) for ids in draw(np.full(size, lengths.max()))]
-    _, peak = on_device(lambda: learner.step(worst, RATE), hardware)
-    learner.step(batch, RATE)
-    seconds, _ = on_device(lambda: [learner.step(batch, RATE) for _ in range(STEPS)], hardware)
-
-    # A frozen weight costs 2 FLOPs forward and 2 backward for each token that is really computed.
-    micro_batches = (
-        [example.ids[:-1] for example in part] for part in learner.micro_batches(batch)
-    )
-    tokens = sum(len(Packed(part, hardware.device).ids) for part in micro_batches)
-    weights = sum(w.numel() for name, w in network.named_parameters() if "embed_tokens" not in name)
-    tflops = 4 * weights * tokens * STEPS / seconds / 1e12
-    peak_tflops = next(
-        (v for name, v in PEAK_TFLOPS.items() if name in hardware.name), float("nan")
-    )
-    learner.optimizer.state.clear()
-
+@contextmanager
+def plain_kernels(network: Network) -> Iterator[None]:
+    """A baseline runs the model as the libraries have it."""
     network.model.set_attn_implementation("sdpa")
-    micro_batch = min(size, 2 ** int(np.log2(PLAIN_MICRO_BATCH_TOKENS / lengths.max())))
-    plain = partial(
-        train_plainly, adapted, batch, micro_batch=micro_batch, rate=RATE, hardware=hardware
-    )
-    plain(steps=1)
-    baseline, _ = on_device(lambda: plain(steps=STEPS), hardware)
-    return row(
-        f"gpu-train-{qubits}q",
-        "Trainer and peft, padded",
-        baseline / STEPS,
-        seconds / STEPS,
-        work=f"one step of {size} samples",
-        peak_gb=peak,
-        tflops=tflops,
-        share_of_peak=tflops / peak_tflops,
-    )
+    fused = {m: vars(m).pop("forward") for m in network.modules() if "forward" in vars(m)}
+    mode = torch.get_deterministic_debug_mode()
+    torch.set_deterministic_debug_mode("default")
+    yield
+    torch.set_deterministic_debug_mode(mode)
+    for module in network.modules():
+        vars(module).pop("forward", None)  # Trainer leaves its own
+    for module, forward in fused.items():
+        module.forward = forward
+
+
+class Bench:
+    def __init__(self, folder: Path, hardware: Hardware, shape: dict[str, int], shrink: int):
+        self.folder, self.hardware, self.shrink = folder, hardware, shrink
+        write_random_llama(folder, shape, hardware)
+        self.vocabulary = shape["vocab_size"]
+        self.encoding = Encoding(
+            base=Fetched(str(folder), "", str(folder), {}),
+            answer_limit=0,
+            length_counts=[0] * (2 * max(mean for _, mean, _ in WORK.values()) // shrink),
+            first_new_id=self.vocabulary,
+        )
+
+    def seconds(self, work: Callable[[], Any]) -> float:
+        """Of a second call."""
+        work()
+        return on_device(work, self.hardware)[0]
+
+    def draw(self, lengths: np.ndarray) -> list[np.ndarray]:
+        return random_ids(lengths, self.vocabulary, SHARED_OPENING // self.shrink)
+
+    def loading(self) -> Row:
+        """From the file cache. A job also checks the model and tries its kernels."""
+        baseline = self.seconds(lambda: load_pretrained(self.folder, self.hardware))
+        seconds, peak = on_device(lambda: base_network(self.encoding, self.hardware), self.hardware)
+        return row("gpu-load", "from_pretrained", baseline, seconds, peak_gb=peak)
+
+    def target_seconds(self, network: Network, prompts: list[list[int]], limit: int) -> Row:
+        """Random weights never stop, so every sample is as long as the longest real answer."""
+        network.eval().model.set_attn_implementation(ATTENTION)
+        uniforms = np.random.default_rng(0).random((TARGETS, REPEATS * SAMPLES, limit))
+        cache = fastest_cache(network, self.hardware.working_memory(network))
+        work = partial(complete_in_batches, network, cache, prompts, uniforms, DECODING, [])
+        seconds, peak = on_device(work, self.hardware)
+        return {
+            "seconds": seconds / (TARGETS * REPEATS),
+            "work": f"one target, {SAMPLES} samples of {limit} tokens",
+            "peak_gb": peak,
+            "kernels": ", ".join(sorted(network.kernels)),
+        }
+
+    def sampling(self, network: Network, qubits: int) -> Row:
+        _, mean, prompt = WORK[qubits]
+        limit = (2 * (mean - prompt) - SHORTEST_ANSWER) // self.shrink
+        prompts = [ids.tolist() for ids in self.draw(np.full(TARGETS, prompt // self.shrink))]
+        ours = self.target_seconds(network, prompts, limit)
+        with plain_kernels(network):
+            plain = partial(sample_plainly, network.model, prompts[:1], stop_ids=[])
+            plain(3)
+            baseline, _ = on_device(lambda: plain(limit), self.hardware)
+        return row(f"gpu-sample-{qubits}q", "generate", baseline, **ours)
+
+    def training(self, network: Network, adapted: Any, qubits: int) -> Iterator[Row]:
+        (size, mean, prompt), hardware = WORK[qubits], self.hardware
+        shortest = prompt + SHORTEST_ANSWER
+        lengths = np.linspace(shortest, 2 * mean - shortest, size).astype(int) // self.shrink
+        batch = [Example(ids, 1) for ids in self.draw(lengths)]
+        network.model.set_attn_implementation(ATTENTION)
+        learner = Learner(network, hardware, lengths.max())
+        worst = [Example(ids, 1) for ids in self.draw(np.full(size, lengths.max()))]
+        _, peak = on_device(lambda: learner.step(worst, RATE), hardware)
+        seconds = self.seconds(lambda: [learner.step(batch, RATE) for _ in range(STEPS)])
+        evaluation = self.seconds(torch.no_grad()(lambda: learner.mean_loss(batch)))
+
+        # A frozen weight costs 2 FLOPs forward and 2 backward for each token that is computed.
+        parts = ([example.ids[:-1] for example in part] for part in learner.micro_batches(batch))
+        tokens = sum(len(network.pack(part).ids) for part in parts)
+        weights = sum(w.numel() for n, w in network.named_parameters() if "embed_tokens" not in n)
+        tflops = 4 * weights * tokens * STEPS / seconds / 1e12
+        peak_tflops = next((v for name, v in PEAK_TFLOPS.items() if name in hardware.name), nan)
+        learner.optimizer.state.clear()
+
+        micro_batch = min(size, 2 ** int(np.log2(PLAIN_MICRO_BATCH_TOKENS / lengths.max())))
+        plain = partial(
+            train_plainly, adapted, batch, micro_batch=micro_batch, rate=RATE, hardware=hardware
+        )
+        with plain_kernels(network):
+            plain(steps=1)
+            baseline, _ = on_device(lambda: plain(steps=STEPS), hardware)
+            plainly = self.seconds(lambda: evaluate_plainly(adapted, batch, micro_batch, hardware))
+        yield row(
+            f"gpu-train-{qubits}q",
+            "Trainer and peft, padded",
+            baseline / STEPS,
+            seconds / STEPS,
+            work=f"one step of {size} samples",
+            peak_gb=peak,
+            kernels=", ".join(sorted(network.kernels)),
+            tflops=tflops,
+            share_of_peak=tflops / peak_tflops,
+        )
+        work = f"the loss of {size} samples"
+        yield row(f"gpu-evaluate-{qubits}q", "peft, padded", plainly, evaluation, work=work)
+
+    def checkpoint(self, network: Network, adapted: Any) -> Row:
+        network.model.set_attn_implementation(ATTENTION)
+        learner = Learner(network, self.hardware, SHARED_OPENING + 2)
+        learner.step([Example(ids, 1) for ids in self.draw(np.full(2, SHARED_OPENING + 2))], RATE)
+        checkpoint = Checkpoint(self.folder / "checkpoint", learner.weights, learner.optimizer)
+        checkpoint.best |= {name: w.detach().clone() for name, w in learner.weights.items()}
+        seconds, _ = on_device(lambda: checkpoint.save(self.folder / "loss.csv"), self.hardware)
+        plain = partial(save_plainly, adapted, learner.optimizer, self.folder / "plain")
+        return row("gpu-checkpoint", "peft and torch.save", self.seconds(plain), seconds)
+
+    def thesis_recipe(self) -> Iterator[Row]:
+        network = base_network(self.encoding, self.hardware)
+        yield from (self.sampling(network, qubits) for qubits in WORK)
+        adapted = attach_lora(network, rank=16, alpha=64)
+        for qubits in WORK:
+            yield from self.training(network, adapted, qubits)
+        yield self.checkpoint(network, adapted)
+
+    def own_recipe(self, name: str) -> Iterator[Row]:
+        """The libraries have no such tokens and no such loss, so there is no baseline."""
+        tokens, objective, size, rank, prompt = OWN_RECIPES[name]
+        encoding, answer = made_up_tokens(self.encoding, tokens, OWN_QUBITS)
+        network = base_network(encoding, self.hardware)
+        rng, first = np.random.default_rng(0), encoding.first_new_id
+        prompts = first + rng.integers(len(encoding.new_tokens), size=(size, prompt))
+        sampled = self.target_seconds(network, prompts[:TARGETS].tolist(), len(answer))
+        yield row(f"gpu-sample-{name}-{OWN_QUBITS}q", "none", nan, **sampled)
+
+        attach_lora(network, rank, 4 * rank)
+        state = np.full(2**OWN_QUBITS, 2 ** (-OWN_QUBITS / 2), dtype=complex)
+        batch = [Example(np.append(ids, answer), prompt, state) for ids in prompts]
+        learner = Learner(network, self.hardware, prompt + len(answer), objective)
+        steps = max(2, REFRESH_EVERY // self.shrink)  # one of which finds SOAP's axes anew
+        seconds = self.seconds(lambda: [learner.step(batch, RATE) for _ in range(steps)])
+        work = f"one step of {size} samples"
+        yield row(f"gpu-train-{name}-{OWN_QUBITS}q", "none", nan, seconds / steps, work=work)
 
 
 def benchmark(tiny: bool, scratch: Path) -> Iterator[Row]:
     hardware = choose_hardware(Machine("cpu" if tiny else "cuda"), "bf16")
-    shrink = 20 if tiny else 1
-    with tempfile.TemporaryDirectory(dir=scratch) as folder:
-        write_random_llama(Path(folder), TINY if tiny else LLAMA_3_8B, hardware)
-        longest = 2 * max(mean for _, mean, _ in WORK.values()) // shrink
-        network = open_up(load_pretrained(Path(folder), hardware), longest)
     labels = {"device": hardware.name, "shape": "tiny" if tiny else "Llama-3-8B"}
-    for qubits in WORK:
-        yield sampling(network, hardware, qubits, shrink) | labels
-    adapted = attach_lora(network, rank=16, alpha=64)
-    for qubits in WORK:
-        yield training(network, adapted, hardware, qubits, shrink) | labels
+    with tempfile.TemporaryDirectory(dir=scratch) as folder:
+        bench = Bench(Path(folder), hardware, *((TINY, 20) if tiny else (LLAMA_3_8B, 1)))
+        yield bench.loading() | labels
+        for rows in (bench.thesis_recipe(), *map(bench.own_recipe, OWN_RECIPES)):
+            gc.collect()  # the last model must leave the card before the next is loaded
+            yield from (measured | labels for measured in rows)
 
 
 def main() -> None:

@@ -110,7 +110,7 @@ def train() -> Iterator[Row]:
 def sample(case: str, base: str) -> Iterator[Row]:
     sampler = Sampler.of(Trained.read(Path(training_job(base).outputs["manifest"])), Machine("cpu"))
     targets = read_targets(TARGET_FILE)[:TARGETS]
-    seconds, samples = timed(lambda: sampler.sample(targets, 0, SAMPLES, Decoding(top_p=TOP_P), 0))
+    seconds, samples = timed(lambda: sampler.sample(targets, SAMPLES, Decoding(top_p=TOP_P), 0))
     tokens = sum(len(ids) - 1 for ids in sampler.codec.answers([s.text for s in samples]))
     measured = {
         "work": f"{base}, fine-tuned, {TARGETS} targets of {SAMPLES} samples",

@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -53,6 +54,22 @@ def train_plainly(
         trainer.remove_callback(PrinterCallback)
         trainer.train()
     return [entry["loss"] for entry in trainer.state.log_history if "loss" in entry]
+
+
+@torch.no_grad()
+def evaluate_plainly(
+    model: Any, examples: Sequence[Example], micro_batch: int, hardware: Hardware
+) -> None:
+    for start in range(0, len(examples), micro_batch):
+        batch = padded(examples[start : start + micro_batch])
+        with hardware.autocast():
+            model(**{name: x.to(hardware.device) for name, x in batch.items()}).loss.item()
+
+
+def save_plainly(model: Any, optimizer: torch.optim.Optimizer, folder: Path) -> None:
+    """The bulk of a checkpoint of `Trainer`."""
+    model.save_pretrained(folder, save_embedding_layers=False)
+    torch.save(optimizer.state_dict(), folder / "optimizer.pt")
 
 
 def _sampling_config(limit: int, stop_ids: Sequence[int]) -> Any:

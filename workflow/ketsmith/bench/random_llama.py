@@ -1,11 +1,15 @@
 """A model of Llama-3-8B's shape with random weights, and random tokens for it."""
 
+from dataclasses import replace
+from itertools import combinations, permutations, product
 from pathlib import Path
 
 import numpy as np
 import torch
 from transformers import AutoModelForCausalLM, LlamaConfig
 
+from ketsmith.data.tree_steps import steps_of
+from ketsmith.generators.llm.encoding.manifest import Code, Encoding
 from ketsmith.generators.llm.network.hardware import Hardware
 
 LLAMA_3_8B = {
@@ -20,6 +24,7 @@ TINY = dict(zip(LLAMA_3_8B, (512, 32, 64, 2, 4, 2), strict=True))
 # Random weights spread their probability evenly, which no fine-tuned model does. At this spread
 # of the logits, the nucleus holds a few tokens.
 LOGIT_SPREAD = 10
+ANGLES, VECTORS = 40, 840  # in each family of the fidelity recipe's tokens
 
 
 def write_random_llama(folder: Path, shape: dict[str, int], hardware: Hardware) -> None:
@@ -38,3 +43,34 @@ def random_ids(lengths: np.ndarray, vocabulary: int, shared: int) -> list[np.nda
     rng = np.random.default_rng(0)
     opening = rng.integers(vocabulary, size=shared)
     return [np.append(opening, rng.integers(vocabulary, size=n - shared)) for n in lengths]
+
+
+def _vectors(family: str, count: int) -> list[Code]:
+    return [(family, x, y, z) for x, y, z in np.random.default_rng(0).uniform(-1, 1, (count, 3))]
+
+
+def made_up_tokens(plain: Encoding, tokens: str, qubits: int) -> tuple[Encoding, list[int]]:
+    """About as many new tokens as `oracle` or `tree` has, and the ids of one longest answer."""
+    edges = list(permutations(range(qubits), 2))
+    names = {
+        step: " ".join([step.kind, *map(str, step.qubits)]) for step in steps_of(edges, qubits)
+    }
+    codes: list[Code] = []
+    for step, name in names.items():
+        turns = np.linspace(-np.pi, np.pi, ANGLES, endpoint=False).tolist()
+        codes += [(name, turn) for turn in turns] if step.gates("0") else [(name,)]
+    families = [family for family, *_ in codes]
+    answer = [families.index(names[step]) for step in steps_of(edges[: qubits - 1], qubits)]
+    if tokens == "tree":
+        pairs = product("xyz", combinations(range(qubits), 2))
+        words = [f"bloch {q}" for q in range(qubits)] + [f"{x} {i} {j}" for x, (i, j) in pairs]
+        codes += [code for family in words for code in _vectors(family, VECTORS)]
+    encoding = replace(
+        plain,
+        tokens=tokens,
+        new_tokens=[str(code) for code in codes],
+        new_token_parts=[[1, 2]] * len(codes),
+        new_token_codes=codes,
+        head_ids=[0],
+    )
+    return encoding, [*(plain.first_new_id + index for index in answer), 0]

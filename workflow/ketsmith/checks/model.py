@@ -122,7 +122,7 @@ class Attempt:
             for index, (state, gates) in enumerate(pairs)
         ]
         sampler = Sampler.of(trained, self.machine)
-        return sampler.sample(targets, 0, trial.samples, trial.decoding, seed=0)[0].seconds
+        return sampler.sample(targets, trial.samples, trial.decoding, seed=0)[0].seconds
 
 
 def check_training(findings: Findings, attempt: Attempt) -> Json:
@@ -150,7 +150,8 @@ def check_training(findings: Findings, attempt: Attempt) -> Json:
     with findings.trying("speed", TRAINING_ADVICE):
         typical = attempt.train_typical()
         step = typical["seconds"] / len(typical["train_loss"])
-        findings.note("speed", True, f"{step:.2g} s for a typical step")
+        kernels = ", ".join(typical["kernels"]) or "no fast kernel"
+        findings.note("speed", True, f"{step:.2g} s for a typical step, with {kernels}")
     return typical
 
 

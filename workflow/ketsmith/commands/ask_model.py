@@ -57,7 +57,7 @@ def _replies(
         download(base.source, base.revision, SMALL_FILES + WEIGHTS)  # it was exported elsewhere
     samples = 1 if decoding.beams > 1 or decoding.top_k == 1 else samples
     target = Target(0, state, round_amplitudes(state), state, trained.encoding.gate_pool)
-    drawn = Sampler.of(trained, Machine()).sample([target], 0, samples, decoding, seed)
+    drawn = Sampler.of(trained, Machine()).sample([target], samples, decoding, seed)
     return [(sample.text, sample.language) for sample in drawn if not sample.cut_off]
 
 

@@ -101,7 +101,7 @@ def _write_model(run: StoredRun, trained: Trained, folder: Path) -> Json:
         "question": sampler.questions([target])[0],
         "frame": codec.frame_parts,
         "special_tokens": not codec.tokenizer.chat_template,
-        "reply": sampler.sample([target], 0, 1, Decoding(top_k=1), seed=0)[0].text,
+        "reply": sampler.sample([target], 1, Decoding(top_k=1), seed=0)[0].text,
     }
 
 

@@ -27,7 +27,7 @@ from ketsmith.generators.llm.network.pretrained import (
     own_logits,
     trial_sequences,
 )
-from ketsmith.generators.llm.sampling.cache import BranchingCache, cache_bytes_per_token
+from ketsmith.generators.llm.sampling.cache import PlainCache, cache_bytes_per_token
 from ketsmith.generators.llm.training.learner import Learner
 
 LENGTH, VOCABULARY, LAYERS, INNER, EXPERTS = 24, 256, 8, 16, 16
@@ -93,7 +93,8 @@ def train_merge_and_sample(model: Any) -> None:
         model.set_attn_implementation(ATTENTION)
         merge(adapted)
         cache_bytes_per_token(network)
-        cache = BranchingCache(network, [ids[:-3] for ids in sequences], len(sequences), 3)
+        cache = PlainCache(network)
+        cache.start([ids[:-3] for ids in sequences], len(sequences), 3)
         for tokens in np.transpose([ids[-3:] for ids in sequences]):
             cache.extend(np.arange(len(sequences)), tokens)
         if not distance(cache.hidden @ network.head().T, expected) <= FP32_LIMIT:

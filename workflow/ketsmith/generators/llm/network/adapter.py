@@ -14,6 +14,8 @@ from ketsmith.errors import DamagedWeights
 from ketsmith.files import read_json, write_text
 from ketsmith.generators.llm.base.folder import base_folder
 from ketsmith.generators.llm.encoding.manifest import Encoding
+from ketsmith.generators.llm.network.flash import use_flash_attention
+from ketsmith.generators.llm.network.fused import fuse_lora, fuse_norms
 from ketsmith.generators.llm.network.hardware import Hardware
 from ketsmith.generators.llm.network.network import Network
 from ketsmith.generators.llm.network.pretrained import load_pretrained, open_up
@@ -52,12 +54,15 @@ def attach_lora(network: Network, rank: int, alpha: float) -> PeftModel:
         config.exclude_modules = {
             n for n, m in layers if isinstance(m, nn.Linear) and m not in for_text
         }
-    adapted = get_peft_model(network.model, config)
+    adapted, on_card = get_peft_model(network.model, config), network.device.type == "cuda"
     for module in network.modules():
         if isinstance(module, LoraLayer):
             module.cast_input_dtype_enabled = False  # autocast would only cast the copy back
-            if isinstance(network.new, TreeRows) and _is_narrow(module.get_base_layer()):
+            narrow = isinstance(network.new, TreeRows) and _is_narrow(module.get_base_layer())
+            if narrow and not on_card:
                 module.forward = partial(_as_one_matrix, module)
+    if on_card:
+        fuse_lora(network)
     return adapted
 
 
@@ -82,12 +87,21 @@ def save_adapter(folder: Path, network: Network, adapted: PeftModel) -> None:
         write_tensors(folder / NEW_TOKENS_FILE, dict(network.new.weights))
 
 
+def open_network(model: Any, longest: int) -> Network:
+    """On a card, with the fast kernels that pass their trial there."""
+    network = open_up(model, longest)
+    if network.device.type == "cuda":
+        fuse_norms(network)
+        use_flash_attention(network)
+    return network
+
+
 def base_network(encoding: Encoding, hardware: Hardware, near: Path = Path()) -> Network:
     """The base model, with room for the new tokens of an encoded dataset."""
     model = load_pretrained(base_folder(encoding.base, near), hardware)
     if encoding.base_rows:
         model.resize_token_embeddings(encoding.base_rows)
-    network = open_up(model, encoding.longest)
+    network = open_network(model, encoding.longest)
     network.new_scale = encoding.embedding_scale
     if encoding.tokens == "tree" and encoding.head_ids:
         network.add_tree_tokens(encoding.first_new_id, encoding.new_token_codes, *encoding.head_ids)

@@ -1,7 +1,7 @@
 """A pretrained causal language model, opened up so that its attention can be laid out freely."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -17,6 +17,15 @@ from ketsmith.generators.llm.network.tree_rows import TreeRows
 # From the layer, query, key, value, scale, and how many of the latest tokens a token sees.
 Attend = Callable[[int, Tensor, Tensor, Tensor, float, int | None], Tensor]
 ATTENTION = "ketsmith"
+
+
+class Attention(NamedTuple):
+    """One layer's."""
+
+    heads: int
+    key_heads: int
+    size: int
+    window: int | None
 
 
 def unsupported(name: str) -> KetsmithError:
@@ -57,10 +66,27 @@ class Network(nn.Module):
         self.token_of_column = np.arange(len(self.old_rows))
         self.new: TokenRows | TreeRows | None = None
         self.new_scale = 1.0  # for the new tokens' embeddings
+        self.packing = Packed
+        self.kernels: set[str] = set()  # the fast ones that have passed their trial
 
     @property
     def device(self) -> torch.device:
         return self.old_rows.device
+
+    def pack(self, sequences: Sequence[np.ndarray]) -> Packed:
+        return self.packing(sequences, self.device)
+
+    @torch.no_grad()
+    def attentions(self) -> list[Attention]:
+        found = []
+
+        def attend(_: int, query: Tensor, key: Tensor, value: Tensor, *how: Any) -> Tensor:
+            found.append(Attention(query.shape[1], key.shape[1], key.shape[3], how[1]))
+            return query.transpose(1, 2).to(value)
+
+        one_token = torch.zeros(1, dtype=torch.int64, device=self.device)
+        self.hidden(one_token, one_token, attend)
+        return found
 
     def add_tokens(
         self, first_id: int, parts: Sequence[Sequence[int]], codes: Sequence[Code] = ()
@@ -75,7 +101,7 @@ class Network(nn.Module):
     @torch.no_grad()
     def add_tree_tokens(self, first_id: int, codes: Sequence[Code], end_id: int) -> None:
         """The head then scores only the end token and the new tokens of answers."""
-        packed = Packed([np.arange(100, 116)], self.device)
+        packed = self.pack([np.arange(100, 116)])
         hidden = self.hidden(packed.ids, packed.positions, packed.attend)
         old_input = self.model.get_input_embeddings().weight
         self.new = TreeRows(codes, old_input, self.old_rows[end_id], hidden)

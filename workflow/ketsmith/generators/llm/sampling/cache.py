@@ -1,5 +1,8 @@
 """The key-value cache of many samples that continue a few prompts."""
 
+import math
+import sys
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,7 +11,7 @@ import torch
 from torch import Tensor
 
 from ketsmith.generators.llm.network.network import Network
-from ketsmith.generators.llm.network.packing import Packed
+from ketsmith.generators.llm.network.trial import BareAttention
 
 
 def cache_bytes_per_token(network: Network) -> int:
@@ -18,33 +21,31 @@ def cache_bytes_per_token(network: Network) -> int:
     return 2 * config.num_hidden_layers * heads * size * network.old_rows.element_size()
 
 
-class BranchingCache:
-    """Each prompt is cached once. A row holds one continuation, and all rows are equally long."""
+class BranchingCache(ABC):
+    """Each prompt is cached once. A row holds one continuation, and all rows are equally long.
 
-    def __init__(
-        self, network: Network, prompts: Sequence[np.ndarray], max_rows: int, max_length: int
-    ) -> None:
-        self.network, self.device = network, network.device
-        self.length = 0
+    A subclass is a kernel: it stores keys and values as suits its device, and attends to them.
+    """
+
+    most_rows = sys.maxsize
+
+    def __init__(self, network: Network | BareAttention, most_tokens: float = math.inf) -> None:
+        self.network, self.device, self.most_tokens = network, network.device, most_tokens
+
+    def start(self, prompts: Sequence[np.ndarray], max_rows: int, max_length: int) -> None:
+        """Forget all else, and read the prompts. `hidden` then has a row for each."""
+        self.length, self.max_rows, self.max_length = 0, max_rows, max_length
         self.prompt_lengths = np.array([len(prompt) for prompt in prompts])
         self.prompt_of_row = np.arange(len(prompts))
-        self.prompts: list[Tensor] = []  # for each layer: [key or value, prompt, head, place, size]
-        self.rows: list[Tensor] = []  # for each layer: [key or value, row, head, place, size]
-        packed = Packed(prompts, self.device)
+        self._clear()
+        packed = self.network.pack(prompts)
 
         def attend(layer: int, query: Tensor, key: Tensor, value: Tensor, *how: Any) -> Tensor:
-            self.prompts.append(
-                torch.stack([packed.spread(key), packed.spread(value)]).contiguous()
-            )
-            self.rows.append(key.new_empty(2, max_rows, key.shape[1], max_length, key.shape[3]))
+            self._keep_prompts(layer, torch.stack([packed.spread(key), packed.spread(value)]))
             return packed.attend(layer, query, key, value, *how)
 
         ends = packed.nodes[self.prompt_of_row, self.prompt_lengths - 1]
-        self.hidden = network.hidden(packed.ids, packed.positions, attend)[self._tensor(ends)]
-        padding = np.arange(packed.nodes.shape[1]) >= self.prompt_lengths[:, None]
-        self.prompt_mask = self._tensor(np.where(padding, -np.inf, 0))[:, None, None].to(
-            self.hidden
-        )
+        self.hidden = self.network.hidden(packed.ids, packed.positions, attend)[self._tensor(ends)]
 
     def _tensor(self, array: np.ndarray) -> Tensor:
         return torch.as_tensor(array, device=self.device)
@@ -60,19 +61,53 @@ class BranchingCache:
         rows = parents.copy()
         rows[~stays] = np.setdiff1d(np.arange(count), parents[stays], assume_unique=True)
         if self.length and not stays.all():
-            source, gap = self._tensor(parents[~stays]), self._tensor(rows[~stays])
-            for layer in self.rows:
-                layer[:, gap, :, : self.length] = layer[:, source, :, : self.length]
+            self._copy_rows(self._tensor(parents[~stays]), self._tensor(rows[~stays]))
 
         child_of_row = np.argsort(rows)
         self.prompt_of_row = self.prompt_of_row[parents[child_of_row]]
-        self._group_by_prompt()
         positions = self.prompt_lengths[self.prompt_of_row] + self.length
         self.length += 1
-        ids = self._tensor(tokens[child_of_row])
-        self.positions = self._tensor(positions)
-        self.hidden = self.network.hidden(ids, self.positions, self._attend)
+        self.hidden = self._step(tokens[child_of_row], positions)
         return rows
+
+    @abstractmethod
+    def _clear(self) -> None: ...
+
+    @abstractmethod
+    def _keep_prompts(self, layer: int, states: Tensor) -> None:
+        """`states` is [key or value, prompt, head, place, size]."""
+
+    @abstractmethod
+    def _copy_rows(self, source: Tensor, gap: Tensor) -> None: ...
+
+    @abstractmethod
+    def _step(self, ids: np.ndarray, positions: np.ndarray) -> Tensor:
+        """Add a token to each row, and return its hidden state."""
+
+
+class PlainCache(BranchingCache):
+    """Attention as matrix products, which any device has."""
+
+    def _clear(self) -> None:
+        self.prompts: list[Tensor] = []  # for each layer: [key or value, prompt, head, place, size]
+        self.rows: list[Tensor] = []  # for each layer: [key or value, row, head, place, size]
+        padding = np.arange(self.prompt_lengths.max()) >= self.prompt_lengths[:, None]
+        mask = self._tensor(np.where(padding, -np.inf, 0))
+        self.prompt_mask = mask[:, None, None].to(self.network.old_rows)
+
+    def _keep_prompts(self, layer: int, states: Tensor) -> None:
+        _, _, heads, _, size = states.shape
+        self.prompts.append(states.contiguous())
+        self.rows.append(states.new_empty(2, self.max_rows, heads, self.max_length, size))
+
+    def _copy_rows(self, source: Tensor, gap: Tensor) -> None:
+        for layer in self.rows:
+            layer[:, gap, :, : self.length] = layer[:, source, :, : self.length]
+
+    def _step(self, ids: np.ndarray, positions: np.ndarray) -> Tensor:
+        self._group_by_prompt()
+        self.positions = self._tensor(positions)
+        return self.network.hidden(self._tensor(ids), self.positions, self._attend)
 
     def _group_by_prompt(self) -> None:
         """Seat the rows in a grid [prompt, seat], so that one product serves a prompt's rows."""

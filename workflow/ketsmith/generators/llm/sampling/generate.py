@@ -11,7 +11,7 @@ import torch
 
 from ketsmith.generators.llm.network.head import ChunkedHead
 from ketsmith.generators.llm.network.network import Network
-from ketsmith.generators.llm.sampling.cache import BranchingCache, cache_bytes_per_token
+from ketsmith.generators.llm.sampling.cache import BranchingCache
 from ketsmith.generators.llm.sampling.next_token import choose
 from ketsmith.generators.llm.settings import Decoding
 
@@ -21,6 +21,7 @@ Completion = tuple[list[int], bool]  # the tokens before the stop token; whether
 @torch.inference_mode()
 def generate(
     network: Network,
+    cache: BranchingCache,
     prompts: Sequence[Sequence[int]],
     prompt_of_sample: np.ndarray,
     uniforms: np.ndarray,
@@ -29,7 +30,7 @@ def generate(
 ) -> list[Completion]:
     """One completion for each row of `uniforms`, of at most as many tokens as it has columns."""
     samples, limit = uniforms.shape
-    cache = BranchingCache(network, [np.asarray(ids) for ids in prompts], samples, limit)
+    cache.start([np.asarray(ids) for ids in prompts], samples, limit)
     head, device = ChunkedHead(network.head(), samples), network.device
     chunk = head.rows
     tokens = np.zeros((samples, limit), dtype=np.int64)
@@ -59,22 +60,22 @@ def generate(
 
 def complete_in_batches(
     network: Network,
-    memory: int,
+    cache: BranchingCache,
     prompts: Sequence[Sequence[int]],
     uniforms: np.ndarray,
     decoding: Decoding,
     stop_ids: Sequence[int],
 ) -> list[Completion]:
-    """Completions for `uniforms[prompt, sample]`, in as few batches as `memory` bytes allow."""
+    """Completions for `uniforms[prompt, sample]`, in as few batches as the cache allows."""
     _, samples, limit = uniforms.shape
     row_tokens = limit + max(map(len, prompts)) / samples
-    rows = max(1, int(memory / (row_tokens * cache_bytes_per_token(network))))
+    rows = max(1, int(min(cache.most_tokens / row_tokens, cache.most_rows)))
     flat = uniforms.reshape(-1, limit)
     completions = []
     for batch in np.array_split(np.arange(len(flat)), -(-len(flat) // rows)):
         asked, prompt_of_sample = np.unique(batch // samples, return_inverse=True)
         batch_prompts = [prompts[index] for index in asked]
         completions += generate(
-            network, batch_prompts, prompt_of_sample, flat[batch], decoding, stop_ids
+            network, cache, batch_prompts, prompt_of_sample, flat[batch], decoding, stop_ids
         )
     return completions

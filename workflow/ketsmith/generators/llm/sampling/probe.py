@@ -25,7 +25,7 @@ def run(precision: str, base: Path, replies: Path, machine: Machine) -> None:
     encoding = Encoding(base=fetched, answer_limit=REPLY_TOKENS, length_counts=[0] * REPLY_TOKENS)
     sampler = Sampler(base_network(encoding, hardware), encoding, hardware)
     targets = [Target(index, state, state, state, None) for index, state in enumerate(EASY_STATES)]
-    samples = sampler.sample(targets, 0, 1, GREEDY, seed=0)
+    samples = sampler.sample(targets, 1, GREEDY, seed=0)
     exchanges = [
         {"question": question(target.shown, "qasm", "full"), "reply": sample.text}
         for target, sample in zip(targets, samples, strict=True)

@@ -2,6 +2,8 @@
 
 import time
 from collections.abc import Sequence
+from functools import cached_property
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -16,12 +18,16 @@ from ketsmith.generators.llm.encoding.manifest import Encoding
 from ketsmith.generators.llm.network.adapter import load_trained
 from ketsmith.generators.llm.network.hardware import Hardware, choose_hardware
 from ketsmith.generators.llm.network.network import ATTENTION, Network
+from ketsmith.generators.llm.sampling.cache import BranchingCache
+from ketsmith.generators.llm.sampling.flash_cache import fastest_cache
 from ketsmith.generators.llm.sampling.generate import Completion, complete_in_batches
 from ketsmith.generators.llm.settings import Decoding
 from ketsmith.generators.llm.trained import Trained
 from ketsmith.generators.samples_file import Sample
 from ketsmith.jobs.machine import Machine
 from ketsmith.seeds import stream
+
+REPEATS_TOGETHER = 5
 
 
 class Sampler:
@@ -37,6 +43,18 @@ class Sampler:
         hardware = choose_hardware(machine, trained.precision)
         return cls(load_trained(trained, hardware), trained.encoding, hardware, trained.manifest)
 
+    @cached_property
+    def cache(self) -> BranchingCache:
+        return fastest_cache(self.network, self.memory)
+
+    def drawn_together(self, repeat: int, repeats: int) -> range:
+        """One repeat of a block leaves a card half empty. The first stands alone, and the others
+        end at multiples of five, so that 1, 5 or 10 repeats are the start of any greater number."""
+        if self.network.device.type != "cuda" or repeat == 0:
+            return range(repeat, repeat + 1)
+        first = repeat - repeat % REPEATS_TOGETHER
+        return range(max(first, 1), min(first + REPEATS_TOGETHER, repeats))
+
     def questions(self, targets: Sequence[Target]) -> list[str]:
         language, style = self.encoding.language, self.encoding.prompt
         asked = (question(t.shown, language, style, t.allowed_gates) for t in targets)
@@ -49,29 +67,38 @@ class Sampler:
         return text, cut_off
 
     def sample(
-        self, targets: Sequence[Target], repeat: int, samples: int, decoding: Decoding, seed: int
+        self,
+        targets: Sequence[Target],
+        samples: int,
+        decoding: Decoding,
+        seed: int,
+        repeats: Sequence[int] = (0,),
     ) -> list[Sample]:
-        started = time.perf_counter()
+        cache, started = self.cache, time.perf_counter()
         language, prompts = self.encoding.language, self.codec.prompts(self.questions(targets))
         if decoding.beams > 1:
-            completions = [self._beam_search(prompt, decoding.beams) for prompt in prompts]
+            found = [self._beam_search(prompt, decoding.beams) for prompt in prompts]
+            completions = [completion for completion in found for _ in repeats]
         else:
             shape = (samples, self.encoding.answer_limit)
-            streams = [stream(seed, "sample", target.id, repeat) for target in targets]
+            streams = (stream(seed, "sample", t.id, r) for t, r in product(targets, repeats))
             completions = complete_in_batches(
                 self.network,
-                self.memory,
+                cache,
                 prompts,
-                np.stack([rng.random(shape) for rng in streams]),
+                np.stack([rng.random(shape) for rng in streams]).reshape(
+                    len(targets), -1, shape[1]
+                ),
                 decoding,
                 self.codec.stop_ids,
             )
         texts = self.codec.decode([ids for ids, _ in completions])
         seconds = (time.perf_counter() - started) / len(texts)
         replies = (self.reply(text, cut) for text, (_, cut) in zip(texts, completions, strict=True))
+        places = product(targets, repeats, range(samples))
         return [
-            Sample(targets[i // samples].id, repeat, i % samples, text, language, seconds, 0, cut)
-            for i, (text, cut) in enumerate(replies)
+            Sample(target.id, repeat, index, text, language, seconds, 0, cut)
+            for (target, repeat, index), (text, cut) in zip(places, replies, strict=True)
         ]
 
     def _beam_search(self, prompt: list[int], beams: int) -> Completion:

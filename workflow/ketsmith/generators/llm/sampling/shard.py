@@ -22,6 +22,10 @@ from ketsmith.parquet import read_table, write_table
 from ketsmith.progress import Progress
 
 
+def _part(folder: Path, repeat: int) -> Path:
+    return folder / f"repeat-{repeat}.parquet"
+
+
 def _kept(part: Path, store: Store) -> pa.Table | None:
     with suppress(Damaged):
         return read_table(part) if store.serves(part) else None
@@ -37,8 +41,8 @@ def run(
     machine: Machine,
     store: Store,
 ) -> None:
-    """A block of targets is sampled as one batch and kept by itself. So however the blocks are
-    sharded, every sample comes from the same arithmetic, and more targets or repeats add to them.
+    """A block of targets is sampled and kept by itself. So however the blocks are sharded, every
+    sample comes from the same arithmetic, and more targets or repeats add to them.
     """
     trained, wanted = Trained.read(model), read_targets(targets)
 
@@ -57,7 +61,7 @@ def run(
         folder = store.place("samples", partial(identity, block))
         with work_folder(folder):
             for repeat in range(shard.repeats):
-                part = folder / f"repeat-{repeat}.parquet"
+                part = _part(folder, repeat)
                 if (table := _kept(part, store)) is None:
                     if stop and (sampler or stop.signalled):  # each attempt gets something done
                         raise stop.error()
@@ -65,8 +69,13 @@ def run(
                     from ketsmith.generators.llm.sampling.sampler import Sampler
 
                     sampler = sampler or Sampler.of(trained, machine)
-                    drawn = sampler.sample(block, repeat, shard.samples, decoding, shard.seed)
-                    write_samples(part, drawn)
+                    together = sampler.drawn_together(repeat, shard.repeats)
+                    drawn = sampler.sample(block, shard.samples, decoding, shard.seed, together)
+                    for each in together:
+                        if _kept(_part(folder, each), store) is None:
+                            write_samples(
+                                _part(folder, each), [s for s in drawn if s.repeat == each]
+                            )
                     table = read_table(part)
                 parts.append(table)
                 progress.advance()

@@ -9,7 +9,6 @@ from torch.nn.functional import cross_entropy
 
 from ketsmith.generators.llm.encoding.example import Example
 from ketsmith.generators.llm.network.network import Network
-from ketsmith.generators.llm.network.packing import Packed
 from ketsmith.generators.llm.network.tree_rows import TreeRows
 from ketsmith.generators.llm.training.mean_circuit import MeanCircuits
 from ketsmith.generators.llm.training.soap import Soap
@@ -43,7 +42,7 @@ class FidelityLoss:
 
     def _answers(self, examples: Sequence[Example]) -> tuple[Tensor, np.ndarray, np.ndarray]:
         """Each answer token's hidden state, its index (-1 for the end), and where answers reach."""
-        packed = Packed([example.ids[:-1] for example in examples], self.network.device)
+        packed = self.network.pack([example.ids[:-1] for example in examples])
         hidden = self.network.hidden(packed.ids, packed.positions, packed.attend)
         pairs = zip(packed.nodes, examples, strict=True)
         nodes = np.concatenate([row[e.first_scored - 1 : len(e.ids) - 1] for row, e in pairs])

@@ -107,6 +107,7 @@ def finetune(
         "best_weights_digest": tensors_digest(best),
         "final_weights_digest": final_digest,
         "device": hardware.name,
+        "kernels": sorted(network.kernels),
         "processes": int(os.environ.get("WORLD_SIZE", 1)),
         "versions": {
             "python": platform.python_version(),

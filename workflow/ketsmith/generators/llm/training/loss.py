@@ -10,7 +10,6 @@ from torch import Tensor
 from ketsmith.generators.llm.encoding.example import Example
 from ketsmith.generators.llm.network.head import ChunkedHead
 from ketsmith.generators.llm.network.network import Network
-from ketsmith.generators.llm.network.packing import Packed
 
 
 class _HeadLoss(torch.autograd.Function):
@@ -75,7 +74,7 @@ class NextTokenLoss:
 
 def summed_loss(network: Network, examples: Sequence[Example]) -> Tensor:
     """The cross-entropy of the examples' scored tokens, added up."""
-    packed = Packed([example.ids[:-1] for example in examples], network.device)
+    packed = network.pack([example.ids[:-1] for example in examples])
     hidden = network.hidden(packed.ids, packed.positions, packed.attend)
     nodes = np.concatenate(
         [
