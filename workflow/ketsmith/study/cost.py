@@ -4,7 +4,7 @@ import numpy as np
 from tabulate import tabulate
 
 from ketsmith.jobs.job import Job
-from ketsmith.study.speeds import Speeds
+from ketsmith.study.speeds import Speeds, hours_on_an_h100
 
 MODEL_LOAD_HOURS = 0.05
 GPU_STAGES = ("train", "sample", "probe", "anatomy")
@@ -12,6 +12,8 @@ GPU_STAGES = ("train", "sample", "probe", "anatomy")
 # of rank, kept once and four times more in a checkpoint; and compressed text.
 BASE_MODEL_MB, ADAPTER_MB_PER_RANK, RECORD_MB, SAMPLE_MB = 16_000, 5 * 10.5, 3e-4, 1.5e-4
 CAVEATS = """\
+- on an H100: the speeds that ketsmith's own benchmark measured there, for the thesis's recipe
+  on a model of Llama-3-8B's shape with random weights, and without evaluation.
 - disk: base models of 8B parameters, each with one checkpoint for every run.
 Read published times as an upper bound: the thesis sampled one target at a time, and
 smaller models and ketsmith's recipes need far less. They give way to the times of
@@ -63,17 +65,20 @@ def describe_cost(jobs: list[Job]) -> str:
     totals: dict[str, np.ndarray] = {}
     for job in to_run:
         hours = MODEL_LOAD_HOURS if job.stage in GPU_STAGES and job.machine.device == "cuda" else 0
+        on_h100 = hours
         if job.workload:
+            on_h100 += hours_on_an_h100(job.stage, job.workload)
             working, source = speeds.gpu_hours(job.stage, job.workload)
             sources.add(f"- {job.stage}, {job.workload.model}: {source}.")
             hours += working
+        amounts = np.array([1, hours, on_h100, megabytes(job) / 1000])
         # Put in last, so that the stages stand in the order in which they end.
-        totals[job.stage] = totals.pop(job.stage, 0) + np.array([1, hours, megabytes(job) / 1000])
+        totals[job.stage] = totals.pop(job.stage, 0) + amounts
     totals["total"] = np.sum(list(totals.values()), axis=0)
     rows = [[stage, int(count), *rest] for stage, (count, *rest) in totals.items()]
     parts = [
         f"The study has {len(to_run)} jobs to run.",
-        tabulate(rows, ["stage", "jobs", "GPU-hours", "disk, GB"], floatfmt=",.1f"),
+        tabulate(rows, ["stage", "jobs", "GPU-hours", "on an H100", "disk, GB"], floatfmt=",.1f"),
         describe_retraining(jobs),
         "\n".join(["The estimate rests on:", *sorted(sources), CAVEATS]),
     ]

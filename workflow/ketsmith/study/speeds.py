@@ -16,6 +16,11 @@ from ketsmith.study.catalog import TRAINING_SHARE
 THESIS_RECORDS = {2: 25_000, 3: 71_760, 4: 100_682}  # the first is our reading; it is not stated
 THESIS_GPUS = {2: 1, 3: 1, 4: 2}
 THESIS_EPOCHS, THESIS_SAMPLES = 10, 50
+# By qubits, the seconds for a record in training and for a sample: docs/performance.md's table.
+ON_AN_H100 = {
+    "train": {2: 1.50 / 64, 3: 1.06 / 32, 4: 0.77 / 16},
+    "sample": {2: 1.32 / 50, 3: 1.86 / 50, 4: 2.64 / 50},
+}
 
 
 class Speed(NamedTuple):
@@ -39,6 +44,18 @@ def _published(stage: str) -> list[Speed]:
         seconds = 86_400 * published_value("table 3.6", qubits=qubits) * THESIS_GPUS[qubits]
         speeds.append(Speed(seconds / (TRAINING_SHARE * records * THESIS_EPOCHS), qubits, source))
     return speeds
+
+
+def _hours(speeds: list[Speed], workload: Workload) -> tuple[float, str]:
+    """With what they rest on. Time goes with the length of a sample, and so with the qubits."""
+    closest = min(speeds, key=lambda speed: abs(speed.qubits - workload.qubits))
+    seconds = median(speed.seconds for speed in speeds if speed.qubits == closest.qubits)
+    longer = _sample_length(workload.qubits) / _sample_length(closest.qubits)
+    return workload.units * seconds * longer / 3600, closest.source
+
+
+def hours_on_an_h100(stage: str, workload: Workload) -> float:
+    return _hours([Speed(seconds, n, "") for n, seconds in ON_AN_H100[stage].items()], workload)[0]
 
 
 def _seconds_per_unit(job: Job) -> float:
@@ -68,9 +85,4 @@ class Speeds:
         self.measured = {**checked, **finished}
 
     def gpu_hours(self, stage: str, workload: Workload) -> tuple[float, str]:
-        """With what they rest on. Time goes with the length of a sample, and so with the qubits."""
-        speeds = self.measured.get((stage, workload.model)) or _published(stage)
-        closest = min(speeds, key=lambda speed: abs(speed.qubits - workload.qubits))
-        seconds = median(speed.seconds for speed in speeds if speed.qubits == closest.qubits)
-        longer = _sample_length(workload.qubits) / _sample_length(closest.qubits)
-        return workload.units * seconds * longer / 3600, closest.source
+        return _hours(self.measured.get((stage, workload.model)) or _published(stage), workload)
