@@ -10,7 +10,7 @@ run: install ## the laptop study; ARGS goes to Snakemake
 test: install ## ARGS='-m "not workflow"' leaves out the slow tests
 	$(BIN)/pytest --numprocesses 2 --ignore tests/workflow/test_rehearsal.py $(ARGS)
 
-rehearse: install ## a cut-down thesis study on a Slurm of its own; takes root
+rehearse: install ## a cut-down thesis study on a Slurm of its own and a stand-in workstation; takes root
 	KETSMITH_REQUIRE_SLURM=1 $(BIN)/pytest tests/workflow/test_rehearsal.py
 
 bench: install ## CASES picks some; see docs/performance.md

@@ -1,10 +1,14 @@
-"""`make rehearse`: the thesis study, cut down, on a Slurm that gets in its way."""
+"""`make rehearse`: the thesis study, cut down, on a Slurm that gets in its way, and on a
+workstation."""
+
+import shutil
 
 import yaml
 from support.models import write_llama
 from support.project import REPOSITORY, Project, wait_for
 from support.slurm import PROFILE, running_cluster
 from support.vocabularies import write_code_llama_tokenizer
+from support.workstation import Workstation
 
 MINUTES_ALLOWED = 1.99
 LONG = "oracle-llama-3-8b-random-2q-40-qasm-r4-seed0"
@@ -68,3 +72,29 @@ def test_a_cut_down_thesis_goes_from_the_check_to_its_report(tmp_path):
     page = (project.results / "report.html").read_text()
     assert page.count('src="data:image/png') == len(list(project.results.glob("figures/*.png"))) > 8
     assert "nothing to run" in project.call("ketsmith", "plan", *PROFILE)
+
+
+def test_a_cut_down_thesis_reaches_its_report_on_workstations_of_four_cards_and_one(tmp_path):
+    project = Project.create(tmp_path, "thesis")
+    cut_down(project)
+    project.configure(oracle={"epochs": 1}, compute={"device": "cuda"})
+    # More cores than cards, so that only the cards can hold a GPU job back.
+    command = ("snakemake", "--cores", 6, "--config", "study=thesis")
+    for cards in (4, 1):
+        with Workstation(cards).adopt(project) as workstation:
+            project.call(*command)
+            uses = workstation.uses()
+            assert "nothing to run" in project.ketsmith("plan")
+        assert {use.stage for use in uses} == {"train", "sample", "probe", "anatomy"}
+        assert not workstation.clashes(uses)
+        assert (len({use.card for use in uses}) > 2) == (cards == 4)
+        (fidelity,) = project.results.glob("runs/fidelity-*-4q-*")
+        assert project.manifest(fidelity.name)["training"]["processes"] == min(cards, 2)
+        assert 'src="data:image/png' in (project.results / "report.html").read_text()
+        # The next machine does all the cards' work anew, and keeps the data.
+        for stage in ("models", "samples"):
+            shutil.rmtree(project.folder / "results/checkpoints" / stage)
+        for job in project.jobs():
+            if job.id in {use.job for use in uses}:
+                for output in job.outputs.values():
+                    (project.folder / output).unlink()

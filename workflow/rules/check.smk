@@ -38,7 +38,7 @@ rule check_model:
     retries: 0
     conda:
         "../../envs/llm.yaml"
-    threads: site.threads
+    threads: lambda w: site.threads
     resources:
         **site.gpu(mem_mb=32000, hours=0.5, gpus=lambda w: site.gpus(TRIALS[w.trial][0])),
     params:

@@ -83,7 +83,7 @@ rule train_model:
     retries: 3
     conda:
         "../../envs/llm.yaml"
-    threads: site.threads
+    threads: lambda w: site.threads
     resources:
         **site.gpu(mem_mb=32000, hours=96, gpus=lambda w: site.gpus(study.models[w.model])),
     params:
@@ -139,7 +139,7 @@ rule sample_model:
     retries: 3
     conda:
         "../../envs/llm.yaml"
-    threads: site.threads
+    threads: lambda w: site.threads
     resources:
         **site.gpu(mem_mb=32000, hours=4),
     params:
@@ -164,7 +164,7 @@ rule probe_base_model:
         "<study>/logs/probe/{base}.log",
     conda:
         "../../envs/llm.yaml"
-    threads: site.threads
+    threads: lambda w: site.threads
     resources:
         **site.gpu(mem_mb=32000, hours=0.5),
     params:
@@ -188,7 +188,7 @@ rule record_anatomy:
         model=one_of(map(model_name, study.showcase)),
     conda:
         "../../envs/llm.yaml"
-    threads: site.threads
+    threads: lambda w: site.threads
     resources:
         **site.gpu(mem_mb=32000, hours=0.5),
     params:

@@ -17,9 +17,11 @@ import snakemake.workflow
 from pydantic_core import to_jsonable_python
 from snakemake.dag import DAG
 from snakemake.jobs import Reason
+from snakemake.logging import logger
 from snakemake_interface_common.exceptions import WorkflowError
 
 from ketsmith.errors import KetsmithError
+from ketsmith.jobs.cards import Card, Claim, visible_cards
 from ketsmith.jobs.code_hash import code_versions
 from ketsmith.jobs.job import PLAN_COPY_VARIABLE, PLAN_VARIABLE, Code, Job, write_plan
 from ketsmith.jobs.machine import Machine
@@ -69,7 +71,25 @@ def _log_of(job: Any) -> list[str]:
     return list(job.log)
 
 
-def _describe(job: Any, planned_at: float) -> Job:
+def cards_to_share(workflow: Any) -> tuple[Card, ...]:
+    """This machine's, if the jobs run on it. Snakemake knows that only as it builds the DAG."""
+    here = workflow.is_main_process and workflow.executor_plugin and workflow.local_exec
+    return visible_cards() if here and not workflow.dryrun else ()
+
+
+def _limit_gpu_jobs(workflow: Any, cards: tuple[Card, ...]) -> None:
+    """So that no job holds cores while it waits for a card. No job then asks for more, either."""
+    given = workflow.global_resources.get("gpu").value
+    workflow.register_resource("gpu", len(cards) if given is None else min(given, len(cards)))
+    if len({card.kind for card in cards}) > 1:
+        listing = ", ".join(f"{card.label} ({card.kind})" for card in cards)
+        logger.warning(
+            f"The GPUs differ: {listing}. A job takes any of them, and results repeat only on one "
+            "kind; name those of one kind in CUDA_VISIBLE_DEVICES."
+        )
+
+
+def _describe(job: Any, planned_at: float, cards: tuple[Card, ...]) -> Job:
     (log,), study = job.log, job.rule.pathvars.get("study")
     prefix, found, name = log.partition(f"{study}/logs/")
     if not found:
@@ -78,6 +98,7 @@ def _describe(job: Any, planned_at: float) -> Job:
     code = {key: params.pop(key) for key in list(params) if isinstance(params[key], Code)}
     machine, workload = params.pop("machine", Machine()), params.pop("workload", None)
     limits = ("mem_mb", "runtime") if job.resources.get("runtime") else ()
+    gpus = job.resources.get("gpu")
     return Job(
         results=prefix + study,
         id=name.rpartition(".")[0],
@@ -94,6 +115,7 @@ def _describe(job: Any, planned_at: float) -> Job:
         machine=machine,
         workload=workload,
         resources={key: job.resources.get(key) for key in limits},
+        claim=Claim(gpus, cards) if cards and gpus is not None else None,
         planned_at=planned_at,
     )
 
@@ -111,11 +133,14 @@ class ReceiptDAG(DAG):
         self.planned_at, self.digests = time.time(), Digests()
         self.ours: dict[Any, Job] = {}
         self.receipts: dict[Any, Receipt] = {}
+        self.cards = cards_to_share(self.workflow)
+        if self.cards:
+            _limit_gpu_jobs(self.workflow, self.cards)
 
     def judge_new_jobs(self) -> None:
         new = [job for job in self.jobs if job.rule.shellcmd == RUN_STAGE and job not in self.ours]
         for job in new:
-            self.ours[job] = _describe(job, self.planned_at)
+            self.ours[job] = _describe(job, self.planned_at, self.cards)
             stored = read_receipt(self.ours[job], self.digests)
             self.receipts[job] = ReceiptDAG.upgrade(self.ours[job], stored)
         made = {

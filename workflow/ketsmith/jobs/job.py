@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from ketsmith.files import read_json, write_json
+from ketsmith.jobs.cards import Claim
 from ketsmith.jobs.machine import Machine
 
 PLAN_VARIABLE = "KETSMITH_PLAN"  # the file from which jobs read themselves
@@ -52,6 +53,7 @@ class Job:
     machine: Machine
     workload: Workload | None = None
     resources: dict[str, int] = field(default_factory=dict)  # empty for a job on the login node
+    claim: Claim | None = None  # of a GPU job, where no scheduler hands it its cards
     why: str | None = None  # why it is to run, if it is
     replaces: bool = False  # whether it is to make a finished result anew
     planned_at: float = 0  # tells one run of Snakemake from another

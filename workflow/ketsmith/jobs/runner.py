@@ -13,6 +13,7 @@ from pathlib import Path
 from ketsmith.errors import KetsmithError
 from ketsmith.jobs import slurm
 from ketsmith.jobs.calling import call
+from ketsmith.jobs.cards import Claim, join_cards, take_cards
 from ketsmith.jobs.code_hash import code_versions
 from ketsmith.jobs.interruption import Interrupted, OutOfTime
 from ketsmith.jobs.job import PLAN_VARIABLE, Job, read_plan
@@ -54,6 +55,18 @@ def limit_process(machine: Machine) -> None:
     os.environ.setdefault("PYTORCH_ALLOC_CONF", "expandable_segments:True")  # batches vary in size
     if not machine.online:
         os.environ["HF_HUB_OFFLINE"] = "1"
+
+
+def on_own_cards(job: Job, claim: Claim) -> Job:
+    """The job once it holds its cards, with no more processes than cards."""
+    wanted = job.machine.processes
+    if "RANK" in os.environ:
+        join_cards(claim)
+    else:
+        take_cards(claim)
+        if 0 < claim.count < wanted:
+            log.info(f"has {claim.count} of the {wanted} GPUs it asks for; the global batch stays.")
+    return replace(job, machine=replace(job.machine, processes=min(wanted, claim.count or wanted)))
 
 
 def require_as_planned(job: Job) -> None:
@@ -105,11 +118,13 @@ def run(job: Job) -> None:
 
 def main(log_file: str) -> int:
     job = next(job for job in read_plan(Path(os.environ[PLAN_VARIABLE])) if job.log == log_file)
+    start_logging(job)
+    if job.claim:
+        job = on_own_cards(job, job.claim)
     limit_process(job.machine)
     if (processes := job.machine.processes) > 1 and "RANK" not in os.environ:
         worker = [f"--nproc-per-node={processes}", "--no-python", sys.executable, "-P", *sys.argv]
         os.execv(sys.executable, [sys.executable, *TORCHRUN, *worker])
-    start_logging(job)
     try:
         run(job)
     except (KetsmithError, Interrupted) as error:

@@ -17,13 +17,16 @@ class Resources:
     compute: Compute
     site: Site
     cores: int | None  # of this machine, if jobs share it
+    cards: Callable[[], int] = lambda: 0  # likewise; not known until the Snakefile has been read
 
     @property
     def threads(self) -> int:
-        """On one machine, two jobs of half the cores get more done than one job of all."""
-        return min(
-            self.compute.threads, max(1, self.cores // 2) if self.cores else self.compute.threads
-        )
+        """On one machine, two jobs of half the cores get more done than one job of all. With
+        several cards, each gets a share of the cores, and one share is left for the CPU's jobs."""
+        if not self.cores:
+            return self.compute.threads
+        shares = 2 if self.compute.device == "cpu" else max(2, self.cards() + 1)
+        return min(self.compute.threads, max(1, self.cores // shares))
 
     def gpus(self, cell: Cell) -> int:
         return for_qubits(self.compute.gpus, cell.qubits)
@@ -58,7 +61,10 @@ class Resources:
         card = self.site.gpu_type
         cards: dict[str, Any] = {"gpu": gpus, "gpu_model": card}
         if card and not re.fullmatch(r"[\w.]+", card):  # all that the plugin takes as a model
-            cards = {"slurm_extra": lambda w: f"--gpus-per-node={shlex.quote(card)}:{gpus(w)}"}
+            cards = {
+                "slurm_extra": lambda w: f"--gpus-per-node={shlex.quote(card)}:{gpus(w)}",
+                "gpu": lambda w: gpus(w) if self.cards() else None,
+            }
         return resources | {
             **cards,
             "nodes": 1,

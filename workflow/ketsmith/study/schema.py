@@ -394,13 +394,13 @@ class Compute(Section):
     """Where and how fast jobs run. Only `shards` makes anything stale."""
 
     device: Annotated[Literal["cuda", "cpu", "auto"], Word] = "cuda"
-    """With `cuda`, a GPU job that finds no GPU fails. `auto` falls back to the CPU."""
+    """With `cuda`, a GPU job that finds no GPU fails. `auto` then takes the CPU, and says so."""
     gpus: ByQubits[Count] = default({2: 1, 4: 2})
-    """GPUs for one training job, or processes on a CPU."""
+    """GPUs for one training job, or processes on a CPU. A machine with fewer gives what it has."""
     gpu_memory_gb: Positive = 80
     """The most memory to use on a card. Batches are split to fit; the global batch stays."""
     threads: Count = 8
-    """CPU threads for a model's job; never more than half of `--cores`."""
+    """CPU threads for a model's job; at most half of `--cores`, and less with several cards."""
     shards: Count = 5
     """The most sampling jobs for one run and target set."""
     checkpoint_minutes: Positive = 15

@@ -13,7 +13,7 @@ from ketsmith.errors import KetsmithError
 from ketsmith.files import digest, read_json, write_json
 from ketsmith.generators.llm.settings import Source
 from ketsmith.jobs.code_hash import PACKAGE
-from ketsmith.jobs.dag import judge_by_receipts
+from ketsmith.jobs.dag import cards_to_share, judge_by_receipts
 from ketsmith.jobs.job import Job
 from ketsmith.jobs.slurm_executor import use_for_slurm
 from ketsmith.study.catalog import Catalog
@@ -106,4 +106,5 @@ def start(workflow: Any, config: Mapping[str, Any]) -> tuple[Catalog, Resources]
         cores = workflow.resource_settings.cores
     else:
         catalog = _thaw(Path(os.environ[variable]))
-    return catalog, Resources(catalog.config.compute, catalog.config.site, cores)
+    compute, site = catalog.config.compute, catalog.config.site
+    return catalog, Resources(compute, site, cores, lambda: len(cards_to_share(workflow)))

@@ -8,14 +8,17 @@ from typing import Any
 import torch
 
 from ketsmith.errors import KetsmithError
-from ketsmith.generators.llm.network.cuda import start_card, too_few_cards
+from ketsmith.generators.llm.network.cuda import driver_cuda_version, start_card, too_few_cards
 from ketsmith.jobs.machine import Machine
+from ketsmith.progress import log
 
 DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16}
 GIB = 2**30
 # The CUDA context, fragmentation, one chunk of logits and the optimiser's state.
 GPU_RESERVE = 3 * GIB
 GPU_USABLE_SHARE = 0.9
+# What a job holds outside torch's allocator by the time that it plans: its context, and NCCL.
+GPU_OWN_OVERHEAD = GIB
 CPU_WORKING_MEMORY = 2 * GIB
 
 
@@ -38,8 +41,24 @@ class Hardware:
         """The bytes that are left beside the weights, for activations or a cache."""
         if self.device.type != "cuda":
             return CPU_WORKING_MEMORY
+        return gpu_working_memory(model, self._planned_bytes())
+
+    def _planned_bytes(self) -> float:
+        """Batches follow from this, and rounding from them. So it is the whole card for as long
+        as other programs, such as a desktop, fit in the share that no plan uses."""
         card = torch.cuda.get_device_properties(self.device).total_memory
-        return gpu_working_memory(model, min(card, self.memory_gb * GIB))
+        whole = min(card, self.memory_gb * GIB)
+        free, _ = torch.cuda.mem_get_info(self.device)
+        ours = free + torch.cuda.memory_reserved(self.device) + GPU_OWN_OVERHEAD
+        if GPU_USABLE_SHARE * whole <= ours:
+            return whole
+        # As an error, since a job's other processes print nothing less.
+        log.error(
+            f"other programs hold {(card - ours) / GIB:.0f} GB of the GPU, so this job plans for "
+            f"{ours // GIB} GB and not {whole / GIB:.0f}. Its results may differ by rounding; "
+            f"compute.gpu_memory_gb: {ours // GIB} gives the same plan on a free card."
+        )
+        return ours // GIB * GIB
 
 
 def gpu_working_memory(model: torch.nn.Module, card_bytes: float) -> int:
@@ -58,8 +77,14 @@ def choose_hardware(machine: Machine, precision: str) -> Hardware:
     wanted = int(os.environ.get("LOCAL_WORLD_SIZE", 1))
     dtype = DTYPES[precision]
     found = torch.cuda.device_count() if torch.cuda.is_available() else 0
-    if machine.device == "cuda" and found < wanted:
-        raise too_few_cards(wanted, found)
-    if machine.device == "cpu" or found < wanted:
+    if machine.device == "cpu":
         return Hardware(torch.device("cpu"), dtype)
+    if machine.device == "auto" and not found:
+        if driver_cuda_version():
+            log.warning(f"falls back to the CPU, because {too_few_cards(wanted, found)}")
+        else:
+            log.info("runs on the CPU, since this machine has no NVIDIA driver.")
+        return Hardware(torch.device("cpu"), dtype)
+    if found < wanted:
+        raise too_few_cards(wanted, found)
     return Hardware(start_card(index, dtype), dtype, machine.gpu_memory_gb)
