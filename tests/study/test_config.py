@@ -94,6 +94,18 @@ def test_the_conda_environments_pin_what_the_pip_list_pins():
         assert set(environment["dependencies"][-1]["pip"]) <= pinned
 
 
+def test_both_container_recipes_describe_one_image():
+    docker = dict(re.findall(r"^(\w+) (.+)", (REPOSITORY / "envs/Dockerfile").read_text(), re.M))
+    apptainer = (REPOSITORY / "envs/apptainer.def").read_text()
+    copied = docker["COPY"].split()[:-1]
+    assert all((REPOSITORY / path).is_file() for path in copied)
+    assert re.findall(rf"^ +(\S+) {docker['WORKDIR']}/", apptainer, re.M) == copied
+    assert f"From: {docker['FROM']}\n" in apptainer
+    assert (
+        apptainer.partition("%post")[2].split() == f"cd {docker['WORKDIR']} {docker['RUN']}".split()
+    )
+
+
 def edited_thesis(folder, added, name="thesis.yaml"):
     (folder / name).write_text((CONFIG / "thesis.yaml").read_text() + added, encoding="utf-8")
     return load_study({"study": "thesis"}, folder)

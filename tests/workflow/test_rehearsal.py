@@ -1,7 +1,9 @@
 """`make rehearse`: the thesis study, cut down, on a Slurm that gets in its way, and on a
 workstation."""
 
+import os
 import shutil
+import sys
 
 import yaml
 from support.models import write_llama
@@ -10,8 +12,18 @@ from support.slurm import PROFILE, running_cluster
 from support.vocabularies import write_code_llama_tokenizer
 from support.workstation import Workstation
 
+from ketsmith.checks.findings import read_findings
+
 MINUTES_ALLOWED = 1.99
 LONG = "oracle-llama-3-8b-random-2q-40-qasm-r4-seed0"
+# A stand-in. Like a container, it has a `python` of its own, and none of the host's commands.
+APPTAINER = """#!/bin/sh
+[ "$1" = --version ] && exec echo apptainer version 1.4.5
+echo "$@" >> apptainer.calls
+while [ "$1" != ketsmith.sif ]; do shift; done
+shift
+PATH=$PWD/ketsmith.sif exec "$@"
+"""
 
 
 def cut_down(project):
@@ -74,27 +86,49 @@ def test_a_cut_down_thesis_goes_from_the_check_to_its_report(tmp_path):
     assert "nothing to run" in project.call("ketsmith", "plan", *PROFILE)
 
 
+def run_on_a_workstation(project, cards, *arguments):
+    with Workstation(cards).adopt(project) as workstation:
+        # More cores than cards, so that only the cards can hold a GPU job back.
+        project.call("snakemake", *arguments, "--cores", 6, "--config", "study=thesis")
+        uses = workstation.uses()
+    assert {use.stage for use in uses} == {"train", "sample", "probe", "anatomy"}
+    assert not workstation.clashes(uses)
+    assert (len({use.card for use in uses}) > 2) == (cards == 4)
+    (fidelity,) = project.results.glob("runs/fidelity-*-4q-*")
+    assert project.manifest(fidelity.name)["training"]["processes"] == min(cards, 2)
+    page = project.results / "report.html"
+    assert 'src="data:image/png' in page.read_text()
+    assert page.stat().st_mtime > max(use.end for use in uses)
+    assert "nothing to run" in project.ketsmith("plan")
+
+
 def test_a_cut_down_thesis_reaches_its_report_on_workstations_of_four_cards_and_one(tmp_path):
     project = Project.create(tmp_path, "thesis")
     cut_down(project)
     project.configure(oracle={"epochs": 1}, compute={"device": "cuda"})
-    # More cores than cards, so that only the cards can hold a GPU job back.
-    command = ("snakemake", "--cores", 6, "--config", "study=thesis")
-    for cards in (4, 1):
-        with Workstation(cards).adopt(project) as workstation:
-            project.call(*command)
-            uses = workstation.uses()
-            assert "nothing to run" in project.ketsmith("plan")
-        assert {use.stage for use in uses} == {"train", "sample", "probe", "anatomy"}
-        assert not workstation.clashes(uses)
-        assert (len({use.card for use in uses}) > 2) == (cards == 4)
-        (fidelity,) = project.results.glob("runs/fidelity-*-4q-*")
-        assert project.manifest(fidelity.name)["training"]["processes"] == min(cards, 2)
-        assert 'src="data:image/png' in (project.results / "report.html").read_text()
-        # The next machine does all the cards' work anew, and keeps the data.
-        for stage in ("models", "samples"):
-            shutil.rmtree(project.folder / "results/checkpoints" / stage)
-        for job in project.jobs():
-            if job.id in {use.job for use in uses}:
-                for output in job.outputs.values():
-                    (project.folder / output).unlink()
+    run_on_a_workstation(project, 4)
+    # The second machine keeps the data, and does the cards' work and all below it anew.
+    gpu_rules = ("train_model", "sample_model", "probe_base_model", "record_anatomy")
+    run_on_a_workstation(project, 1, "--forcerun", *gpu_rules)
+
+
+def test_a_job_in_a_container_knows_its_time_limit_and_comes_back(tmp_path):
+    project = Project.create(tmp_path)
+    arguments = ("check_cpu", "--sdm", "apptainer", "--config", "study=smoke")
+    assert "There is no ketsmith.sif" in project.call("snakemake", *arguments, "-n", succeed=False)
+    scripts = {
+        "bin/apptainer": APPTAINER,
+        "ketsmith.sif/python": f'#!/bin/sh\nexec "{sys.executable}" "$@"\n',
+        "ketsmith.sif/bash": f'#!/bin/sh\nexec "{shutil.which("bash")}" "$@"\n',
+    }
+    for name, text in scripts.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(text)
+        (tmp_path / name).chmod(0o755)
+    project.env["PATH"] = f"{tmp_path / 'bin'}:{os.environ['PATH']}"
+    with running_cluster() as cluster:
+        cluster.adopt(project).call("snakemake", *arguments, *PROFILE, "--apptainer-args=--nv")
+    calls = (tmp_path / "apptainer.calls").read_text().splitlines()
+    assert ["--nv" in call for call in calls] == [True, True]
+    findings = read_findings(project.results / "check/cpu")
+    assert all(findings[step].passed for step in ("time limit", "requeueing", "circuits"))

@@ -9,7 +9,7 @@ from ketsmith.study.catalog import one_of
 from ketsmith.study.cells import learns_from_oracle, learns_from_simulator
 from ketsmith.study.cells import size_of, targets_name, wording_of
 from ketsmith.study.names import encoding_name, model_name, run_name
-from ketsmith.study.start import start
+from ketsmith.study.start import container_image, start
 from ketsmith.study.values import size_in, size_text
 
 # `study` turns a wildcard into typed settings, and `site` a rule's needs into resources.
@@ -21,6 +21,9 @@ pathvars:
 
 
 report: "captions/workflow.rst"
+
+
+container: container_image(workflow)
 
 
 include: "paths.smk"

@@ -45,6 +45,8 @@ def check_time_limit(findings: Findings, longest_hours: float) -> None:
     if slurm.deadline() is None:
         problem = "squeue does not tell a job how long it has, so jobs cannot stop in time; "
         findings.note("time limit", False, problem + "have squeue on the nodes' PATH.")
+    elif not partition:  # in a container
+        findings.note("time limit", True, "the job knows its own, but cannot see the partition's")
     elif seconds is not None and round(60 * longest_hours) > seconds // 60:
         problem = f"'{partition}' allows {seconds / 3600:g} hours, and jobs ask for "
         advice = "lower time_limit_hours in profiles/slurm/site.yaml."

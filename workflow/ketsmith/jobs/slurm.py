@@ -10,6 +10,7 @@ from pathlib import Path
 MARGIN_SECONDS = 15 * 60
 MAX_MARGIN_SHARE = 0.25
 NOTES = Path(".snakemake/ketsmith/slurm")
+DEADLINE_VARIABLE = "KETSMITH_DEADLINE"  # for a job in a container, which has no squeue
 
 
 def ask_slurm(*command: str) -> str | None:
@@ -38,6 +39,8 @@ def seconds_in(duration: str | None) -> int | None:
 
 def deadline() -> float | None:
     """When to stop, in epoch seconds, going by the time that Slurm really granted."""
+    if told := os.environ.get(DEADLINE_VARIABLE):
+        return float(told)
     job = own_job()
     left = seconds_in(job and ask_slurm("squeue", "--noheader", f"--jobs={job}", "--format=%L"))
     if left is None:

@@ -12,6 +12,7 @@ from snakemake.logging import logger
 from ketsmith.errors import KetsmithError
 from ketsmith.files import digest, read_json, write_json
 from ketsmith.generators.llm.settings import Source
+from ketsmith.jobs import slurm
 from ketsmith.jobs.code_hash import PACKAGE
 from ketsmith.jobs.dag import cards_to_share, judge_by_receipts
 from ketsmith.jobs.job import Job
@@ -27,6 +28,8 @@ from ketsmith.study.schema import Cell, Study
 
 # A workflow may use several studies as modules. Every process meets them in the same order.
 _STUDY_VARIABLES = (f"KETSMITH_STUDY_{number}" for number in count())
+
+IMAGE = "ketsmith.sif"
 
 # glibc gives large blocks back at once, and a training step then spends a third of its time on
 # page faults.
@@ -85,6 +88,18 @@ def _before_start(jobs: list[Job], dry_run: bool) -> None:
             sys.exit(f"Base model error: {error}")
 
 
+def _deployed_by(workflow: Any) -> set[str]:
+    return {way.name for way in workflow.deployment_settings.deployment_method}
+
+
+def container_image(workflow: Any) -> str | None:
+    if "APPTAINER" not in _deployed_by(workflow):
+        return None
+    if not Path(IMAGE).exists():
+        sys.exit(f"There is no {IMAGE} here; run: apptainer build {IMAGE} envs/apptainer.def")
+    return IMAGE
+
+
 def start(workflow: Any, config: Mapping[str, Any]) -> tuple[Catalog, Resources]:
     """A job on a cluster node reads the Snakefile again. It gets the study as it was frozen."""
     variable, cores = next(_STUDY_VARIABLES), None
@@ -93,11 +108,11 @@ def start(workflow: Any, config: Mapping[str, Any]) -> tuple[Catalog, Resources]
             catalog = _load(config)
         except KetsmithError as error:
             sys.exit(f"Config error: {error}")
-        conda = any(way.name == "CONDA" for way in workflow.deployment_settings.deployment_method)
+        deployed = _deployed_by(workflow) & {"CONDA", "APPTAINER"}
         os.environ |= {**KEEP_FREED_MEMORY, **os.environ}
         os.environ |= {
             variable: str(_freeze(catalog)),
-            "KETSMITH_PYTHON": "python" if conda else sys.executable,
+            "KETSMITH_PYTHON": "python" if deployed else sys.executable,
             "KETSMITH_LAUNCHER": str(PACKAGE / "jobs" / "launch.py"),
             "KETSMITH_MAIN_SLURM_JOB": os.environ.get("SLURM_JOB_ID", ""),
         }
@@ -106,5 +121,7 @@ def start(workflow: Any, config: Mapping[str, Any]) -> tuple[Catalog, Resources]
         cores = workflow.resource_settings.cores
     else:
         catalog = _thaw(Path(os.environ[variable]))
+        if container_image(workflow):
+            os.environ[slurm.DEADLINE_VARIABLE] = str(slurm.deadline() or "")
     compute, site = catalog.config.compute, catalog.config.site
     return catalog, Resources(compute, site, cores, lambda: len(cards_to_share(workflow)))
