@@ -10,6 +10,7 @@ from ketsmith.jobs.code_hash import PACKAGE, modules_behind
 ORDER = [
     {"errors", "files", "parquet", "progress", "seeds"},
     {"jobs", "quantum"},
+    {"states", "replies"},
     {"data", "synthesis"},
     {"generators", "applications"},
     {"evaluation"},

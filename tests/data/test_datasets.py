@@ -19,7 +19,7 @@ from ketsmith.errors import KetsmithError
 from ketsmith.parquet import read_table, states_of, write_table
 from ketsmith.quantum.overlaps import SAME_STATE, are_among, nearest
 from ketsmith.quantum.render import render
-from ketsmith.quantum.states import haar_states, normalised
+from ketsmith.quantum.vectors import haar_states, normalised
 
 
 @pytest.fixture(scope="module")

@@ -22,7 +22,7 @@ from ketsmith.generators.baselines import exhaustive, prefix, product, random_ci
 from ketsmith.generators.stepwise.policy import Policy
 from ketsmith.quantum.native import in_gate_set
 from ketsmith.quantum.render import render
-from ketsmith.quantum.states import haar_states
+from ketsmith.quantum.vectors import haar_states
 
 LINE = [(0, 1), (1, 2)]
 DEVICE = replace(thesis_family(3, 4), gates=["cz", "rz", "sx"], hadamard_layer=False, coupling=LINE)

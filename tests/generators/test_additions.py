@@ -31,7 +31,7 @@ from ketsmith.parquet import state_columns, states_of, write_table
 from ketsmith.quantum import named_states, overlaps
 from ketsmith.quantum.render import render
 from ketsmith.quantum.simulator import simulate
-from ketsmith.quantum.states import fidelity, haar_states
+from ketsmith.quantum.vectors import fidelity, haar_states
 
 RNG = np.random.default_rng
 

@@ -31,7 +31,7 @@ from ketsmith.generators.llm.training.learner import Learner
 from ketsmith.parquet import read_table, state_columns, states_of, write_table
 from ketsmith.quantum import named_states
 from ketsmith.quantum.paulis import correlations, pauli_expectations
-from ketsmith.quantum.states import fidelity, haar_states
+from ketsmith.quantum.vectors import fidelity, haar_states
 
 RNG = np.random.default_rng
 BELL = named_states.ghz(2) + 0j

@@ -38,7 +38,7 @@ from ketsmith.quantum.gates import ARITY, Gate
 from ketsmith.quantum.named_states import dicke, ghz, named_states
 from ketsmith.quantum.render import render
 from ketsmith.quantum.simulator import simulate
-from ketsmith.quantum.states import fidelity, haar_states
+from ketsmith.quantum.vectors import fidelity, haar_states
 
 RNG = np.random.default_rng
 DEVICE = replace(

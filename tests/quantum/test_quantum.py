@@ -8,7 +8,7 @@ from support.families import ANGLES
 from support.reference import qiskit_state
 
 from ketsmith.data.random_circuits import Family
-from ketsmith.quantum import angles, expressibility, states
+from ketsmith.quantum import angles, expressibility, vectors
 from ketsmith.quantum.gates import ARITY
 from ketsmith.quantum.render import render
 from ketsmith.quantum.simulator import simulate
@@ -44,15 +44,15 @@ def test_angles_are_exact_multiples_of_the_divisor_or_have_one_figure(angle, tex
 
 def test_amplitudes_keep_two_significant_figures_and_lose_their_dust():
     state = np.array([0.70710678 - 1e-17j, -0.0012345 + 0.096j, 0.125 + 1e-16, 0.125 - 1e-16])
-    assert states.round_amplitudes(state).tolist() == [0.71, -0.0012 + 0.096j, 0.12, 0.12]
+    assert vectors.round_amplitudes(state).tolist() == [0.71, -0.0012 + 0.096j, 0.12, 0.12]
 
 
 def test_fixing_the_phase_removes_any_global_phase():
     rng = np.random.default_rng(1)
-    original = states.haar_states(50, 3, rng)
+    original = vectors.haar_states(50, 3, rng)
     original[::2, :3] = 0
     turned = original * np.exp(1j * rng.uniform(0, 7, (50, 1)))
-    np.testing.assert_allclose(states.fix_phase(turned), states.fix_phase(original), atol=1e-12)
+    np.testing.assert_allclose(vectors.fix_phase(turned), vectors.fix_phase(original), atol=1e-12)
 
 
 @pytest.mark.parametrize("qubits", [1, 2, 4])
@@ -67,7 +67,7 @@ def test_divergence_equals_scipys_with_integrated_bin_masses(qubits):
 
 
 def test_haar_states_are_fully_expressive_and_one_state_is_not():
-    overlaps = abs(states.haar_states(50_000, 3, np.random.default_rng(0))[:, 0]) ** 2
+    overlaps = abs(vectors.haar_states(50_000, 3, np.random.default_rng(0))[:, 0]) ** 2
     assert expressibility.divergence(expressibility.histogram(overlaps, 75), 3) < 0.002
     idle = expressibility.divergence(expressibility.histogram(np.ones(9), 75), 10)
     assert idle == pytest.approx(1023 * math.log(75))

@@ -13,7 +13,7 @@ from ketsmith.errors import KetsmithError
 from ketsmith.generators import outside
 from ketsmith.generators.settings import Draws
 from ketsmith.parquet import state_columns, write_table
-from ketsmith.quantum.states import haar_states
+from ketsmith.quantum.vectors import haar_states
 
 STATES, OTHERS = haar_states(6, 2, np.random.default_rng(0)).reshape(2, 3, 4)
 FILE = "theirs/own-2q.parquet"

@@ -44,7 +44,7 @@ from ketsmith.generators.stepwise.lessons import Lessons, lesson_stream
 from ketsmith.generators.stepwise.policy import WEIGHTS_FILE, Policy
 from ketsmith.jobs.calling import load
 from ketsmith.quantum.render import render
-from ketsmith.quantum.states import fidelity, haar_states, round_amplitudes
+from ketsmith.quantum.vectors import fidelity, haar_states, round_amplitudes
 
 RNG = np.random.default_rng
 TOLERANCE = 1e-4  # of the largest number in a list

@@ -10,8 +10,8 @@ from qiskit.transpiler.passes import HLSConfig
 
 import ketsmith
 from ketsmith.errors import KetsmithError
-from ketsmith.quantum.state_checks import checked_state
-from ketsmith.quantum.state_kinds import as_dense
+from ketsmith.states.checked import checked_state
+from ketsmith.states.kinds import as_dense
 
 HEAVY_HEX = CouplingMap.from_heavy_hex(3)
 STATE = random_statevector(16, seed=3).data

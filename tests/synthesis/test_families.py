@@ -10,8 +10,8 @@ from qiskit.circuit.library import UniformSuperpositionGate
 from qiskit.quantum_info import Statevector
 from qiskit.transpiler import CouplingMap
 
-from ketsmith.quantum.state_kinds import Dicke, SparseState, Uniform, as_dense, as_sparse
-from ketsmith.quantum.states import haar_states, normalised
+from ketsmith.quantum.vectors import haar_states, normalised
+from ketsmith.states.kinds import Dicke, SparseState, Uniform, as_dense, as_sparse
 from ketsmith.synthesis.checks.families import overlap
 from ketsmith.synthesis.methods import dicke, uniform
 from ketsmith.synthesis.operations import cnot_depth, cnots, infidelity, to_circuit

@@ -10,7 +10,7 @@ from qiskit import QuantumCircuit, transpile
 from qiskit.quantum_info import Operator, Statevector
 
 from ketsmith.errors import KetsmithError
-from ketsmith.quantum.state_kinds import SparseState, as_dense, as_sparse
+from ketsmith.states.kinds import SparseState, as_dense, as_sparse
 from ketsmith.synthesis.checks import sparse_rows
 from ketsmith.synthesis.checks.sparse import overlap
 from ketsmith.synthesis.methods import compression, merging

@@ -9,7 +9,7 @@ from qiskit.circuit.random import random_clifford_circuit
 from qiskit.quantum_info import Clifford, Statevector, random_clifford, random_statevector
 from qiskit.synthesis import synth_clifford_greedy
 
-from ketsmith.quantum.state_kinds import SparseState, Stabilisers, as_dense, as_sparse
+from ketsmith.states.kinds import SparseState, Stabilisers, as_dense, as_sparse
 from ketsmith.synthesis.checks.stabiliser import amplitude, overlap
 from ketsmith.synthesis.methods.stabiliser import circuits, groups, lower_bound
 from ketsmith.synthesis.operations import cnot_depth, cnots, infidelity, to_circuit

@@ -71,7 +71,7 @@ def prepare(
 ) -> None:
     """Print a short, verified circuit that prepares STATE. Qubit 0 is the rightmost bit."""
     from ketsmith.commands import prepare as command
-    from ketsmith.quantum.state_checks import checked_state
+    from ketsmith.states.checked import checked_state
     from ketsmith.synthesis.preparation import synthesise
     from ketsmith.synthesis.readable.basis import read_basis
 

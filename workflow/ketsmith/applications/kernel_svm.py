@@ -17,8 +17,8 @@ from ketsmith.applications.classifier import (
     is_count,
     is_positive,
 )
-from ketsmith.quantum.parametric import MAX_QUBITS
-from ketsmith.quantum.states import normalised
+from ketsmith.applications.parametric import MAX_QUBITS
+from ketsmith.quantum.vectors import normalised
 from ketsmith.synthesis.preparation import prepare
 
 AMPLITUDES_AT_ONCE = 2**23

@@ -5,9 +5,9 @@ from numpy.typing import ArrayLike
 from qiskit import QiskitError, QuantumCircuit
 from qiskit.quantum_info import Operator, SparsePauliOp
 
+from ketsmith.applications.parametric import Program
+from ketsmith.applications.unrolling import pauli_sum
 from ketsmith.errors import KetsmithError
-from ketsmith.quantum.parametric import Program
-from ketsmith.quantum.unrolling import pauli_sum
 
 AMPLITUDES_AT_ONCE = 2**20
 

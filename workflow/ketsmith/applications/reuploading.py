@@ -10,7 +10,7 @@ from scipy.optimize import minimize
 from sklearn.utils import check_random_state
 
 from ketsmith.applications.classifier import QuantumClassifier, is_count
-from ketsmith.quantum.parametric import Program
+from ketsmith.applications.parametric import Program
 
 
 def label_states(classes: int) -> np.ndarray:

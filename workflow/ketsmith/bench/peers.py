@@ -12,7 +12,8 @@ from qiskit.quantum_info import PauliList
 from qiskit.synthesis import synth_circuit_from_stabilizers
 
 from ketsmith.errors import KetsmithError
-from ketsmith.quantum.state_kinds import (
+from ketsmith.quantum.vectors import normalised
+from ketsmith.states.kinds import (
     Dicke,
     Stabilisers,
     State,
@@ -21,7 +22,6 @@ from ketsmith.quantum.state_kinds import (
     as_sparse,
     qubits_of,
 )
-from ketsmith.quantum.states import normalised
 
 # Beyond these, one state takes a peer minutes.
 DENSE_QUBITS, ROLLOUT_QUBITS, MERGED_TERMS = 14, 25, 1000

@@ -12,7 +12,7 @@ from ketsmith.bench.measure import Row, row, timed
 from ketsmith.bench.peers import Peer, library, low_rank, state_preparation
 from ketsmith.data.pool import draw_pool, interleave
 from ketsmith.parquet import states_of
-from ketsmith.quantum.states import haar_states, normalised
+from ketsmith.quantum.vectors import haar_states, normalised
 from ketsmith.seeds import stream
 from ketsmith.synthesis.preparation import synthesise
 

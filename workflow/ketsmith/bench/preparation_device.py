@@ -15,8 +15,8 @@ from qiskit_aer.noise import NoiseModel
 from ketsmith.bench.measure import Row, row, timed
 from ketsmith.bench.preparation_kinds import counted
 from ketsmith.bench.sample_states import SEED, sample_state
-from ketsmith.quantum.state_checks import checked_state
-from ketsmith.quantum.state_kinds import as_dense
+from ketsmith.states.checked import checked_state
+from ketsmith.states.kinds import as_dense
 
 STATES = [("digit:0", 1), ("digit:0", 0.99), ("heisenberg:6", 1), ("w:7", 1)]
 

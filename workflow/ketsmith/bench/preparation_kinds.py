@@ -11,8 +11,8 @@ from ketsmith.bench import peers
 from ketsmith.bench.measure import Row, row, timed
 from ketsmith.bench.sample_states import sample_state
 from ketsmith.errors import KetsmithError
-from ketsmith.quantum.state_checks import checked_state
-from ketsmith.quantum.state_kinds import State
+from ketsmith.states.checked import checked_state
+from ketsmith.states.kinds import State
 from ketsmith.synthesis.preparation import synthesise
 from ketsmith.synthesis.verification import overlap
 

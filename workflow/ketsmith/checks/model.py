@@ -29,7 +29,7 @@ from ketsmith.jobs.interruption import OutOfTime
 from ketsmith.jobs.machine import Machine, is_leader
 from ketsmith.jobs.store import CHECKPOINT_FILE, record_finished
 from ketsmith.parquet import read_table, states_of
-from ketsmith.quantum.states import round_amplitudes
+from ketsmith.quantum.vectors import round_amplitudes
 
 TIMED_STEPS = 4
 MEMORY_ADVICE = "If the card ran out of memory, lower compute.gpu_memory_gb."

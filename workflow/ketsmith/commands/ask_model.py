@@ -14,10 +14,10 @@ from ketsmith.generators.llm.base.folder import WEIGHTS, is_folder
 from ketsmith.generators.llm.trained import Trained
 from ketsmith.jobs.machine import Machine
 from ketsmith.quantum.render import render
-from ketsmith.quantum.state_kinds import State, as_dense, qubits_of
-from ketsmith.quantum.state_limits import MAX_DENSE_QUBITS, require_few_qubits
-from ketsmith.quantum.states import qubit_count, round_amplitudes
+from ketsmith.quantum.vectors import qubit_count, round_amplitudes
 from ketsmith.seeds import stream
+from ketsmith.states.kinds import State, as_dense, qubits_of
+from ketsmith.states.limits import MAX_DENSE_QUBITS, require_few_qubits
 from ketsmith.synthesis.ansatz import as_ansatz, fit_layouts, random_gates
 from ketsmith.synthesis.operations import Operations
 from ketsmith.synthesis.readable.naming import named_circuit

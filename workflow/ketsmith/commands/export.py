@@ -29,7 +29,7 @@ from ketsmith.generators.llm.trained import Trained
 from ketsmith.jobs.machine import Machine
 from ketsmith.jobs.store import RECORD_FILE, weights_folder
 from ketsmith.quantum.named_states import ghz
-from ketsmith.quantum.states import round_amplitudes
+from ketsmith.quantum.vectors import round_amplitudes
 
 BASE_FOLDER = "base"  # holds a base model that has no public name, or that needs more rows
 _TEMPLATES = Environment(

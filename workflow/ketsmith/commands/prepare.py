@@ -8,11 +8,11 @@ from pathlib import Path
 
 from ketsmith.errors import KetsmithError
 from ketsmith.files import atomic
-from ketsmith.quantum.state_files import SUFFIXES, decoded, read_state_file
-from ketsmith.quantum.state_kinds import State
-from ketsmith.quantum.state_limits import MAX_CHARACTERS, too_large
-from ketsmith.quantum.state_tables import state_in_text
-from ketsmith.quantum.state_text import read_state
+from ketsmith.states.files import SUFFIXES, decoded, read_state_file
+from ketsmith.states.kinds import State
+from ketsmith.states.limits import MAX_CHARACTERS, too_large
+from ketsmith.states.tables import state_in_text
+from ketsmith.states.text import read_state
 from ketsmith.synthesis.formats import as_text, with_phase_as_gate
 from ketsmith.synthesis.verification import Preparation
 

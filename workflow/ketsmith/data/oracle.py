@@ -11,7 +11,7 @@ import numpy as np
 
 from ketsmith.quantum.angles import pi_text
 from ketsmith.quantum.gates import Circuit, Gate
-from ketsmith.quantum.states import qubit_count
+from ketsmith.quantum.vectors import qubit_count
 
 STEPS_PER_PI = 16
 NEGLIGIBLE = 0.03  # an amplitude this small is as good as 0, and its phase is noise

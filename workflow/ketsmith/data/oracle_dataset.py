@@ -14,7 +14,7 @@ from ketsmith.quantum.native import in_gate_set
 from ketsmith.quantum.overlaps import are_among
 from ketsmith.quantum.render import render
 from ketsmith.quantum.simulator import simulate
-from ketsmith.quantum.states import fidelity, qubit_count
+from ketsmith.quantum.vectors import fidelity, qubit_count
 
 
 def with_oracle_circuits(records: pa.Table, gates: Sequence[str] | None = None) -> pa.Table:

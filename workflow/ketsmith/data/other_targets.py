@@ -4,7 +4,7 @@ from pathlib import Path
 
 from ketsmith.data.target_file import write_targets
 from ketsmith.quantum.named_states import named_states
-from ketsmith.quantum.states import haar_states
+from ketsmith.quantum.vectors import haar_states
 from ketsmith.seeds import stream
 
 

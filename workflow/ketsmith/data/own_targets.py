@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from ketsmith.data.target_file import write_targets
-from ketsmith.quantum.state_files import read_states_file
+from ketsmith.states.files import read_states_file
 
 
 def run(

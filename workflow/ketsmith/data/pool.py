@@ -15,7 +15,7 @@ from ketsmith.progress import Progress, log
 from ketsmith.quantum.gates import Circuit
 from ketsmith.quantum.render import render
 from ketsmith.quantum.simulator import simulate
-from ketsmith.quantum.states import fix_phase, round_amplitudes
+from ketsmith.quantum.vectors import fix_phase, round_amplitudes
 from ketsmith.seeds import stream
 
 DRAWS_PER_BATCH = 2000

@@ -7,7 +7,7 @@ import numpy as np
 
 from ketsmith.quantum.definitions import without_definitions
 from ketsmith.quantum.paulis import angles_of, correlations, turned_axes
-from ketsmith.quantum.states import fix_phase, normalised, qubit_count, round_amplitudes
+from ketsmith.quantum.vectors import fix_phase, normalised, qubit_count, round_amplitudes
 
 SIZE_STEPS, PHASE_STEPS = 20, 20  # the compact prompt shows multiples of 1/20 and of pi/20
 CORRELATION_STEPS = 5  # the Pauli prompt shows multiples of 1/5

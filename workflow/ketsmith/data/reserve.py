@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from ketsmith.parquet import read_table, states_of
 from ketsmith.quantum.named_states import named_states
-from ketsmith.quantum.states import qubit_count
+from ketsmith.quantum.vectors import qubit_count
 
 
 def reserved_states(pool: Path) -> np.ndarray:

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from ketsmith.data.prompts import question
 from ketsmith.parquet import read_table, state_columns, states_of, write_table
-from ketsmith.quantum.states import round_amplitudes
+from ketsmith.quantum.vectors import round_amplitudes
 
 VALUE_PREFIX = "value_"  # of a column that the user gave, such as a field strength
 

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from ketsmith.data.target_file import with_prompts
 from ketsmith.errors import KetsmithError
 from ketsmith.parquet import read_table, state_columns, states_of, write_table
-from ketsmith.quantum.states import fix_phase, normalised, round_amplitudes
+from ketsmith.quantum.vectors import fix_phase, normalised, round_amplitudes
 
 
 def _phase_free(states: np.ndarray) -> list[bytes]:

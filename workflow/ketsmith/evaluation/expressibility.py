@@ -10,7 +10,7 @@ from ketsmith.files import write_json
 from ketsmith.parquet import read_table, states_of
 from ketsmith.quantum.expressibility import divergence, histogram
 from ketsmith.quantum.simulator import simulate
-from ketsmith.quantum.states import fidelity, haar_states, qubit_count
+from ketsmith.quantum.vectors import fidelity, haar_states, qubit_count
 from ketsmith.seeds import stream
 
 BIN_COUNTS = (10, 20, 35, 50, 75, 100, 150, 200)

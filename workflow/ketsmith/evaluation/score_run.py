@@ -15,7 +15,7 @@ from ketsmith.files import read_json
 from ketsmith.parquet import read_table, state_columns, states_of, write_parts
 from ketsmith.progress import Progress
 from ketsmith.quantum.overlaps import SAME_STATE, nearest
-from ketsmith.quantum.states import qubit_count
+from ketsmith.quantum.vectors import qubit_count
 
 SAMPLES_PER_BATCH = 2500
 

@@ -8,7 +8,7 @@ import pyarrow as pa
 from ketsmith.data.target_file import exact_states
 from ketsmith.parquet import write_table
 from ketsmith.progress import Progress
-from ketsmith.quantum.states import qubit_count
+from ketsmith.quantum.vectors import qubit_count
 from ketsmith.synthesis.methods.qiskits import by_qiskit
 from ketsmith.synthesis.operations import to_circuit
 from ketsmith.synthesis.preparation import synthesise

@@ -17,7 +17,7 @@ import pyarrow.compute as pc
 from ketsmith.errors import Damaged, KetsmithError
 from ketsmith.files import digest
 from ketsmith.parquet import read_table, state_columns, states_of, write_table
-from ketsmith.quantum.states import fidelity, normalised
+from ketsmith.quantum.vectors import fidelity, normalised
 
 STATE_COLUMNS = ["state_re", "state_im"]
 SAMPLE_COLUMNS = ["target_id", "repeat", "sample", "text", "seconds"]

@@ -1,1 +1,1 @@
-"""Gates, circuits, states and their text."""
+"""Quantum mechanics: gates, state vectors, Pauli operators and a simulator."""

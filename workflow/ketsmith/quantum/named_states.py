@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ketsmith.quantum.states import normalised
+from ketsmith.quantum.vectors import normalised
 
 
 def _bits(qubits: int) -> np.ndarray:

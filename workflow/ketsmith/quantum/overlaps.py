@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ketsmith.quantum.states import fidelity, haar_states, normalised, qubit_count
+from ketsmith.quantum.vectors import fidelity, haar_states, normalised, qubit_count
 
 SAME_STATE = 1 - 1e-6  # above this fidelity, two states are one up to global phase
 OVERLAPS_AT_ONCE = 2**22

@@ -6,7 +6,7 @@ A Pauli string's index has one base-4 digit for each qubit, qubit 0 lowest: I, X
 import numpy as np
 
 from ketsmith.quantum.simulator import PAULI
-from ketsmith.quantum.states import qubit_count
+from ketsmith.quantum.vectors import qubit_count
 
 LETTERS = np.array([np.eye(2), PAULI["x"], PAULI["y"], PAULI["z"]])
 

@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 
 from ketsmith.files import Json
 from ketsmith.parquet import read_table, states_of
-from ketsmith.quantum.states import qubit_count
+from ketsmith.quantum.vectors import qubit_count
 
 CANDIDATES = 2000
 

@@ -9,7 +9,7 @@ from ketsmith.data.random_circuits import Family
 from ketsmith.generators.llm.settings import Wording
 from ketsmith.generators.registry import generator_named
 from ketsmith.quantum.named_states import named_states
-from ketsmith.quantum.state_files import read_states_file
+from ketsmith.states.files import read_states_file
 from ketsmith.study.schema import TUNABLE, Cell, Circuits, Study
 from ketsmith.study.tuning import study_settings
 from ketsmith.study.values import for_qubits

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ketsmith.quantum.simulator import PAULI
-from ketsmith.quantum.states import haar_states, qubit_count
+from ketsmith.quantum.vectors import haar_states, qubit_count
 from ketsmith.synthesis.cuts import across
 from ketsmith.synthesis.operations import CZ_DIAGONAL, HADAMARD, Operation, Operations, controlled_z
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ketsmith.quantum.states import qubit_count
+from ketsmith.quantum.vectors import qubit_count
 
 
 class Bonds(NamedTuple):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ketsmith.quantum.state_kinds import Dicke, SparseState, Stabilisers, State, as_dense, qubits_of
+from ketsmith.states.kinds import Dicke, SparseState, Stabilisers, State, as_dense, qubits_of
 from ketsmith.synthesis.cuts import crossings_needed, linked_groups, links, lower_bound
 from ketsmith.synthesis.methods import stabiliser
 from ketsmith.synthesis.recognition.stabiliser import nearby_stabilisers

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ketsmith.quantum.bit_sets import members
-from ketsmith.quantum.states import haar_states, qubit_count
+from ketsmith.quantum.vectors import haar_states, qubit_count
 from ketsmith.synthesis.coupling import components
 from ketsmith.synthesis.operations import Operation, applied, from_zero
 

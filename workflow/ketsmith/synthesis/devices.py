@@ -11,7 +11,7 @@ from qiskit.providers import BackendV2
 from qiskit.transpiler import CouplingMap, Target
 
 from ketsmith.errors import KetsmithError
-from ketsmith.quantum.state_kinds import SparseState, Stabilisers, State, qubits_of
+from ketsmith.states.kinds import SparseState, Stabilisers, State, qubits_of
 from ketsmith.synthesis.coupling import Edge, Edges, as_graph, components
 from ketsmith.synthesis.cuts import entangled_groups
 from ketsmith.synthesis.methods import stabiliser

@@ -9,7 +9,7 @@ from qiskit.circuit.library import Isometry, UCRYGate
 from qiskit.synthesis import qs_decomposition
 from scipy.linalg import block_diag, cossin
 
-from ketsmith.quantum.states import haar_states, normalised, qubit_count
+from ketsmith.quantum.vectors import haar_states, normalised, qubit_count
 from ketsmith.synthesis.operations import Operation, Operations, applied, cnots, from_zero, inverse
 from ketsmith.synthesis.transpiling import tried, unrolled
 

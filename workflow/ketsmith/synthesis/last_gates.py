@@ -9,7 +9,7 @@ import numpy as np
 
 from ketsmith.quantum.bit_sets import members
 from ketsmith.quantum.simulator import PAULI
-from ketsmith.quantum.states import qubit_count
+from ketsmith.quantum.vectors import qubit_count
 from ketsmith.synthesis.ansatz import fit_layouts, random_gates
 from ketsmith.synthesis.coupling import Edges
 from ketsmith.synthesis.cuts import UNENTANGLED, across, all_cuts, from_random_axes, rank

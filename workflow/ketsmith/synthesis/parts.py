@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ketsmith.quantum.state_kinds import SparseState
+from ketsmith.states.kinds import SparseState
 from ketsmith.synthesis.coupling import joined_up, within
 from ketsmith.synthesis.cuts import entangled_groups, factor
 from ketsmith.synthesis.operations import cnots, moved

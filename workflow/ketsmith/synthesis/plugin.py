@@ -42,7 +42,7 @@ def _starts_from_zero(options: dict[str, Any]) -> bool:
 
 def _device_edges(device: Any, physical: Any, state: Any, shallow: bool) -> "Edges | None":
     """Pairs that Qiskit's layout can then find on the device, so that it need add no SWAP."""
-    from ketsmith.quantum.state_checks import checked_state
+    from ketsmith.states.checked import checked_state
     from ketsmith.synthesis.coupling import components
     from ketsmith.synthesis.devices import edges_among, link_errors, placement
 

@@ -11,9 +11,9 @@ from qiskit.transpiler import Target
 from threadpoolctl import threadpool_limits
 
 from ketsmith.errors import KetsmithError
-from ketsmith.quantum.state_checks import checked_state
-from ketsmith.quantum.state_kinds import State, as_dense, qubits_of
-from ketsmith.quantum.state_limits import MAX_TERMS
+from ketsmith.states.checked import checked_state
+from ketsmith.states.kinds import State, as_dense, qubits_of
+from ketsmith.states.limits import MAX_TERMS
 from ketsmith.synthesis.bounds import proven_bound
 from ketsmith.synthesis.coupling import components, read_coupling
 from ketsmith.synthesis.devices import device_of, link_errors, off_device, on_device, placement

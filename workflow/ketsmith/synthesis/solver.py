@@ -6,7 +6,7 @@ from types import ModuleType
 
 import numpy as np
 
-from ketsmith.quantum.state_kinds import (
+from ketsmith.states.kinds import (
     Dicke,
     SparseState,
     Stabilisers,
@@ -15,7 +15,7 @@ from ketsmith.quantum.state_kinds import (
     as_dense,
     as_sparse,
 )
-from ketsmith.quantum.state_limits import MAX_TERMS
+from ketsmith.states.limits import MAX_TERMS
 from ketsmith.synthesis.coupling import joined_up
 from ketsmith.synthesis.cuts import linked_groups, links
 from ketsmith.synthesis.methods import (

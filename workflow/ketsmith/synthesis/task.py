@@ -13,7 +13,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from ketsmith.quantum.state_kinds import State, qubits_of
+from ketsmith.states.kinds import State, qubits_of
 from ketsmith.synthesis.coupling import Edges, all_pairs
 from ketsmith.synthesis.operations import Operations
 

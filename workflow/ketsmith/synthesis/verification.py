@@ -8,7 +8,7 @@ from qiskit.circuit.equivalence_library import SessionEquivalenceLibrary
 from qiskit.transpiler import PassManager
 from qiskit.transpiler.passes import BasisTranslator, Optimize1qGatesDecomposition
 
-from ketsmith.quantum.state_kinds import SparseState, Stabilisers, State, as_dense
+from ketsmith.states.kinds import SparseState, Stabilisers, State, as_dense
 from ketsmith.synthesis.checks import dense, families, sparse, stabiliser
 from ketsmith.synthesis.task import ANY_STATE_UP_TO
 

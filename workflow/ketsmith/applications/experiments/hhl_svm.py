@@ -11,7 +11,7 @@ from ketsmith.applications.experiments.classifying import classify
 from ketsmith.applications.experiments.record import Record
 from ketsmith.applications.experiments.settings import HhlSplits
 from ketsmith.applications.hhl_svm import HHLSVC
-from ketsmith.quantum.states import fidelity, normalised
+from ketsmith.quantum.vectors import fidelity, normalised
 
 
 def run(settings: HhlSplits, output: Path) -> None:

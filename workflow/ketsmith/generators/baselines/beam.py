@@ -16,7 +16,7 @@ from ketsmith.generators.per_target import Propose
 from ketsmith.quantum.gates import Circuit
 from ketsmith.quantum.render import render
 from ketsmith.quantum.simulator import GateTable, simulate
-from ketsmith.quantum.states import fidelity, haar_states
+from ketsmith.quantum.vectors import fidelity, haar_states
 
 # A state is known again by its fidelity and its overlap with a random state, on a grid that has so
 # many steps for each unit of sqrt(2^n). A grid this coarse drops many states that are merely alike,

@@ -12,7 +12,7 @@ from ketsmith.quantum.gates import Circuit
 from ketsmith.quantum.overlaps import SAME_STATE
 from ketsmith.quantum.render import render
 from ketsmith.quantum.simulator import GateTable, simulate
-from ketsmith.quantum.states import fidelity, fix_phase
+from ketsmith.quantum.vectors import fidelity, fix_phase
 
 MAX_AMPLITUDES = 2**25
 

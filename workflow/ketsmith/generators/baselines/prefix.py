@@ -7,7 +7,7 @@ from ketsmith.data.target_file import Target
 from ketsmith.generators.per_target import Propose
 from ketsmith.quantum.render import render
 from ketsmith.quantum.simulator import trajectories
-from ketsmith.quantum.states import fidelity
+from ketsmith.quantum.vectors import fidelity
 
 
 def proposer(language: str, family: Family) -> Propose:

@@ -7,7 +7,7 @@ from ketsmith.data.target_file import Target
 from ketsmith.generators.baselines.rotations import as_rotations
 from ketsmith.generators.per_target import Propose
 from ketsmith.quantum.render import render
-from ketsmith.quantum.states import haar_states
+from ketsmith.quantum.vectors import haar_states
 from ketsmith.synthesis.methods.qiskits import by_qiskit
 from ketsmith.synthesis.operations import infidelity
 

@@ -14,7 +14,7 @@ from ketsmith.generators.llm.encoding.codec import Codec
 from ketsmith.generators.llm.encoding.manifest import Encoding
 from ketsmith.generators.llm.settings import Wording
 from ketsmith.parquet import read_table, states_of, write_table
-from ketsmith.quantum.states import qubit_count
+from ketsmith.quantum.vectors import qubit_count
 from ketsmith.seeds import stream
 
 CANDIDATES = 500  # the pool's first records, which every dataset of this size or more has

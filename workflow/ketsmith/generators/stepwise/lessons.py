@@ -6,7 +6,7 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy, normalize
 
 from ketsmith.generators.stepwise.policy import Policy, closest_steps
-from ketsmith.quantum.states import haar_states
+from ketsmith.quantum.vectors import haar_states
 from ketsmith.seeds import stream
 
 # Stricter than sameness: states that a prompt's two figures could not tell apart are dropped too.

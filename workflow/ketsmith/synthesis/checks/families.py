@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from qiskit import QuantumCircuit
 
-from ketsmith.quantum.state_kinds import Dicke, Uniform
+from ketsmith.states.kinds import Dicke, Uniform
 from ketsmith.synthesis.checks.matrix_product import Chain
 
 IDENTITY = np.eye(2)

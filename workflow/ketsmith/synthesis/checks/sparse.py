@@ -12,7 +12,7 @@ import numpy as np
 from qiskit import QuantumCircuit
 
 from ketsmith.errors import KetsmithError
-from ketsmith.quantum.state_kinds import SparseState
+from ketsmith.states.kinds import SparseState
 from ketsmith.synthesis.checks.sparse_gates import dense_start, gates_of, without_swaps
 from ketsmith.synthesis.checks.sparse_rows import Rows, as_words
 

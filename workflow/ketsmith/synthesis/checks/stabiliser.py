@@ -14,7 +14,7 @@ from qiskit import QuantumCircuit
 from qiskit.exceptions import QiskitError
 from qiskit.quantum_info import Clifford
 
-from ketsmith.quantum.state_kinds import Stabilisers
+from ketsmith.states.kinds import Stabilisers
 
 GATES = {"h": np.array([[1, 1], [1, -1]]) / np.sqrt(2), "s": np.diag([1, 1j])}
 CLIFFORD_WITHIN = 1e-9

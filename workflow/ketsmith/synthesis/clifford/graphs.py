@@ -11,7 +11,7 @@ import numpy as np
 import rustworkx
 
 from ketsmith.quantum.bit_sets import packed
-from ketsmith.quantum.state_kinds import Stabilisers
+from ketsmith.states.kinds import Stabilisers
 from ketsmith.synthesis.clifford.binary import echelon, solved
 from ketsmith.synthesis.clifford.moves import Move, Moves, X, Y, Z
 from ketsmith.synthesis.coupling import as_graph

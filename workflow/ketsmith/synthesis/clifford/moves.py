@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ketsmith.quantum.bit_sets import packed, unpacked
-from ketsmith.quantum.state_kinds import Stabilisers
+from ketsmith.states.kinds import Stabilisers
 from ketsmith.synthesis.clifford.binary import solved
 from ketsmith.synthesis.operations import HADAMARD, NOT, Operation, Operations
 

@@ -10,7 +10,7 @@ from math import comb
 
 import numpy as np
 
-from ketsmith.quantum.state_kinds import Dicke
+from ketsmith.states.kinds import Dicke
 from ketsmith.synthesis.operations import NOT, Operation, Operations, inverse
 from ketsmith.synthesis.real_gates import angle_of, fork, margolus, multiplexed, ry
 

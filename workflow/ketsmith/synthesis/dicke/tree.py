@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ketsmith.quantum.state_kinds import Dicke
+from ketsmith.states.kinds import Dicke
 from ketsmith.synthesis.dicke.counters import adder, leaf, merged, weights_of, width_of
 from ketsmith.synthesis.operations import Operations, cnot_depth, cnots, inverse, moved
 from ketsmith.synthesis.task import Aim

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ketsmith.quantum.state_kinds import SparseState
+from ketsmith.states.kinds import SparseState
 from ketsmith.synthesis.cuts import rank
 from ketsmith.synthesis.isometries import isometry
 from ketsmith.synthesis.operations import Operations, moved

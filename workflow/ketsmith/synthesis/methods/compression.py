@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from ketsmith.quantum.bit_sets import packed
-from ketsmith.quantum.state_kinds import SparseState
+from ketsmith.states.kinds import SparseState
 from ketsmith.synthesis.coupling import Edges, components, within
 from ketsmith.synthesis.operations import moved
 from ketsmith.synthesis.sparse.detours import Detours

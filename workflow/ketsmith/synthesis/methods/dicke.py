@@ -10,7 +10,7 @@ from math import comb
 
 import numpy as np
 
-from ketsmith.quantum.state_kinds import Dicke
+from ketsmith.states.kinds import Dicke
 from ketsmith.synthesis.dicke.tree import counter_tree
 from ketsmith.synthesis.operations import HADAMARD, NOT, Operation, Operations, moved
 from ketsmith.synthesis.real_gates import angle_of, fork, margolus, ry

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from ketsmith.quantum.state_kinds import SparseState
+from ketsmith.states.kinds import SparseState
 from ketsmith.synthesis.sparse.planning import Breadth, searched
 from ketsmith.synthesis.sparse.terms import DUST, above_dust, by_worth, columns_of, cut_to
 from ketsmith.synthesis.task import Candidate, Task

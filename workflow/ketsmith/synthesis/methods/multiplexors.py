@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ketsmith.quantum.states import qubit_count
+from ketsmith.quantum.vectors import qubit_count
 from ketsmith.synthesis.operations import HADAMARD, Operation, Operations, inverse
 from ketsmith.synthesis.task import ANY_STATE_UP_TO, Candidate, Task
 

@@ -6,7 +6,7 @@ import numpy as np
 from qiskit import QuantumCircuit
 from qiskit.circuit.library import StatePreparation
 
-from ketsmith.quantum.states import qubit_count
+from ketsmith.quantum.vectors import qubit_count
 from ketsmith.synthesis.cuts import across
 from ketsmith.synthesis.operations import Operations, cnots, infidelity
 from ketsmith.synthesis.task import ANY_STATE_UP_TO, Candidate, Task

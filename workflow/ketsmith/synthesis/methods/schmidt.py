@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ketsmith.quantum.states import normalised, qubit_count
+from ketsmith.quantum.vectors import normalised, qubit_count
 from ketsmith.synthesis.isometries import isometry, seconds_for
 from ketsmith.synthesis.operations import Operation, Operations, from_zero, moved
 from ketsmith.synthesis.shortlist import shortest_exact

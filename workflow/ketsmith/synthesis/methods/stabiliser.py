@@ -10,7 +10,7 @@ from itertools import zip_longest
 
 import numpy as np
 
-from ketsmith.quantum.state_kinds import Stabilisers
+from ketsmith.states.kinds import Stabilisers
 from ketsmith.synthesis.clifford.graphs import Graph, components, graph_of
 from ketsmith.synthesis.clifford.moves import Moves, operations, renumbered
 from ketsmith.synthesis.clifford.search import Search

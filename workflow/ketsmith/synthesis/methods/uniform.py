@@ -10,7 +10,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from ketsmith.quantum.state_kinds import Uniform
+from ketsmith.states.kinds import Uniform
 from ketsmith.synthesis.operations import HADAMARD, NOT, Operation, Operations
 from ketsmith.synthesis.real_gates import angle_of, fork, ry
 from ketsmith.synthesis.task import Candidate, Task

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ketsmith.quantum.bit_sets import members
-from ketsmith.quantum.states import qubit_count
+from ketsmith.quantum.vectors import qubit_count
 from ketsmith.synthesis.cuts import real_if_possible
 from ketsmith.synthesis.operations import Operation, Operations
 from ketsmith.synthesis.real_gates import ry

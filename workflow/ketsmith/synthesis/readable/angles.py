@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ketsmith.quantum.states import qubit_count
+from ketsmith.quantum.vectors import qubit_count
 from ketsmith.synthesis.operations import Operations, cnots, infidelity, made_by
 from ketsmith.synthesis.readable.euler import ARBITRARY, as_angles, from_angles, kinds_of
 from ketsmith.synthesis.readable.fitting import Fitter

@@ -4,7 +4,7 @@ from math import comb
 
 import numpy as np
 
-from ketsmith.quantum.state_kinds import Dicke, SparseState, Uniform, qubits_of
+from ketsmith.states.kinds import Dicke, SparseState, Uniform, qubits_of
 
 NEAR = 0.1  # in infidelity
 Member = tuple[Dicke | Uniform, np.ndarray]  # with a mask of the amplitudes that are its terms

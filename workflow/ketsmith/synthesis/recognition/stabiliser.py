@@ -7,7 +7,7 @@ Such a state is even on an affine subspace, and its phases are i to the power of
 import numpy as np
 
 from ketsmith.quantum.bit_sets import unpacked
-from ketsmith.quantum.state_kinds import SparseState, Stabilisers, qubits_of
+from ketsmith.states.kinds import SparseState, Stabilisers, qubits_of
 
 WITHIN = 0.1  # the largest infidelity that counts as near
 QUARTER_TURNS = np.array([1, 1j, -1, -1j])

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ketsmith.quantum.state_kinds import SparseState
-from ketsmith.quantum.state_limits import MAX_TERMS
-from ketsmith.quantum.states import normalised, qubit_count
+from ketsmith.quantum.vectors import normalised, qubit_count
+from ketsmith.states.kinds import SparseState
+from ketsmith.states.limits import MAX_TERMS
 
 DUST = 1e-12  # of the weight
 

@@ -7,7 +7,7 @@ lie in different factors exactly if ad = bc, which a few random points for the o
 import numpy as np
 
 from ketsmith.quantum.bit_sets import packed, unpacked
-from ketsmith.quantum.state_kinds import SparseState
+from ketsmith.states.kinds import SparseState
 from ketsmith.synthesis.sparse.terms import above_dust, cut_to
 
 TOLERANCE = 1e-12  # the infidelity that the product of the factors may have

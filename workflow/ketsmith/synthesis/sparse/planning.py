@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ketsmith.quantum.state_kinds import SparseState
+from ketsmith.states.kinds import SparseState
 from ketsmith.synthesis.operations import Operations, cnot_depth
 from ketsmith.synthesis.sparse.detours import Detours
 from ketsmith.synthesis.sparse.merge_gates import carry_out

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ketsmith.quantum.bit_sets import members, relations
-from ketsmith.quantum.state_kinds import SparseState
+from ketsmith.states.kinds import SparseState
 from ketsmith.synthesis.sparse.reflections import X_AXIS, Control, reflection
 from ketsmith.synthesis.sparse.terms import Cnot, Columns, columns_of
 from ketsmith.synthesis.sparse.undoing import Undoing

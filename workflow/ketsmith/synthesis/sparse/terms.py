@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ketsmith.quantum.bit_sets import packed, unpacked
-from ketsmith.quantum.state_kinds import SparseState
+from ketsmith.states.kinds import SparseState
 
 DUST = 1e-11  # terms that weigh less than this in all are taken for rounding errors
 

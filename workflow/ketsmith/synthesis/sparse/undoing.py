@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from ketsmith.quantum.bit_sets import unpacked
-from ketsmith.quantum.state_kinds import SparseState
+from ketsmith.states.kinds import SparseState
 from ketsmith.synthesis.operations import NOT, Operation, Operations, inverse
 from ketsmith.synthesis.sparse.terms import Cnot
 

@@ -22,7 +22,7 @@ from ketsmith.generators.llm.encoding.tree_tokens import taught_answers, tree_to
 from ketsmith.generators.llm.settings import Wording
 from ketsmith.parquet import read_table, states_of, write_table
 from ketsmith.progress import Progress
-from ketsmith.quantum.states import qubit_count
+from ketsmith.quantum.vectors import qubit_count
 
 RECORDS_PER_BATCH = 2000
 # A model may write a tenth more than the dataset's longest answer before it is cut off.

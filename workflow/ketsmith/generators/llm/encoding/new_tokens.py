@@ -12,7 +12,7 @@ from ketsmith.parquet import states_of
 from ketsmith.quantum.angles import radians
 from ketsmith.quantum.definitions import without_definitions
 from ketsmith.quantum.render import header
-from ketsmith.quantum.states import qubit_count
+from ketsmith.quantum.vectors import qubit_count
 
 _ANGLE = re.compile(r"(?<=\()-?(?:[\d.]+\*)?(?:pi|[\d.]+)(?:/\d+)?(?=\) |, )")
 

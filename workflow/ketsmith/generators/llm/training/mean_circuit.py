@@ -13,7 +13,7 @@ from torch import Tensor
 from ketsmith.quantum.gates import Gate
 from ketsmith.quantum.paulis import pauli_expectations
 from ketsmith.quantum.simulator import GateTable
-from ketsmith.quantum.states import haar_states
+from ketsmith.quantum.vectors import haar_states
 
 
 def _signed_permutation(gate: Gate, qubits: int) -> tuple[np.ndarray, np.ndarray]:

@@ -7,9 +7,9 @@ from itertools import product
 import numpy as np
 
 from ketsmith.errors import KetsmithError
-from ketsmith.quantum.state_kinds import Dicke, Stabilisers, State, Uniform
-from ketsmith.quantum.state_limits import MAX_DICKE_SIZE, require_few_qubits
-from ketsmith.quantum.state_stabilisers import stabilisers_of
+from ketsmith.states.kinds import Dicke, Stabilisers, State, Uniform
+from ketsmith.states.limits import MAX_DICKE_SIZE, require_few_qubits
+from ketsmith.states.stabilisers import stabilisers_of
 
 Supports = Sequence[Sequence[int]]  # the qubits of each check, or of each edge
 MAX_DIGITS = 400  # enough for uniform:M on every qubit

@@ -7,8 +7,8 @@ import numpy as np
 from qiskit import QuantumCircuit
 from qiskit.circuit import ParameterExpression
 
+from ketsmith.applications.unrolling import Angle, Fixed, Rotation, unrolled
 from ketsmith.errors import KetsmithError
-from ketsmith.quantum.unrolling import Angle, Fixed, Rotation, unrolled
 
 MAX_QUBITS = 16
 

@@ -10,8 +10,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from ketsmith.errors import KetsmithError
-from ketsmith.quantum.state_columns import AMPLITUDE, PARTS, UNCLEAR, roles_of
-from ketsmith.quantum.state_rows import Row, counts_up
+from ketsmith.states.columns import AMPLITUDE, PARTS, UNCLEAR, roles_of
+from ketsmith.states.rows import Row, counts_up
 
 ROUNDING = 0.02  # by which the squares of typed amplitudes may miss 1
 ONE_TO_A_LINE = "put all the amplitudes of a state on one line"

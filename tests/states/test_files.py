@@ -8,11 +8,11 @@ import pytest
 from support.project import REPOSITORY
 
 from ketsmith.errors import KetsmithError
-from ketsmith.quantum import state_cells, state_json, state_limits, state_rows
-from ketsmith.quantum.expressions import evaluate
-from ketsmith.quantum.state_checks import checked_state
-from ketsmith.quantum.state_files import read_state_file, read_states_file
-from ketsmith.quantum.state_kinds import as_dense
+from ketsmith.states import cells, from_json, limits, rows
+from ketsmith.states.checked import checked_state
+from ketsmith.states.expressions import evaluate
+from ketsmith.states.files import read_state_file, read_states_file
+from ketsmith.states.kinds import as_dense
 
 BELL, LAST = [0.5**0.5, 0, 0, 0.5**0.5], [0.6, 0, 0, 0.8]
 
@@ -236,16 +236,16 @@ LARGE = {
 @pytest.fixture
 def evaluated(monkeypatch):
     """The cells that took the slow path."""
-    cells = []
-    monkeypatch.setattr(state_cells, "evaluate", lambda text: cells.append(text) or evaluate(text))
-    return cells
+    slow = []
+    monkeypatch.setattr(cells, "evaluate", lambda text: slow.append(text) or evaluate(text))
+    return slow
 
 
 @pytest.mark.parametrize("name", LARGE)
 def test_too_large_a_state_is_refused_before_its_numbers_are_read(
     saved, monkeypatch, evaluated, name
 ):
-    monkeypatch.setattr(state_limits, "MAX_DENSE_QUBITS", 11)
+    monkeypatch.setattr(limits, "MAX_DENSE_QUBITS", 11)
     with pytest.raises(KetsmithError, match=r"the limit is 11|above 11 qubits"):
         read_state_file(saved(LARGE[name], Path(name).suffix))
     assert len(evaluated) < 9
@@ -267,9 +267,9 @@ ENTRIES = [
 @pytest.mark.parametrize("entry", [*ENTRIES, "0.5\n", "0.5,0.5\n"])
 @pytest.mark.parametrize("read", [read_state_file, read_states_file])
 def test_too_long_a_text_is_refused_before_it_is_split(saved, monkeypatch, entry, read):
-    monkeypatch.setattr(state_limits, "MAX_DENSE_QUBITS", 8)
-    state_limits.require_short("# a title\n2 qubits\n" + entry * 2**8)
-    monkeypatch.delattr(state_rows, "plain")
+    monkeypatch.setattr(limits, "MAX_DENSE_QUBITS", 8)
+    limits.require_short("# a title\n2 qubits\n" + entry * 2**8)
+    monkeypatch.delattr(rows, "plain")
     with refused("the text has over 256 "):
         read(saved("# a title\n" + entry * 2**9))
 
@@ -277,9 +277,9 @@ def test_too_long_a_text_is_refused_before_it_is_split(saved, monkeypatch, entry
 @pytest.mark.parametrize("text", [str([1] * 257), str([[1] * 257]), str([[1, 0]] * 600)])
 @pytest.mark.parametrize("read", [read_state_file, read_states_file])
 def test_too_long_json_is_refused_before_it_is_parsed(saved, monkeypatch, text, read):
-    monkeypatch.setattr(state_limits, "MAX_DENSE_QUBITS", 8)
-    monkeypatch.setattr(state_limits, "MAX_NESTS", 500)
-    monkeypatch.delattr(state_json, "json")
+    monkeypatch.setattr(limits, "MAX_DENSE_QUBITS", 8)
+    monkeypatch.setattr(limits, "MAX_NESTS", 500)
+    monkeypatch.delattr(from_json, "json")
     with refused("the limit is 8"):
         read(saved(text, ".json"))
 

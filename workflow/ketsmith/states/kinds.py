@@ -6,7 +6,7 @@ from math import comb
 
 import numpy as np
 
-from ketsmith.quantum.states import normalised, qubit_count
+from ketsmith.quantum.vectors import normalised, qubit_count
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import reduce
 
 from ketsmith.errors import KetsmithError
-from ketsmith.quantum.state_limits import require_few_terms
+from ketsmith.states.limits import require_few_terms
 
 MAX_NESTING = 50
 Kets = dict[str, complex]

@@ -9,19 +9,19 @@ from typing import Any
 import numpy as np
 
 from ketsmith.errors import KetsmithError
-from ketsmith.quantum.state_checks import checked_vector
-from ketsmith.quantum.state_headings import require_a_state_on_each_line
-from ketsmith.quantum.state_json import load_json, state_in_json
-from ketsmith.quantum.state_kinds import State, as_dense
-from ketsmith.quantum.state_limits import (
+from ketsmith.states.checked import checked_vector
+from ketsmith.states.from_json import load_json, state_in_json
+from ketsmith.states.headings import require_a_state_on_each_line
+from ketsmith.states.kinds import State, as_dense
+from ketsmith.states.limits import (
     MAX_CHARACTERS,
     require_few_amplitudes,
     require_few_qubits,
     too_large,
 )
-from ketsmith.quantum.state_rows import state_rows
-from ketsmith.quantum.state_tables import state_in_text
-from ketsmith.quantum.state_text import read_state
+from ketsmith.states.rows import state_rows
+from ketsmith.states.tables import state_in_text
+from ketsmith.states.text import read_state
 
 SUFFIXES = (".npy", ".json", ".csv", ".tsv", ".txt")
 MAX_ARRAY_BYTES = 50_000_000

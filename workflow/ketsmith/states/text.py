@@ -5,13 +5,13 @@ import re
 import numpy as np
 
 from ketsmith.errors import KetsmithError
-from ketsmith.quantum.expressions import NUMBER, evaluate
-from ketsmith.quantum.state_cells import MATRIX, amplitudes, entries, plain
-from ketsmith.quantum.state_kinds import SparseState, State
-from ketsmith.quantum.state_limits import require_few_amplitudes, require_short
-from ketsmith.quantum.state_names import named_state
-from ketsmith.quantum.state_stabilisers import are_stabilisers, typed_stabilisers
-from ketsmith.quantum.state_terms import sparse_state, typed_mapping
+from ketsmith.states.cells import MATRIX, amplitudes, entries, plain
+from ketsmith.states.expressions import NUMBER, evaluate
+from ketsmith.states.kinds import SparseState, State
+from ketsmith.states.limits import require_few_amplitudes, require_short
+from ketsmith.states.names import named_state
+from ketsmith.states.stabilisers import are_stabilisers, typed_stabilisers
+from ketsmith.states.terms import sparse_state, typed_mapping
 
 _WRAPPER = re.compile(
     r"(?:array|statevector|tensor)\s*\(\s*(\[.*\])"

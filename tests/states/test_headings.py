@@ -8,9 +8,9 @@ import pandas as pd
 import pytest
 
 from ketsmith.errors import KetsmithError
-from ketsmith.quantum.state_files import read_state_file, read_states_file
-from ketsmith.quantum.state_kinds import as_dense
-from ketsmith.quantum.state_tables import state_in_text
+from ketsmith.states.files import read_state_file, read_states_file
+from ketsmith.states.kinds import as_dense
+from ketsmith.states.tables import state_in_text
 
 STATE = np.array([0.5 + 0.1j, -0.25j, 0.125, 0.75 - 0.2j])
 COLUMNS = {"re": STATE.real, "im": STATE.imag, "index": np.arange(4), "amplitude": STATE.real}

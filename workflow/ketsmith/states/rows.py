@@ -6,11 +6,11 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from ketsmith.errors import KetsmithError
-from ketsmith.quantum.state_cells import plain
-from ketsmith.quantum.state_limits import require_short_lines
-from ketsmith.quantum.state_names import is_name
-from ketsmith.quantum.state_stabilisers import are_pauli_letters
-from ketsmith.quantum.state_text import read_state
+from ketsmith.states.cells import plain
+from ketsmith.states.limits import require_short_lines
+from ketsmith.states.names import is_name
+from ketsmith.states.stabilisers import are_pauli_letters
+from ketsmith.states.text import read_state
 
 # A spreadsheet's #N/A, #DIV/0! or #### stands for a number, and starts no comment.
 _COMMENT = re.compile(r"#(?!\w+[/!?]|#{2,}[,;\t]).*")

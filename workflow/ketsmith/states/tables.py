@@ -8,8 +8,8 @@ from itertools import takewhile
 import numpy as np
 
 from ketsmith.errors import KetsmithError
-from ketsmith.quantum.state_cells import MATRIX, amplitudes, entries, is_number, joined
-from ketsmith.quantum.state_columns import (
+from ketsmith.states.cells import MATRIX, amplitudes, entries, is_number, joined
+from ketsmith.states.columns import (
     PARTS,
     UNCLEAR,
     Column,
@@ -20,7 +20,7 @@ from ketsmith.quantum.state_columns import (
     terms_in_columns,
     terms_in_rows,
 )
-from ketsmith.quantum.state_headings import (
+from ketsmith.states.headings import (
     header_among,
     is_title,
     names_in,
@@ -28,12 +28,12 @@ from ketsmith.quantum.state_headings import (
     require_no_probabilities,
     require_plain_columns,
 )
-from ketsmith.quantum.state_kinds import SparseState, State
-from ketsmith.quantum.state_limits import require_few_amplitudes, require_short
-from ketsmith.quantum.state_names import is_name
-from ketsmith.quantum.state_rows import MAY_BE_A_HEADER, Row, counts_up, is_index, rows_of
-from ketsmith.quantum.state_stabilisers import are_pauli_letters, are_stabilisers
-from ketsmith.quantum.state_text import PAIRS, read_state
+from ketsmith.states.kinds import SparseState, State
+from ketsmith.states.limits import require_few_amplitudes, require_short
+from ketsmith.states.names import is_name
+from ketsmith.states.rows import MAY_BE_A_HEADER, Row, counts_up, is_index, rows_of
+from ketsmith.states.stabilisers import are_pauli_letters, are_stabilisers
+from ketsmith.states.text import PAIRS, read_state
 
 LONGEST_HEADING = 10_000
 EMPTY_CELL = '""'  # as CSV writes it in a single column

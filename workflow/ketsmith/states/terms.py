@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from ketsmith.errors import KetsmithError
-from ketsmith.quantum.state_cells import NUMPY_TYPE, amplitudes, joined, plain, quoted
-from ketsmith.quantum.state_kinds import SparseState
-from ketsmith.quantum.state_limits import require_few_amplitudes, require_few_qubits
+from ketsmith.states.cells import NUMPY_TYPE, amplitudes, joined, plain, quoted
+from ketsmith.states.kinds import SparseState
+from ketsmith.states.limits import require_few_amplitudes, require_few_qubits
 
 LOST_ZEROS = "a spreadsheet drops leading zeros unless the column is text"
 _LABEL = re.compile(r"\s*+=?(?:0b)?[| ]*[01][01|>_ ]*+\s*")  # ="01" keeps its zeros in Excel

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ketsmith.errors import KetsmithError
-from ketsmith.quantum.state_cells import amplitudes, is_number, joined
-from ketsmith.quantum.state_kinds import SparseState
-from ketsmith.quantum.state_rows import counts_up, is_index
-from ketsmith.quantum.state_terms import LOST_ZEROS, bits_in, require_no_counts, sparse_state
+from ketsmith.states.cells import amplitudes, is_number, joined
+from ketsmith.states.kinds import SparseState
+from ketsmith.states.rows import counts_up, is_index
+from ketsmith.states.terms import LOST_ZEROS, bits_in, require_no_counts, sparse_state
 
 UNCLEAR = "are unclear; head them re,im or index,amplitude or bits,amplitude."
 SURELY_BITS = 5  # so many digits in every row, and all 0 or 1, are no decimal numbers

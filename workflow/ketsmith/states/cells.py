@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ketsmith.errors import KetsmithError
-from ketsmith.quantum.expressions import NUMBER, evaluate
+from ketsmith.states.expressions import NUMBER, evaluate
 
 MATRIX = "this is a matrix, not a state vector; give one row of amplitudes."
 _SPELLINGS = str.maketrans(

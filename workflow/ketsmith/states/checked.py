@@ -8,18 +8,18 @@ from typing import Any
 import numpy as np
 
 from ketsmith.errors import KetsmithError
-from ketsmith.quantum.state_cells import MATRIX, plain
-from ketsmith.quantum.state_kinds import Dicke, SparseState, Stabilisers, State, Uniform, as_dense
-from ketsmith.quantum.state_limits import (
+from ketsmith.states.cells import MATRIX, plain
+from ketsmith.states.kinds import Dicke, SparseState, Stabilisers, State, Uniform, as_dense
+from ketsmith.states.limits import (
     MAX_TERMS,
     require_few_amplitudes,
     require_few_qubits,
     require_few_terms,
 )
-from ketsmith.quantum.state_names import dicke, uniform
-from ketsmith.quantum.state_stabilisers import are_stabilisers, generators, stabilisers_of
-from ketsmith.quantum.state_terms import bits_in, state_in_mapping
-from ketsmith.quantum.state_text import ONE_NUMBER, read_state
+from ketsmith.states.names import dicke, uniform
+from ketsmith.states.stabilisers import are_stabilisers, generators, stabilisers_of
+from ketsmith.states.terms import bits_in, state_in_mapping
+from ketsmith.states.text import ONE_NUMBER, read_state
 
 
 def _normalised(amplitudes: np.ndarray) -> tuple[np.ndarray, float]:

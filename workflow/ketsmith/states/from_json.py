@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from ketsmith.errors import KetsmithError
-from ketsmith.quantum.state_cells import amplitudes, are_numbers, joined
-from ketsmith.quantum.state_columns import (
+from ketsmith.states.cells import amplitudes, are_numbers, joined
+from ketsmith.states.columns import (
     PARTS,
     Column,
     require_in_order,
@@ -19,10 +19,10 @@ from ketsmith.quantum.state_columns import (
     terms_in_columns,
     terms_in_rows,
 )
-from ketsmith.quantum.state_kinds import State, as_dense
-from ketsmith.quantum.state_limits import require_few_amplitudes, require_short_json
-from ketsmith.quantum.state_terms import bits_in, repeated, state_in_mapping
-from ketsmith.quantum.state_text import read_state
+from ketsmith.states.kinds import State, as_dense
+from ketsmith.states.limits import require_few_amplitudes, require_short_json
+from ketsmith.states.terms import bits_in, repeated, state_in_mapping
+from ketsmith.states.text import read_state
 
 MAX_NESTING = 20
 _OTHER_SERIES = re.compile(r"prob\w*|counts?|phases?|angles?", re.IGNORECASE)

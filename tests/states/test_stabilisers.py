@@ -9,10 +9,10 @@ from qiskit.quantum_info import Pauli, PauliList, StabilizerState, Statevector, 
 
 from ketsmith.errors import KetsmithError
 from ketsmith.quantum import named_states
-from ketsmith.quantum.state_checks import checked_state
-from ketsmith.quantum.state_files import read_state_file, read_states_file
-from ketsmith.quantum.state_kinds import Dicke, Stabilisers, Uniform, as_dense
-from ketsmith.quantum.state_tables import state_in_text
+from ketsmith.states.checked import checked_state
+from ketsmith.states.files import read_state_file, read_states_file
+from ketsmith.states.kinds import Dicke, Stabilisers, Uniform, as_dense
+from ketsmith.states.tables import state_in_text
 
 
 def vector(value):

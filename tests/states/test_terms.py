@@ -8,10 +8,10 @@ from qiskit.quantum_info import random_statevector
 from scipy import sparse
 
 from ketsmith.errors import KetsmithError
-from ketsmith.quantum.state_checks import checked_state
-from ketsmith.quantum.state_files import read_state_file
-from ketsmith.quantum.state_kinds import SparseState, as_dense
-from ketsmith.quantum.state_tables import state_in_text
+from ketsmith.states.checked import checked_state
+from ketsmith.states.files import read_state_file
+from ketsmith.states.kinds import SparseState, as_dense
+from ketsmith.states.tables import state_in_text
 
 REAL = {"0011": 0.6, "1000": -0.8}
 COMPLEX = {"0011": 0.6, "1000": -0.8j}

@@ -8,9 +8,9 @@ import numpy as np
 
 from ketsmith.errors import KetsmithError
 from ketsmith.quantum.bit_sets import members, packed, relations
-from ketsmith.quantum.state_cells import plain
-from ketsmith.quantum.state_kinds import Stabilisers
-from ketsmith.quantum.state_limits import MAX_STABILISERS, require_few_qubits
+from ketsmith.states.cells import plain
+from ketsmith.states.kinds import Stabilisers
+from ketsmith.states.limits import MAX_STABILISERS, require_few_qubits
 
 _OPENING = r"(?:stabilizerstate|paulilist|array)?[\s(\[<]*"
 _PAULI = re.compile(r"([+-]?)(1?j)?([ixyz_]+)")

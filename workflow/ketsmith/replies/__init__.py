@@ -1,0 +1,1 @@
+"""Reads the circuit in a generator's reply, which is untrusted text."""

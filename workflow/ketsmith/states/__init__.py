@@ -1,0 +1,1 @@
+"""Reads a user's state: typed, from a file, or as a Python object."""
