@@ -9,10 +9,10 @@ from qiskit import QuantumCircuit
 from qiskit.quantum_info import Statevector
 from support.made_up import LLAMA, OURS, SMALL, by_target, gate_set
 
+from ketsmith.data.expressibility import overlaps_with_repeats
 from ketsmith.data.random_circuits import Family
 from ketsmith.data.target_file import write_targets
 from ketsmith.evaluation import summary
-from ketsmith.evaluation.expressibility import overlaps_with_repeats
 from ketsmith.report.figures import dataset_size
 from ketsmith.report.flags import flag_notes
 from ketsmith.report.method_styles import looks_of

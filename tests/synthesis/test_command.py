@@ -11,7 +11,7 @@ from qiskit import qasm2
 from qiskit.quantum_info import Statevector
 
 from ketsmith import cli
-from ketsmith.evaluation.read_python import read_python
+from ketsmith.replies.python.reader import read_python
 
 CASES = json.loads(Path(__file__).with_name("states.json").read_text(encoding="utf-8"))
 REFUSALS = {

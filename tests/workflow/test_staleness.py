@@ -136,7 +136,7 @@ EDITS = {
         ["score/*", "table/leak", "table/named-states", *READERS],
     ),
     "a module that the scorer imports": (
-        append(CODE + "evaluation/read_python.py", NEW_CODE),
+        append(CODE + "replies/python/reader.py", NEW_CODE),
         ["score/*", "table/leak", "table/named-states", *READERS],
     ),
     "an edited output": (

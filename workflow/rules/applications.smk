@@ -79,6 +79,6 @@ rule summarise_applications:
     conda:
         "../../envs/cpu.yaml"
     params:
-        stage=Code("ketsmith.evaluation.applications"),
+        stage=Code("ketsmith.applications.summary"),
     shell:
         RUN_STAGE

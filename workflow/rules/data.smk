@@ -178,7 +178,7 @@ rule measure_expressibility:
     conda:
         "../../envs/cpu.yaml"
     params:
-        stage=Code("ketsmith.evaluation.expressibility"),
+        stage=Code("ketsmith.data.expressibility"),
         family=lambda w: study.family(w.circuits, int(w.qubits)),
         bins=study.config.bins,
         seed=study.config.seed,

@@ -110,7 +110,7 @@ rule compare_with_qiskit:
     resources:
         **site.cpu(mem_mb=4000, hours=2),
     params:
-        stage=Code("ketsmith.evaluation.synthesis"),
+        stage=Code("ketsmith.evaluation.prepare_against_qiskit"),
         number=study.config.synthesis.targets,
         fidelities=sorted({*study.config.synthesis.fidelities, 1.0}),
     shell:

@@ -13,9 +13,8 @@ from qiskit.quantum_info import Statevector
 from qiskit_aer import AerSimulator
 
 from ketsmith.bench.measure import Row, row, timed
-from ketsmith.data import dataset, oracle_dataset, pool, targets, unreserved_dataset
+from ketsmith.data import dataset, expressibility, oracle_dataset, pool, targets, unreserved_dataset
 from ketsmith.data.random_circuits import Family
-from ketsmith.evaluation import expressibility
 from ketsmith.evaluation.judge import judge
 from ketsmith.parquet import states_of
 from ketsmith.quantum.angles import radians

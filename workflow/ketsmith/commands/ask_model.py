@@ -8,13 +8,13 @@ from ketsmith.commands.stored_run import StoredRun, find_run
 from ketsmith.data.target_file import Target
 from ketsmith.errors import KetsmithError
 from ketsmith.evaluation.judge import judge
-from ketsmith.evaluation.read_qasm import read_qasm
 from ketsmith.files import read_json
 from ketsmith.generators.llm.base.folder import WEIGHTS, is_folder
 from ketsmith.generators.llm.trained import Trained
 from ketsmith.jobs.machine import Machine
 from ketsmith.quantum.render import render
 from ketsmith.quantum.vectors import qubit_count, round_amplitudes
+from ketsmith.replies.qasm import read_qasm
 from ketsmith.seeds import stream
 from ketsmith.states.kinds import State, as_dense, qubits_of
 from ketsmith.states.limits import MAX_DENSE_QUBITS, require_few_qubits

@@ -8,8 +8,8 @@ import numpy as np
 from qiskit import QuantumCircuit
 
 from ketsmith.evaluation.aer import cnots_in, final_states, states_along
-from ketsmith.evaluation.invalid import InvalidCircuit
-from ketsmith.evaluation.read_sample import read_sample
+from ketsmith.replies.invalid import InvalidCircuit
+from ketsmith.replies.read_sample import read_sample
 
 
 class Verdict(NamedTuple):

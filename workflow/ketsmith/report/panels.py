@@ -5,7 +5,7 @@ import textwrap
 import numpy as np
 from matplotlib.axes import Axes
 
-from ketsmith.evaluation.read_qasm import read_qasm
+from ketsmith.replies.qasm import read_qasm
 
 FONT_SIZE = 6.5
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 from qiskit.quantum_info import Pauli, Statevector
 
-from ketsmith.evaluation.read_qasm import read_qasm
+from ketsmith.replies.qasm import read_qasm
 from ketsmith.report.plotting import BLUE, GREY, ORANGE, Drawn, new_figure
 from ketsmith.report.record import example_record
 

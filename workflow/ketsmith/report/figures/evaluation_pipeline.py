@@ -7,8 +7,8 @@ from qiskit.quantum_info import Statevector
 
 from ketsmith.data.prompts import question
 from ketsmith.data.target_file import read_targets
-from ketsmith.evaluation.read_qasm import read_qasm
 from ketsmith.parquet import read_table
+from ketsmith.replies.qasm import read_qasm
 from ketsmith.report.panels import amplitude_lines, circuit_panel, text_panel
 from ketsmith.report.plotting import BLUE, Drawn, new_figure
 from ketsmith.report.results import Result, is_ours, some

@@ -1,6 +1,6 @@
 """The headline figures of the lecture's algorithms, but for the classifiers' accuracy."""
 
-from ketsmith.evaluation.applications import over_seeds, rows_of
+from ketsmith.applications.summary import over_seeds, rows_of
 from ketsmith.files import Json
 from ketsmith.report.results import some
 from ketsmith.report.tabulating import Table

@@ -5,7 +5,7 @@ from collections import defaultdict
 import numpy as np
 import pandas as pd
 
-from ketsmith.evaluation.applications import rows_of
+from ketsmith.applications.summary import rows_of
 from ketsmith.evaluation.statistics import student
 from ketsmith.files import Json
 from ketsmith.report.prose import counted, listed

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from ketsmith.evaluation.applications import rows_of
+from ketsmith.applications.summary import rows_of
 from ketsmith.files import Json
 from ketsmith.report.tabulating import Table
 

@@ -4,8 +4,8 @@ import ast
 from dataclasses import dataclass
 from typing import Any
 
-from ketsmith.evaluation.interpreter.scope import Scope
-from ketsmith.evaluation.interpreter.values import Live
+from ketsmith.replies.python.scope import Scope
+from ketsmith.replies.python.values import Live
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ketsmith.evaluation.invalid import InvalidCircuit, not_allowed
+from ketsmith.replies.invalid import InvalidCircuit, not_allowed
 
 NUMBERS = (int, float, complex, np.number, np.bool_)
 MUTABLE = (list, dict, set, np.ndarray)

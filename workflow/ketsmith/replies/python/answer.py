@@ -3,9 +3,10 @@
 from qiskit import QuantumCircuit
 from qiskit.circuit import CircuitInstruction
 
-from ketsmith.evaluation.interpreter.circuit import Circuit
-from ketsmith.evaluation.interpreter.circuit_methods import without_final
-from ketsmith.evaluation.interpreter.gates import (
+from ketsmith.replies.invalid import InvalidCircuit, require_width
+from ketsmith.replies.python.circuit import Circuit
+from ketsmith.replies.python.circuit_methods import without_final
+from ketsmith.replies.python.gates import (
     DELEGATING,
     MEASUREMENTS,
     STANDARD,
@@ -13,7 +14,6 @@ from ketsmith.evaluation.interpreter.gates import (
     Step,
     fixed_angles,
 )
-from ketsmith.evaluation.invalid import InvalidCircuit, require_width
 
 # Qiskit's own gate methods append these, which is much quicker than making a gate object.
 _KINDS = {name: gate._standard_gate for name, gate in STANDARD.items()}

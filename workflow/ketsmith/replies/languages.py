@@ -5,7 +5,7 @@ import re
 import warnings
 from dataclasses import dataclass
 
-from ketsmith.evaluation.interpreter.gate_methods import GATE_METHODS
+from ketsmith.replies.python.gate_methods import GATE_METHODS
 
 _OUTPUT = re.compile(r"\s*+(?:Statevector|array|OrderedDict|Counter)\(")
 _CALL_OR_ASSIGNMENT = re.compile(r"\w\(|[\w\]] *+[-+*/&]?=", re.ASCII)

@@ -4,17 +4,17 @@ import ast
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from ketsmith.evaluation.interpreter import library
-from ketsmith.evaluation.interpreter.arithmetic import binary, truth
-from ketsmith.evaluation.interpreter.circuit import Circuit
-from ketsmith.evaluation.interpreter.circuit_methods import set_attribute
-from ketsmith.evaluation.interpreter.containers import each, get_item, items_of, set_item
-from ketsmith.evaluation.interpreter.expressions import Expressions
-from ketsmith.evaluation.interpreter.functions import Function
-from ketsmith.evaluation.interpreter.gates import Gate
-from ketsmith.evaluation.interpreter.scope import Scope
-from ketsmith.evaluation.interpreter.values import Undecided, Unknown
-from ketsmith.evaluation.invalid import MAX_NESTING, InvalidCircuit, not_allowed
+from ketsmith.replies.invalid import MAX_NESTING, InvalidCircuit, not_allowed
+from ketsmith.replies.python import library
+from ketsmith.replies.python.arithmetic import binary, truth
+from ketsmith.replies.python.circuit import Circuit
+from ketsmith.replies.python.circuit_methods import set_attribute
+from ketsmith.replies.python.containers import each, get_item, items_of, set_item
+from ketsmith.replies.python.expressions import Expressions
+from ketsmith.replies.python.functions import Function
+from ketsmith.replies.python.gates import Gate
+from ketsmith.replies.python.scope import Scope
+from ketsmith.replies.python.values import Undecided, Unknown
 
 
 class Jump(NamedTuple):

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from ketsmith.evaluation.invalid import MAX_NESTING, InvalidCircuit, not_allowed
+from ketsmith.replies.invalid import MAX_NESTING, InvalidCircuit, not_allowed
 
 Key = tuple[str, int]  # a name, and the place in its vector: Qiskit binds in this order
 

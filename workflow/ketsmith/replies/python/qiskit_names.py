@@ -7,9 +7,10 @@ from typing import Any
 
 from qiskit.synthesis import synth_qft_full
 
-from ketsmith.evaluation.interpreter.circuit import Circuit, Register, circuit_of, new_circuit
-from ketsmith.evaluation.interpreter.gate_methods import open_controls, require_label
-from ketsmith.evaluation.interpreter.gates import (
+from ketsmith.replies.invalid import MAX_GATES, InvalidCircuit, not_allowed
+from ketsmith.replies.python.circuit import Circuit, Register, circuit_of, new_circuit
+from ketsmith.replies.python.gate_methods import open_controls, require_label
+from ketsmith.replies.python.gates import (
     DELEGATING,
     STANDARD,
     Gate,
@@ -21,9 +22,8 @@ from ketsmith.evaluation.interpreter.gates import (
     steps_of,
     whole_number,
 )
-from ketsmith.evaluation.interpreter.parameters import Linear
-from ketsmith.evaluation.interpreter.reading import Reading
-from ketsmith.evaluation.invalid import MAX_GATES, InvalidCircuit, not_allowed
+from ketsmith.replies.python.parameters import Linear
+from ketsmith.replies.python.reading import Reading
 
 
 def _register(quantum: bool, reading: Reading, /, size: Any, name: Any = None) -> Register:

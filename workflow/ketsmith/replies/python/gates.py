@@ -10,10 +10,10 @@ from qiskit import QuantumCircuit
 from qiskit.circuit import Gate as QiskitGate
 from qiskit.circuit.library import get_standard_gate_name_mapping
 
-from ketsmith.evaluation.interpreter.parameters import Linear
-from ketsmith.evaluation.interpreter.reading import Reading
-from ketsmith.evaluation.interpreter.values import Unknown
-from ketsmith.evaluation.invalid import MAX_GATES, InvalidCircuit, not_allowed, require_width
+from ketsmith.replies.invalid import MAX_GATES, InvalidCircuit, not_allowed, require_width
+from ketsmith.replies.python.parameters import Linear
+from ketsmith.replies.python.reading import Reading
+from ketsmith.replies.python.values import Unknown
 
 MAX_ANGLE = 1e15
 STANDARD = {

@@ -6,10 +6,10 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from ketsmith.evaluation.interpreter.arithmetic import checked
-from ketsmith.evaluation.interpreter.containers import items_of
-from ketsmith.evaluation.interpreter.reading import Reading
-from ketsmith.evaluation.interpreter.values import NUMBERS, Unknown
+from ketsmith.replies.python.arithmetic import checked
+from ketsmith.replies.python.containers import items_of
+from ketsmith.replies.python.reading import Reading
+from ketsmith.replies.python.values import NUMBERS, Unknown
 
 _WIDE = re.compile(r"\d{4}")
 

@@ -15,15 +15,15 @@ import numpy as np
 from qiskit import QuantumCircuit
 from qiskit.exceptions import QiskitError
 
-from ketsmith.evaluation.interpreter.answer import answer
-from ketsmith.evaluation.interpreter.circuit import Circuit
-from ketsmith.evaluation.interpreter.functions import Function
-from ketsmith.evaluation.interpreter.library import PRESET
-from ketsmith.evaluation.interpreter.reading import Reading
-from ketsmith.evaluation.interpreter.scope import Scope, Undefined
-from ketsmith.evaluation.interpreter.statements import Interpreter
-from ketsmith.evaluation.interpreter.values import Undecided
-from ketsmith.evaluation.invalid import InvalidCircuit, require_width
+from ketsmith.replies.invalid import InvalidCircuit, require_width
+from ketsmith.replies.python.answer import answer
+from ketsmith.replies.python.circuit import Circuit
+from ketsmith.replies.python.functions import Function
+from ketsmith.replies.python.library import PRESET
+from ketsmith.replies.python.reading import Reading
+from ketsmith.replies.python.scope import Scope, Undefined
+from ketsmith.replies.python.statements import Interpreter
+from ketsmith.replies.python.values import Undecided
 
 # What the program itself would raise, were it run.
 _PROGRAM_ERRORS = (

@@ -2,11 +2,11 @@
 
 from qiskit import QuantumCircuit
 
-from ketsmith.evaluation.invalid import MAX_CHARACTERS, InvalidCircuit
-from ketsmith.evaluation.languages import LANGUAGES
-from ketsmith.evaluation.read_python import read_python_blocks
-from ketsmith.evaluation.read_qasm import last_program, portable_qasm, read_qasm
-from ketsmith.evaluation.reply import code_blocks
+from ketsmith.replies.blocks import code_blocks
+from ketsmith.replies.invalid import MAX_CHARACTERS, InvalidCircuit
+from ketsmith.replies.languages import LANGUAGES
+from ketsmith.replies.python.reader import read_python_blocks
+from ketsmith.replies.qasm import last_program, portable_qasm, read_qasm
 
 
 def read_sample(text: str, language: str, qubits: int) -> tuple[QuantumCircuit, str]:

@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
-from ketsmith.evaluation.interpreter.arithmetic import binary, checked, truth
-from ketsmith.evaluation.interpreter.circuit import Circuit
-from ketsmith.evaluation.interpreter.containers import each, items_of, key_function, new_set
-from ketsmith.evaluation.interpreter.reading import Reading
-from ketsmith.evaluation.interpreter.strings import formatted
-from ketsmith.evaluation.interpreter.values import Stream, Undecided, Unknown
+from ketsmith.replies.python.arithmetic import binary, checked, truth
+from ketsmith.replies.python.circuit import Circuit
+from ketsmith.replies.python.containers import each, items_of, key_function, new_set
+from ketsmith.replies.python.reading import Reading
+from ketsmith.replies.python.strings import formatted
+from ketsmith.replies.python.values import Stream, Undecided, Unknown
 
 
 def _scalar(function: Callable[..., Any], reading: Reading, /, *given: Any, **named: Any) -> Any:

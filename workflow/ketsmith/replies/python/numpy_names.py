@@ -8,15 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from ketsmith.evaluation.interpreter.arithmetic import (
+from ketsmith.replies.invalid import not_allowed
+from ketsmith.replies.python.arithmetic import (
     checked,
     make_room_for_broadcast,
     make_room_for_product,
     shape,
 )
-from ketsmith.evaluation.interpreter.reading import Reading
-from ketsmith.evaluation.interpreter.values import Builtin, Undecided, Unknown
-from ketsmith.evaluation.invalid import not_allowed
+from ketsmith.replies.python.reading import Reading
+from ketsmith.replies.python.values import Builtin, Undecided, Unknown
 
 _TYPES: dict[str, type] = {"complex": complex, "float": float, "int": int, "bool": bool}
 _TYPES |= {"complex128": np.complex128, "complex64": np.complex64, "int64": np.int64}

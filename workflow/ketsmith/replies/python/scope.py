@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from ketsmith.evaluation.interpreter.circuit import Circuit
-from ketsmith.evaluation.interpreter.reading import Reading
-from ketsmith.evaluation.interpreter.values import Unknown
-from ketsmith.evaluation.invalid import InvalidCircuit
+from ketsmith.replies.invalid import InvalidCircuit
+from ketsmith.replies.python.circuit import Circuit
+from ketsmith.replies.python.reading import Reading
+from ketsmith.replies.python.values import Unknown
 
 _TRANSPILERS = ("transpile", "generate_preset_pass_manager")
 

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from ketsmith.evaluation.interpreter.circuit import Circuit
-from ketsmith.evaluation.interpreter.gate_methods import GATE_METHODS
-from ketsmith.evaluation.interpreter.reading import Reading
-from ketsmith.evaluation.interpreter.values import Unknown
-from ketsmith.evaluation.invalid import not_allowed
+from ketsmith.replies.invalid import not_allowed
+from ketsmith.replies.python.circuit import Circuit
+from ketsmith.replies.python.gate_methods import GATE_METHODS
+from ketsmith.replies.python.reading import Reading
+from ketsmith.replies.python.values import Unknown
 
 # These may be given a circuit, as they only look at it.
 _VIEWERS = {"Statevector", "Operator", "DensityMatrix", "Clifford", "StabilizerState", "evolve"}

@@ -7,8 +7,9 @@ from typing import Any
 
 from qiskit import QuantumCircuit
 
-from ketsmith.evaluation.interpreter.circuit import Circuit
-from ketsmith.evaluation.interpreter.gates import (
+from ketsmith.replies.invalid import not_allowed
+from ketsmith.replies.python.circuit import Circuit
+from ketsmith.replies.python.gates import (
     DELEGATING,
     STANDARD,
     Gate,
@@ -16,9 +17,8 @@ from ketsmith.evaluation.interpreter.gates import (
     control,
     standard,
 )
-from ketsmith.evaluation.interpreter.reading import Reading
-from ketsmith.evaluation.interpreter.values import Unknown
-from ketsmith.evaluation.invalid import not_allowed
+from ketsmith.replies.python.reading import Reading
+from ketsmith.replies.python.values import Unknown
 
 _SIGNATURES = {
     name: inspect.signature(method)

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ketsmith.evaluation.interpreter.values import (
+from ketsmith.replies.invalid import MAX_NESTING, InvalidCircuit, not_allowed
+from ketsmith.replies.python.values import (
     MUTABLE,
     NUMBERS,
     Builtin,
@@ -16,7 +17,6 @@ from ketsmith.evaluation.interpreter.values import (
     Undecided,
     Unknown,
 )
-from ketsmith.evaluation.invalid import MAX_NESTING, InvalidCircuit, not_allowed
 
 MAX_STEPS = 500_000  # a second or two
 MAX_ITEMS = 2**16  # in one list, string or array: a matrix on 8 qubits

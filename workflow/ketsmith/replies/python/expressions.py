@@ -6,16 +6,16 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-from ketsmith.evaluation.interpreter.arithmetic import binary, checked, compare, truth, unary
-from ketsmith.evaluation.interpreter.containers import each, get_item, items_of, new_set
-from ketsmith.evaluation.interpreter.functions import Function
-from ketsmith.evaluation.interpreter.library import attribute
-from ketsmith.evaluation.interpreter.reading import Reading
-from ketsmith.evaluation.interpreter.scope import Scope
-from ketsmith.evaluation.interpreter.strings import formatted, joined
-from ketsmith.evaluation.interpreter.unknown_calls import call_unknown
-from ketsmith.evaluation.interpreter.values import Builtin, Stream, Undecided, Unknown
-from ketsmith.evaluation.invalid import not_allowed
+from ketsmith.replies.invalid import not_allowed
+from ketsmith.replies.python.arithmetic import binary, checked, compare, truth, unary
+from ketsmith.replies.python.containers import each, get_item, items_of, new_set
+from ketsmith.replies.python.functions import Function
+from ketsmith.replies.python.library import attribute
+from ketsmith.replies.python.reading import Reading
+from ketsmith.replies.python.scope import Scope
+from ketsmith.replies.python.strings import formatted, joined
+from ketsmith.replies.python.unknown_calls import call_unknown
+from ketsmith.replies.python.values import Builtin, Stream, Undecided, Unknown
 
 _TAKE_A_FUNCTION = {"sorted", "sort", "min", "max", "map", "filter"}
 

@@ -5,14 +5,14 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from ketsmith.evaluation.interpreter import gates
-from ketsmith.evaluation.interpreter.circuit import Circuit, Register, circuit_of, new_circuit
-from ketsmith.evaluation.interpreter.gate_methods import GATE_METHODS
-from ketsmith.evaluation.interpreter.gates import MEASUREMENTS, Gate, Step
-from ketsmith.evaluation.interpreter.parameters import Key, Linear
-from ketsmith.evaluation.interpreter.reading import Reading
-from ketsmith.evaluation.interpreter.values import Builtin, Unknown
-from ketsmith.evaluation.invalid import InvalidCircuit, not_allowed
+from ketsmith.replies.invalid import InvalidCircuit, not_allowed
+from ketsmith.replies.python import gates
+from ketsmith.replies.python.circuit import Circuit, Register, circuit_of, new_circuit
+from ketsmith.replies.python.gate_methods import GATE_METHODS
+from ketsmith.replies.python.gates import MEASUREMENTS, Gate, Step
+from ketsmith.replies.python.parameters import Key, Linear
+from ketsmith.replies.python.reading import Reading
+from ketsmith.replies.python.values import Builtin, Unknown
 
 _NOT_UNITARY = {"reset", "if_test", "if_else", "while_loop", "switch"}
 _VIEWS = {"draw", "depth", "size", "width", "count_ops", "num_nonlocal_gates", "qasm", "to_matrix"}

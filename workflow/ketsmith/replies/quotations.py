@@ -1,7 +1,7 @@
 """An explanation may follow a whole program and show its lines again. They add no gates."""
 
-from ketsmith.evaluation.invalid import InvalidCircuit
-from ketsmith.evaluation.languages import Language
+from ketsmith.replies.invalid import InvalidCircuit
+from ketsmith.replies.languages import Language
 
 
 def _shows_its_circuit(statements: list[str]) -> bool:

@@ -7,8 +7,8 @@ from itertools import accumulate
 
 from qiskit import QuantumCircuit, qasm2, transpile
 
-from ketsmith.evaluation.invalid import MAX_GATES, MAX_NESTING, InvalidCircuit, require_width
 from ketsmith.quantum.definitions import DEFINITIONS, with_definitions, without_definitions
+from ketsmith.replies.invalid import MAX_GATES, MAX_NESTING, InvalidCircuit, require_width
 
 _COMMENT = re.compile(r"//[^\n]*")
 _OTHER_INCLUDE = re.compile(r"""\binclude\b(?!\s*["']qelib1\.inc["'])""")

@@ -4,20 +4,20 @@ from typing import Any
 
 import numpy as np
 
-from ketsmith.evaluation.interpreter.builtin_names import BUILTINS, ITERTOOLS
-from ketsmith.evaluation.interpreter.circuit import Circuit, Register
-from ketsmith.evaluation.interpreter.circuit_methods import (
+from ketsmith.replies.invalid import not_allowed
+from ketsmith.replies.python.builtin_names import BUILTINS, ITERTOOLS
+from ketsmith.replies.python.circuit import Circuit, Register
+from ketsmith.replies.python.circuit_methods import (
     circuit_attribute,
     gate_attribute,
 )
-from ketsmith.evaluation.interpreter.containers import CONTAINER_METHODS
-from ketsmith.evaluation.interpreter.gates import Gate
-from ketsmith.evaluation.interpreter.numpy_names import ARRAY_FACTS, ARRAY_METHODS, NUMERIC_MODULES
-from ketsmith.evaluation.interpreter.qiskit_names import QISKIT
-from ketsmith.evaluation.interpreter.reading import Reading
-from ketsmith.evaluation.interpreter.strings import STRING_METHODS
-from ketsmith.evaluation.interpreter.values import NUMBERS, Builtin, Unknown
-from ketsmith.evaluation.invalid import not_allowed
+from ketsmith.replies.python.containers import CONTAINER_METHODS
+from ketsmith.replies.python.gates import Gate
+from ketsmith.replies.python.numpy_names import ARRAY_FACTS, ARRAY_METHODS, NUMERIC_MODULES
+from ketsmith.replies.python.qiskit_names import QISKIT
+from ketsmith.replies.python.reading import Reading
+from ketsmith.replies.python.strings import STRING_METHODS
+from ketsmith.replies.python.values import NUMBERS, Builtin, Unknown
 
 _PACKAGES = {"qiskit", "qiskit_aer", "qiskit_ibm_runtime", "numpy", "scipy", "sympy", "math"}
 _PACKAGES |= {"cmath", "matplotlib", "seaborn", "IPython", "pylatexenc", "pprint", "itertools"}

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from ketsmith.evaluation.interpreter.circuit import Circuit, Register
-from ketsmith.evaluation.interpreter.circuit_methods import CIRCUIT_METHODS
-from ketsmith.evaluation.interpreter.parameters import Linear
-from ketsmith.evaluation.interpreter.reading import Reading, require_size
-from ketsmith.evaluation.interpreter.values import MUTABLE, NUMBERS, Stream, Unknown
-from ketsmith.evaluation.invalid import not_allowed
+from ketsmith.replies.invalid import not_allowed
+from ketsmith.replies.python.circuit import Circuit, Register
+from ketsmith.replies.python.circuit_methods import CIRCUIT_METHODS
+from ketsmith.replies.python.parameters import Linear
+from ketsmith.replies.python.reading import Reading, require_size
+from ketsmith.replies.python.values import MUTABLE, NUMBERS, Stream, Unknown
 
 INTEGER_BITS = 63
 _BINARY: dict[type, tuple[Callable[..., Any], Callable[..., Any]]] = {

@@ -6,7 +6,7 @@ import pytest
 from qiskit.quantum_info import Operator, Statevector
 
 from ketsmith.evaluation.judge import judge
-from ketsmith.evaluation.read_python import read_python
+from ketsmith.replies.python.reader import read_python
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
 

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from ketsmith.evaluation.interpreter.arithmetic import checked, pay_for_comparing, shape
-from ketsmith.evaluation.interpreter.circuit import Circuit, Register
-from ketsmith.evaluation.interpreter.reading import Reading
-from ketsmith.evaluation.interpreter.values import Stream, Undecided, Unknown
-from ketsmith.evaluation.invalid import not_allowed
+from ketsmith.replies.invalid import not_allowed
+from ketsmith.replies.python.arithmetic import checked, pay_for_comparing, shape
+from ketsmith.replies.python.circuit import Circuit, Register
+from ketsmith.replies.python.reading import Reading
+from ketsmith.replies.python.values import Stream, Undecided, Unknown
 
 _SEQUENCES = (list, tuple, str, range, np.ndarray, Register)
 

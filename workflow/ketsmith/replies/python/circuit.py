@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ketsmith.evaluation.interpreter.gates import (
+from ketsmith.replies.python.gates import (
     DELEGATING,
     TRIAL,
     Gate,
@@ -15,8 +15,8 @@ from ketsmith.evaluation.interpreter.gates import (
     require_room,
     whole_number,
 )
-from ketsmith.evaluation.interpreter.reading import Reading
-from ketsmith.evaluation.interpreter.values import Live
+from ketsmith.replies.python.reading import Reading
+from ketsmith.replies.python.values import Live
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,9 @@ import re
 import textwrap
 from typing import NamedTuple
 
-from ketsmith.evaluation.invalid import MAX_BLOCKS, InvalidCircuit
-from ketsmith.evaluation.languages import LANGUAGES, PYTHON, Language, is_python
-from ketsmith.evaluation.quotations import without_quotations
+from ketsmith.replies.invalid import MAX_BLOCKS, InvalidCircuit
+from ketsmith.replies.languages import LANGUAGES, PYTHON, Language, is_python
+from ketsmith.replies.quotations import without_quotations
 
 _THOUGHT = "think|thinking|thought|reasoning|scratchpad"
 _REASONING_MARK = re.compile(
