@@ -22,13 +22,13 @@ ORDER = [
 LEVEL = {name: level for level, names in enumerate(ORDER) for name in names}
 
 
-def imported_packages(path):
+def imported_names(path):
     for node in ast.walk(ast.parse(path.read_text())):
         if isinstance(node, ast.ImportFrom):
             names = [f"{node.module}.{alias.name}" for alias in node.names]
         else:
             names = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
-        yield from (name.split(".")[1] for name in names if name.startswith("ketsmith."))
+        yield from (name for name in names if name.startswith("ketsmith."))
 
 
 def test_no_package_imports_one_above_or_beside_it():
@@ -36,7 +36,7 @@ def test_no_package_imports_one_above_or_beside_it():
         (str(path.relative_to(PACKAGE)), other)
         for path in PACKAGE.rglob("*.py")
         for own in [path.relative_to(PACKAGE).parts[0].removesuffix(".py")]
-        for other in imported_packages(path)
+        for other in (name.split(".")[1] for name in imported_names(path))
         if other != own and LEVEL[other] >= max(LEVEL[own], 1)
     ]
     assert backwards == []
@@ -50,3 +50,14 @@ def test_training_and_sampling_import_neither_qiskit_nor_snakemake():
     ]
     check = "assert not {'qiskit', 'snakemake'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", f"import sys, {', '.join(modules)}; {check}"], check=True)
+
+
+def test_the_interpreter_has_one_door_and_needs_nothing_but_its_refusals():
+    fenced, entering, leaving = "ketsmith.replies.python", set(), set()
+    for path in PACKAGE.rglob("*.py"):
+        inside = path.is_relative_to(PACKAGE / "replies/python")
+        for name in imported_names(path):
+            if name.startswith(fenced) != inside:
+                (leaving if inside else entering).add(name.rpartition(".")[0])
+    assert entering == {f"{fenced}.reader"}
+    assert leaving == {"ketsmith.replies.invalid"}

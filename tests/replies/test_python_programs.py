@@ -162,7 +162,7 @@ qc.h(0); qc.measure_all(); qc.remove_final_measurements()
 def assert_read_as_qiskit_runs_it(program):
     names = {"print": lambda *_: None}
     exec(program, names)
-    assert Operator(read_python(program, 4)) == Operator(names["qc"]), program
+    assert Operator(read_python([program], 4)) == Operator(names["qc"]), program
     return Statevector(names["qc"]).data
 
 

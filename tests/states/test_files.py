@@ -8,7 +8,7 @@ import pytest
 from support.project import REPOSITORY
 
 from ketsmith.errors import KetsmithError
-from ketsmith.states import cells, from_json, limits, rows
+from ketsmith.states import cells, from_json, limits, lines
 from ketsmith.states.checked import checked_state
 from ketsmith.states.expressions import evaluate
 from ketsmith.states.files import read_state_file, read_states_file
@@ -269,7 +269,7 @@ ENTRIES = [
 def test_too_long_a_text_is_refused_before_it_is_split(saved, monkeypatch, entry, read):
     monkeypatch.setattr(limits, "MAX_DENSE_QUBITS", 8)
     limits.require_short("# a title\n2 qubits\n" + entry * 2**8)
-    monkeypatch.delattr(rows, "plain")
+    monkeypatch.delattr(lines, "plain")
     with refused("the text has over 256 "):
         read(saved("# a title\n" + entry * 2**9))
 

@@ -208,7 +208,7 @@ def test_the_summary_and_the_json_tell_the_truth(prepare):
 
 def test_the_other_formats_hold_the_same_circuit(prepare):
     python = prepare(STATE, "--format", "python")[1]
-    np.testing.assert_allclose(Statevector(read_python(python, 2)).data, STATE, atol=1e-9)
+    np.testing.assert_allclose(Statevector(read_python([python], 2)).data, STATE, atol=1e-9)
     assert prepare(STATE, "--format", "qasm3")[1].startswith("OPENQASM 3.0;")
     assert "q_1:" in prepare(STATE, "--format", "text")[1]
 

@@ -4,9 +4,11 @@ from collections.abc import Callable
 from statistics import fmean
 
 import numpy as np
+from qiskit import QuantumCircuit
+from qiskit.quantum_info import SparsePauliOp
 from scipy.optimize import OptimizeResult, minimize
 
-from ketsmith.applications.landscape import Landscape
+from ketsmith.applications.parameter_shift import Expectation
 
 MOMENTUM = 0.9
 RATE_GROWTH = 1.02  # after each step downhill
@@ -15,6 +17,47 @@ FLAT = 1e-7  # a gradient below this is a minimum's, or a saddle's
 STALL_STEPS, STALL_GAIN = 25, 1e-6  # a descent that gains less in so many steps has stalled
 FRUITLESS_STARTS = 50  # in a row, after which the best minimum is taken as the lowest
 EXPLORING_SHARE = 0.8  # of the steps; the rest go to the best point
+
+
+class Landscape:
+    """A height is the energy less its constant, over the sum of the other terms' |coefficients|.
+
+    A point holds each parameter in radians of the rotation that it turns fastest.
+    """
+
+    def __init__(
+        self, circuit: QuantumCircuit, hamiltonian: SparsePauliOp, shots: int | None, seed: int
+    ) -> None:
+        varies = (hamiltonian.paulis.x | hamiltonian.paulis.z).any(axis=1)
+        self.constant = float(hamiltonian.coeffs.real[~varies].sum())
+        weights = np.where(varies, hamiltonian.coeffs.real, 0)
+        self.unit = float(np.abs(weights).sum()) or 1.0
+        weights = weights / self.unit
+        self.f = Expectation(circuit, SparsePauliOp(hamiltonian.paulis, weights), shots, seed)
+        # The most that a measured height's standard deviation can be.
+        self.noise = float(np.linalg.norm(weights) / np.sqrt(shots)) if shots else 0.0
+        # Angles are nearly always linear in the parameters, and then any point serves.
+        speeds = np.abs(self.f.program.jacobian(np.linspace(0.5, 0.7, circuit.num_parameters)))
+        fastest = speeds.max(axis=0, initial=0)
+        self.radians = np.where(fastest > 0, fastest, 1)
+        # How far a parameter must go to turn its slowest rotation by a radian.
+        self.reach = self.radians / np.where(speeds > 0, speeds, self.radians).min(
+            axis=0, initial=np.inf
+        )
+        # A parameter that turns k rotations can curve the landscape k² times as much.
+        self.stiffness = np.maximum(speeds.sum(axis=0) / self.radians, 1) ** 2
+
+    def parameters(self, point: np.ndarray) -> np.ndarray:
+        return point / self.radians
+
+    def height(self, point: np.ndarray) -> float:
+        return self.f(self.parameters(point))
+
+    def gradient(self, point: np.ndarray) -> np.ndarray:
+        return self.f.gradient(self.parameters(point)) / self.radians
+
+    def energy(self, height: float) -> float:
+        return self.constant + self.unit * height
 
 
 class Search:

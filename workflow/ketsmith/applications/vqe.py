@@ -9,10 +9,10 @@ from qiskit import QuantumCircuit
 from qiskit.circuit import ParameterVector
 from qiskit.quantum_info import SparsePauliOp
 
-from ketsmith.applications.landscape import Landscape
 from ketsmith.applications.optimizers import (
     OPTIMIZERS,
     SMALL_ANGLES,
+    Landscape,
     Optimizer,
     Search,
     gradient_descent,

@@ -1,4 +1,8 @@
-"""Stage: the expressibility of one dataset, in the thesis's form and in Sim et al.'s."""
+"""Stage: the expressibility of one dataset, in the thesis's form and in Sim et al.'s.
+
+It is how far a distribution of fidelities lies from that of Haar-random states, after Sim, Johnson
+and Aspuru-Guzik, Advanced Quantum Technologies 2, 1900070 (2019).
+"""
 
 from dataclasses import replace
 from pathlib import Path
@@ -8,7 +12,6 @@ import numpy as np
 from ketsmith.data.random_circuits import Family
 from ketsmith.files import write_json
 from ketsmith.parquet import read_table, states_of
-from ketsmith.quantum.expressibility import divergence, histogram
 from ketsmith.quantum.simulator import simulate
 from ketsmith.quantum.vectors import fidelity, haar_states, qubit_count
 from ketsmith.seeds import stream
@@ -18,6 +21,26 @@ SCANNED_BINS = range(10, 101)  # every count, as a discrete gate set's value jum
 DRAWN_AGAIN = 20_000
 PAIRS = 100_000
 RESAMPLES = 200
+
+
+def histogram(fidelities: np.ndarray, bins: int) -> np.ndarray:
+    # Discrete gate sets land exactly on bin edges, where float noise must not choose the bin.
+    index = np.floor(np.round(fidelities * bins, 9)).astype(int)
+    return np.bincount(np.minimum(index, bins - 1), minlength=bins)
+
+
+def haar_log_masses(qubits: int, bins: int) -> np.ndarray:
+    """The log of each bin's exact mass, from P(F > f) = (1 - f)^(2^n - 1)."""
+    above = np.arange(bins, 0, -1) / bins
+    power = 2**qubits - 1
+    return power * np.log(above) + np.log1p(-((np.append(above[1:], 0) / above) ** power))
+
+
+def divergence(counts: np.ndarray, qubits: int) -> float:
+    """D_KL(histogram ‖ Haar) in nats. Lower is more expressive."""
+    seen = counts > 0
+    shares = counts[seen] / counts.sum()
+    return float(shares @ (np.log(shares) - haar_log_masses(qubits, len(counts))[seen]))
 
 
 def overlaps_with_repeats(family: Family, rng: np.random.Generator) -> np.ndarray:

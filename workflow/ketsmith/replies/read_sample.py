@@ -2,10 +2,9 @@
 
 from qiskit import QuantumCircuit
 
-from ketsmith.replies.blocks import code_blocks
+from ketsmith.replies.blocks import LANGUAGES, code_blocks
 from ketsmith.replies.invalid import MAX_CHARACTERS, InvalidCircuit
-from ketsmith.replies.languages import LANGUAGES
-from ketsmith.replies.python.reader import read_python_blocks
+from ketsmith.replies.python.reader import read_python
 from ketsmith.replies.qasm import last_program, portable_qasm, read_qasm
 
 
@@ -18,7 +17,7 @@ def read_sample(text: str, language: str, qubits: int) -> tuple[QuantumCircuit, 
         circuit = read_qasm(code := last_program(blocks), qubits)
         qasm = portable_qasm(circuit, code)
     else:
-        qasm = portable_qasm(circuit := read_python_blocks(blocks, qubits))
+        qasm = portable_qasm(circuit := read_python(blocks, qubits))
     if len(blocks) > 1 and not circuit.data and any(map(LANGUAGES[language].gate.search, blocks)):
         raise InvalidCircuit("ambiguous", "the reply has gates, but its last circuit has none")
     return circuit, qasm

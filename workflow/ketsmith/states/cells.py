@@ -22,6 +22,7 @@ _NUMPY_ENTRY = re.compile(rf"[+-]?(?<!\d){NUMBER}(\s*+)[+-]{NUMBER}j")
 NUMPY_TYPE = re.compile(r"\b(?:np\.)?(?:complex|float|u?int)\d+(?=\()")  # as in np.float64(0.5)
 _BIT_STRING = re.compile(r"\s*0[01]+\s*")
 _DECIMAL = re.compile(r" *[+-]?\d+\.\d+ *")
+_FLOAT = re.compile(r"\d+\.\d+(e\+\d+)?")
 _DECIMAL_COMMA = re.compile(r",(?<=\d,)(?=\d)")
 _COMMAS_AND_SPACES = re.compile(r"(?:\s*[+-]?\d++(?:,\d+)?,?(?=\s|$)){2,}+")
 _SPACED_NUMBERS = re.compile(r"(?:[ \n]*+(?:[+-]?[\d.][-+.\de]*+|\([-+.\dej]++\))(?:\s|\Z))++")
@@ -125,3 +126,20 @@ def entries(text: str) -> list[str]:
     while cells and not cells[-1].strip():
         cells.pop()
     return cells
+
+
+def counts_up(cells: Sequence[Any]) -> bool:
+    """Whether the cells are 0, 1, 2, ... or 1, 2, 3, ..., in decimal or binary."""
+    return any(
+        all(
+            str(cell).strip(" |>").lstrip("0") == format(at, base).lstrip("0")
+            for at, cell in enumerate(cells, first)
+        )
+        for first, base in ((0, "d"), (1, "d"), (0, "b"))
+    )
+
+
+def is_index(cells: Sequence[Any]) -> bool:
+    """Like `counts_up`, for a column. NumPy writes one as 0.000e+00, 1.000e+00, ..."""
+    texts = (str(cell).strip() for cell in cells)
+    return counts_up([f"{float(t):.15g}" if _FLOAT.fullmatch(t) else t for t in texts])

@@ -7,9 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ketsmith.errors import KetsmithError
-from ketsmith.states.cells import amplitudes, is_number, joined
+from ketsmith.states.cells import amplitudes, counts_up, is_index, is_number, joined
 from ketsmith.states.kinds import SparseState
-from ketsmith.states.rows import counts_up, is_index
 from ketsmith.states.terms import LOST_ZEROS, bits_in, require_no_counts, sparse_state
 
 UNCLEAR = "are unclear; head them re,im or index,amplitude or bits,amplitude."

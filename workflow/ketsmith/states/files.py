@@ -11,7 +11,6 @@ import numpy as np
 from ketsmith.errors import KetsmithError
 from ketsmith.states.checked import checked_vector
 from ketsmith.states.from_json import load_json, state_in_json
-from ketsmith.states.headings import require_a_state_on_each_line
 from ketsmith.states.kinds import State, as_dense
 from ketsmith.states.limits import (
     MAX_CHARACTERS,
@@ -19,7 +18,7 @@ from ketsmith.states.limits import (
     require_few_qubits,
     too_large,
 )
-from ketsmith.states.rows import state_rows
+from ketsmith.states.lines import require_a_state_on_each_line, state_rows
 from ketsmith.states.tables import state_in_text
 from ketsmith.states.text import read_state
 

@@ -8,7 +8,15 @@ from itertools import takewhile
 import numpy as np
 
 from ketsmith.errors import KetsmithError
-from ketsmith.states.cells import MATRIX, amplitudes, entries, is_number, joined
+from ketsmith.states.cells import (
+    MATRIX,
+    amplitudes,
+    counts_up,
+    entries,
+    is_index,
+    is_number,
+    joined,
+)
 from ketsmith.states.columns import (
     PARTS,
     UNCLEAR,
@@ -20,18 +28,20 @@ from ketsmith.states.columns import (
     terms_in_columns,
     terms_in_rows,
 )
-from ketsmith.states.headings import (
+from ketsmith.states.kinds import SparseState, State
+from ketsmith.states.limits import require_few_amplitudes, require_short
+from ketsmith.states.lines import (
+    MAY_BE_A_HEADER,
+    Row,
     header_among,
     is_title,
     names_in,
     require_amplitudes,
     require_no_probabilities,
     require_plain_columns,
+    rows_of,
 )
-from ketsmith.states.kinds import SparseState, State
-from ketsmith.states.limits import require_few_amplitudes, require_short
 from ketsmith.states.names import is_name
-from ketsmith.states.rows import MAY_BE_A_HEADER, Row, counts_up, is_index, rows_of
 from ketsmith.states.stabilisers import are_pauli_letters, are_stabilisers
 from ketsmith.states.text import PAIRS, read_state
 

@@ -11,9 +11,8 @@ import numpy as np
 from ketsmith.replies.invalid import not_allowed
 from ketsmith.replies.python.circuit import Circuit, Register
 from ketsmith.replies.python.circuit_methods import CIRCUIT_METHODS
-from ketsmith.replies.python.parameters import Linear
 from ketsmith.replies.python.reading import Reading, require_size
-from ketsmith.replies.python.values import MUTABLE, NUMBERS, Stream, Unknown
+from ketsmith.replies.python.values import MUTABLE, NUMBERS, Linear, Stream, Unknown
 
 INTEGER_BITS = 63
 _BINARY: dict[type, tuple[Callable[..., Any], Callable[..., Any]]] = {

@@ -8,9 +8,8 @@ from typing import Any
 
 from ketsmith.replies.python.arithmetic import binary, checked, truth
 from ketsmith.replies.python.circuit import Circuit
-from ketsmith.replies.python.containers import each, items_of, key_function, new_set
+from ketsmith.replies.python.containers import each, formatted, items_of, key_function, new_set
 from ketsmith.replies.python.reading import Reading
-from ketsmith.replies.python.strings import formatted
 from ketsmith.replies.python.values import Stream, Undecided, Unknown
 
 

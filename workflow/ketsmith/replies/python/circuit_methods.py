@@ -10,9 +10,8 @@ from ketsmith.replies.python import gates
 from ketsmith.replies.python.circuit import Circuit, Register, circuit_of, new_circuit
 from ketsmith.replies.python.gate_methods import GATE_METHODS
 from ketsmith.replies.python.gates import MEASUREMENTS, Gate, Step
-from ketsmith.replies.python.parameters import Key, Linear
 from ketsmith.replies.python.reading import Reading
-from ketsmith.replies.python.values import Builtin, Unknown
+from ketsmith.replies.python.values import Builtin, Key, Linear, Unknown
 
 _NOT_UNITARY = {"reset", "if_test", "if_else", "while_loop", "switch"}
 _VIEWS = {"draw", "depth", "size", "width", "count_ops", "num_nonlocal_gates", "qasm", "to_matrix"}

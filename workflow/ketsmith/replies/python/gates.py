@@ -11,9 +11,8 @@ from qiskit.circuit import Gate as QiskitGate
 from qiskit.circuit.library import get_standard_gate_name_mapping
 
 from ketsmith.replies.invalid import MAX_GATES, InvalidCircuit, not_allowed, require_width
-from ketsmith.replies.python.parameters import Linear
 from ketsmith.replies.python.reading import Reading
-from ketsmith.replies.python.values import Unknown
+from ketsmith.replies.python.values import Linear, Unknown
 
 MAX_ANGLE = 1e15
 STANDARD = {

@@ -22,8 +22,8 @@ from ketsmith.replies.python.gates import (
     steps_of,
     whole_number,
 )
-from ketsmith.replies.python.parameters import Linear
 from ketsmith.replies.python.reading import Reading
+from ketsmith.replies.python.values import Linear
 
 
 def _register(quantum: bool, reading: Reading, /, size: Any, name: Any = None) -> Register:

@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from ketsmith.replies.invalid import InvalidCircuit, not_allowed
+from ketsmith.replies.invalid import MAX_NESTING, InvalidCircuit, not_allowed
 
 NUMBERS = (int, float, complex, np.number, np.bool_)
 MUTABLE = (list, dict, set, np.ndarray)
+Key = tuple[str, int]  # a name, and the place in its vector: Qiskit binds in this order
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,3 +55,49 @@ class Undecided(Exception):
 
     def __init__(self, cause: Unknown) -> None:
         self.cause = cause
+
+
+@dataclass(frozen=True)
+class Linear:
+    """An angle whose value is given later: a constant plus multiples of Qiskit's `Parameter`s."""
+
+    terms: tuple[tuple[Key, float], ...]
+    constant: float = 0.0
+
+    __array_ufunc__ = None  # so that a NumPy number leaves the arithmetic to this class
+
+    @staticmethod
+    def parameter(key: Key) -> "Linear":
+        return Linear(((key, 1.0),))
+
+    def __add__(self, other: Any) -> "Linear":
+        if not isinstance(other, Linear):
+            return Linear(self.terms, self.constant + float(other))
+        if len(self.terms) + len(other.terms) > MAX_NESTING:
+            raise InvalidCircuit("too long", f"an angle has more than {MAX_NESTING} terms")
+        return Linear(self.terms + other.terms, self.constant + other.constant)
+
+    def __mul__(self, other: Any) -> "Linear":
+        if isinstance(other, Linear):
+            raise not_allowed("a product of parameters")
+        terms = tuple((key, weight * float(other)) for key, weight in self.terms)
+        return Linear(terms, self.constant * float(other))
+
+    __radd__, __rmul__ = __add__, __mul__
+
+    def __neg__(self) -> "Linear":
+        return self * -1
+
+    def __sub__(self, other: Any) -> "Linear":
+        return self + -other
+
+    def __rsub__(self, other: Any) -> "Linear":
+        return -self + other
+
+    def __truediv__(self, other: Any) -> "Linear":
+        return self * (1 / other)
+
+    def bind(self, values: dict[Key, float]) -> "Linear | float":
+        left = tuple((key, weight) for key, weight in self.terms if key not in values)
+        total = self.constant + sum(w * values[key] for key, w in self.terms if key in values)
+        return Linear(left, total) if left else total
