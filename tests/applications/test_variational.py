@@ -7,7 +7,7 @@ from qiskit_aer import AerSimulator
 
 from ketsmith import prepare
 from ketsmith.applications import barren_plateaus
-from ketsmith.applications.experiments import parameter_shift as experiment
+from ketsmith.applications import parameter_shift as experiment
 from ketsmith.applications.parameter_shift import Expectation
 from ketsmith.applications.vqe import heisenberg, vqe
 from ketsmith.applications.warm_start import mean_field, singlets

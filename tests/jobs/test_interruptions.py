@@ -6,7 +6,7 @@ import os
 
 import pytest
 
-from ketsmith.applications.experiments import plateau_shard
+from ketsmith.applications import plateau_shard
 from ketsmith.checks.findings import Findings
 from ketsmith.checks.node import LOGIN_LOCK, check_locks
 from ketsmith.errors import KetsmithError

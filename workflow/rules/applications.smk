@@ -20,7 +20,7 @@ rule run_application:
     resources:
         **site.cpu(mem_mb=4000, hours=2),
     params:
-        stage=lambda w: Code(f"ketsmith.applications.experiments.{w.application.replace('-', '_')}"),
+        stage=lambda w: Code(f"ketsmith.applications.{w.application.replace('-', '_')}"),
         settings=lambda w: experiment_settings(LECTURE)[w.application],
     shell:
         RUN_STAGE
@@ -39,7 +39,7 @@ rule sample_gradients:
     resources:
         **site.cpu(mem_mb=4000, hours=4),
     params:
-        stage=Code("ketsmith.applications.experiments.plateau_shard"),
+        stage=Code("ketsmith.applications.plateau_shard"),
         qubits=lambda w: int(w.qubits),
         circuits=lambda w: [int(w.first), int(w.end)],
         machine=site.machine(),
@@ -62,7 +62,7 @@ rule gather_gradients:
     resources:
         **site.cpu(mem_mb=4000, hours=1),
     params:
-        stage=Code("ketsmith.applications.experiments.barren_plateaus"),
+        stage=Code("ketsmith.applications.plateau_summary"),
         circuits=LECTURE.plateau_circuits,
     shell:
         RUN_STAGE

@@ -1,5 +1,7 @@
 """The classical classifiers that the quantum ones are measured against."""
 
+from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 from sklearn.linear_model import Perceptron
@@ -8,6 +10,10 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
+
+from ketsmith.applications.problems import PROBLEMS, classify
+from ketsmith.applications.record import Record
+from ketsmith.applications.settings import Splits
 
 
 def classical_classifiers(seed: int = 0) -> dict[str, Any]:
@@ -21,3 +27,13 @@ def classical_classifiers(seed: int = 0) -> dict[str, Any]:
         "RBF SVM": GridSearchCV(SVC(), {"C": [1, 10, 100], "gamma": [0.1, 1, 10, 30]}, cv=3),
     }
     return {name: make_pipeline(StandardScaler(), model) for name, model in models.items()}
+
+
+def run(settings: Splits, output: Path) -> None:
+    """Stage: the classical classifiers, on the splits of every quantum one."""
+    record = Record("classical")
+    trials = [
+        (problem, *entry) for problem in PROBLEMS for entry in classical_classifiers().items()
+    ]
+    classify(settings, record, trials, drawn={})
+    record.write(output, **asdict(settings))

@@ -1,8 +1,11 @@
 """The least-squares support vector machine, solved by HHL (Rebentrost, Mohseni and Lloyd, 2014)."""
 
+from dataclasses import asdict
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+from sklearn.base import clone
 from sklearn.cluster import KMeans
 from sklearn.metrics.pairwise import rbf_kernel
 
@@ -13,6 +16,10 @@ from ketsmith.applications.classifier import (
     is_count,
     is_positive,
 )
+from ketsmith.applications.problems import classify
+from ketsmith.applications.record import Record
+from ketsmith.applications.settings import HhlSplits
+from ketsmith.quantum.vectors import fidelity, normalised
 
 
 class HHLSVC(ScoringClassifier):
@@ -74,3 +81,31 @@ class HHLSVC(ScoringClassifier):
     def decision_function(self, X: Any) -> np.ndarray:
         X = self._checked(X)
         return self._scores(self.scaler_.transform(X))
+
+
+def run(settings: HhlSplits, output: Path) -> None:
+    """Stage: the least-squares SVM by HHL, against NumPy's solution of the same system."""
+    record = Record("hhl-svm")
+    trials = [(problem, "HHL", HHLSVC()) for problem in ("circle", "breast-cancer")]
+    for setting, seed, model, data in classify(settings, record, trials, drawn={}):
+        classical = clone(model).set_params(solver="numpy").fit(data.X_train, data.y_train)
+        expected = normalised(classical.weights_[:, 0])
+        record.add(
+            setting,
+            seed,
+            solution_fidelity=float(fidelity(expected, normalised(model.weights_[:, 0]))),
+            same_labels=np.mean(model.predict(data.X_test) == classical.predict(data.X_test)),
+            success_probability=model.solutions_[0].success_probability,
+            qubits=model.solutions_[0].circuit.num_qubits,
+        )
+        for clock in settings.clock_qubits if setting.startswith("circle") else ():
+            solution = hhl.solve(model.matrix_, model.right_sides_[0], clock)
+            counts = solution.gate_counts()
+            measured = {
+                "fidelity": float(fidelity(expected, normalised(solution.x))),
+                "success": solution.success_probability,
+                "gates": sum(counts.values()),
+                "cx": counts["cx"],
+            }
+            record.plots.append({"clock_qubits": clock, "size": len(expected), **measured})
+    record.write(output, **asdict(settings))

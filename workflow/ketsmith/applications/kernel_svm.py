@@ -1,11 +1,11 @@
 """A support vector machine with a fidelity kernel (Havlíček et al., Nature 567, 209)."""
 
-from itertools import combinations
+from dataclasses import asdict
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 from qiskit import QuantumCircuit
-from scipy.linalg import hadamard
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
 from sklearn.svm import SVC
 from sklearn.utils import check_random_state, gen_batches
@@ -17,41 +17,15 @@ from ketsmith.applications.classifier import (
     is_count,
     is_positive,
 )
+from ketsmith.applications.feature_maps import amplitude_states, havlicek_map, havlicek_states
 from ketsmith.applications.parametric import MAX_QUBITS
-from ketsmith.quantum.vectors import normalised
+from ketsmith.applications.problems import classify
+from ketsmith.applications.record import Record
+from ketsmith.applications.settings import Splits
 from ketsmith.synthesis.preparation import prepare
 
 AMPLITUDES_AT_ONCE = 2**23
 CALIBRATION_FOLDS = 5
-
-
-def havlicek_map(x: np.ndarray) -> QuantumCircuit:
-    """Twice: H on every qubit, then exp(i·Σ x_j Z_j + i·Σ (π − x_j)(π − x_k) Z_j Z_k)."""
-    circuit = QuantumCircuit(len(x))
-    for _ in range(2):
-        for qubit, value in enumerate(x):
-            circuit.h(qubit)
-            circuit.rz(-2 * value, qubit)
-        for j, k in combinations(range(len(x)), 2):
-            circuit.rzz(-2 * (np.pi - x[j]) * (np.pi - x[k]), j, k)
-    return circuit
-
-
-def havlicek_states(X: np.ndarray) -> np.ndarray:
-    """The state of `havlicek_map` for each row: its gates but H make one diagonal matrix."""
-    qubits = X.shape[1]
-    signs = 1 - 2 * (np.arange(2**qubits) >> np.arange(qubits)[:, None] & 1)
-    offsets = np.pi - X
-    # The sum over pairs is half the square of the whole sum, up to a global phase.
-    diagonal = np.exp(1j * (X @ signs + (offsets @ signs) ** 2 / 2))
-    # H on every qubit is the Kronecker product of H on the upper half and on the lower.
-    upper, lower = hadamard(2 ** (qubits // 2)), hadamard(2 ** (qubits - qubits // 2))
-    mixed = upper @ diagonal.reshape(len(X), len(upper), len(lower)) @ lower
-    return diagonal * mixed.reshape(len(X), -1) / 2**qubits
-
-
-def amplitude_states(X: np.ndarray) -> np.ndarray:
-    return normalised(np.pad(X, ((0, 0), (1, 0)), constant_values=1))
 
 
 class QuantumKernelSVC(ScoringClassifier):
@@ -139,3 +113,23 @@ class QuantumKernelSVC(ScoringClassifier):
             for row in self._encode(self._checked([x, other]))
         )
         return first.compose(second.inverse())
+
+
+def run(settings: Splits, output: Path) -> None:
+    """Stage: the fidelity-kernel SVM, with each feature map."""
+    record, amplitude = Record("kernel-svm"), QuantumKernelSVC("amplitude")
+    trials = [
+        ("havlicek", "Havlíček's map", QuantumKernelSVC(bandwidth=None)),
+        ("havlicek", "Havlíček's map, 100 shots", QuantumKernelSVC(bandwidth=None, shots=100)),
+        ("circle", "amplitude encoding", amplitude),
+    ]
+    drawn = {
+        f"{problem}: {name}": 80 if problem == "havlicek" else 30 for problem, name, _ in trials
+    }
+    trials += [
+        ("breast-cancer", "Havlíček's map", QuantumKernelSVC()),
+        ("breast-cancer", "amplitude encoding", amplitude),
+    ]
+    for setting, seed, model, _ in classify(settings, record, trials, drawn):
+        record.add(setting, seed, support_vectors=len(model.svm_.support_))
+    record.write(output, **asdict(settings))

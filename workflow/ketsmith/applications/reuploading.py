@@ -1,6 +1,8 @@
 """The data re-uploading classifier (Pérez-Salinas et al., Quantum 4, 226)."""
 
+from dataclasses import asdict
 from numbers import Real
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -11,6 +13,9 @@ from sklearn.utils import check_random_state
 
 from ketsmith.applications.classifier import QuantumClassifier, is_count
 from ketsmith.applications.parametric import Program
+from ketsmith.applications.problems import classify
+from ketsmith.applications.record import Record
+from ketsmith.applications.settings import Splits
 
 
 def label_states(classes: int) -> np.ndarray:
@@ -129,3 +134,22 @@ class ReuploadingClassifier(QuantumClassifier):
         """The trained circuit for one sample. Qubit 0 is the one to measure."""
         angles = self._angles(np.reshape(x, (1, -1)))[0]
         return self._template().assign_parameters(angles)
+
+
+def run(settings: Splits, output: Path) -> None:
+    """Stage: the classifier by layers, qubits and entanglers."""
+    record = Record("reuploading")
+    trials = [
+        ("circle", f"1 qubit, {n} layer{'s' if n > 1 else ''}", ReuploadingClassifier(n))
+        for n in (1, 2, 4, 8)
+    ]
+    trials += [
+        ("rings", "1 qubit, 8 layers", ReuploadingClassifier(8)),
+        ("rings", "2 qubits, 8 layers", ReuploadingClassifier(8, 2, entangle=False)),
+        ("rings", "2 entangled, 8 layers", ReuploadingClassifier(8, 2)),
+    ]
+    drawn = {f"{problem}: {name}": 80 for problem, name, _ in trials}
+    trials.append(("breast-cancer", "1 qubit, 4 layers", ReuploadingClassifier(4)))
+    for setting, seed, model, _ in classify(settings, record, trials, drawn):
+        record.add(setting, seed, training_cost=model.cost_)
+    record.write(output, **asdict(settings))

@@ -1,14 +1,15 @@
 """The variational quantum eigensolver (Peruzzo et al., 2014)."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import partial
+from pathlib import Path
 
 import numpy as np
-from numpy.typing import ArrayLike
 from qiskit import QuantumCircuit
 from qiskit.circuit import ParameterVector
 from qiskit.quantum_info import SparsePauliOp
 
+from ketsmith.applications.heisenberg import ground_energy, heisenberg
 from ketsmith.applications.optimizers import (
     OPTIMIZERS,
     SMALL_ANGLES,
@@ -19,20 +20,13 @@ from ketsmith.applications.optimizers import (
     with_restarts,
 )
 from ketsmith.applications.parameter_shift import checked_observable
+from ketsmith.applications.record import Record
+from ketsmith.applications.settings import Chain
 from ketsmith.errors import KetsmithError
 
-
-def heisenberg(sites: int = 4, couplings: ArrayLike = 1, fields: ArrayLike = 0) -> SparsePauliOp:
-    """The open chain Σ (Jx·XX + Jy·YY + Jz·ZZ) + Σ h·Z, in Pauli operators.
-
-    `couplings` is one number or (Jx, Jy, Jz), and `fields` one number or one for each site.
-    """
-    if np.size(couplings) not in (1, 3) or np.size(fields) not in (1, sites):
-        raise KetsmithError(f"give 1 or 3 couplings, and 1 or {sites} fields.")
-    bonds = zip(("XX", "YY", "ZZ"), np.broadcast_to(couplings, 3), strict=True)
-    terms = [(pair, [site, site + 1], j) for pair, j in bonds for site in range(sites - 1)]
-    terms += [("Z", [site], h) for site, h in enumerate(np.broadcast_to(fields, sites))]
-    return SparsePauliOp.from_sparse_list(terms, sites)
+# A step of Nelder-Mead runs one or two circuits, and one of gradient descent about a hundred.
+STEPS_PER_GRADIENT_STEP = {"gradient-descent": 1, "nelder-mead": 40}
+POINTS_KEPT = 500
 
 
 def layered_ansatz(qubits: int, layers: int) -> QuantumCircuit:
@@ -126,3 +120,39 @@ def vqe(
             search.measure_again()
     best = circuit.assign_parameters(landscape.parameters(search.point))
     return Minimum(best, search.energies, search.evaluations)
+
+
+def run(settings: Chain, output: Path) -> None:
+    """Stage: VQE on the Heisenberg chain, by gradient descent and by Nelder-Mead."""
+    hamiltonian = heisenberg(4, settings.couplings, settings.fields)
+    record, ground = Record("vqe"), ground_energy(hamiltonian)
+    for optimizer, factor in STEPS_PER_GRADIENT_STEP.items():
+        for seed in range(settings.seeds):
+            found = vqe(
+                hamiltonian,
+                optimizer=optimizer,
+                steps=factor * settings.vqe_steps,
+                seed=seed,
+                restarts=False,  # the lecture compares one descent of each
+            )
+            record.add(
+                optimizer,
+                seed,
+                energy=found.energy,
+                energy_error=found.energy - ground,
+                evaluations=found.evaluations[-1],
+            )
+            steps = np.unique(
+                np.geomspace(1, len(found.energies), POINTS_KEPT).round().astype(int) - 1
+            )
+            curve = {
+                "steps": steps,
+                "energies": np.take(found.energies, steps),
+                "evaluations": np.take(found.evaluations, steps),
+            }
+            record.plots.append(
+                {"optimizer": optimizer, "ground": ground}
+                | {k: v.tolist() for k, v in curve.items()}
+            )
+    record.add("exact diagonalisation", 0, energy=ground)
+    record.write(output, **asdict(settings))

@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from ketsmith.applications.experiments.settings import Chain, HhlSplits, Repeats, Splits
+from ketsmith.applications.settings import Chain, HhlSplits, Repeats, Splits
 from ketsmith.study.schema import Applications
 
 # A shard simulates at most this many amplitudes' worth of circuits: up to 6 hours on one core.

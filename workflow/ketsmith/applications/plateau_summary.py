@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from ketsmith.applications.barren_plateaus import variance_exponent
-from ketsmith.applications.experiments.record import Record
+from ketsmith.applications.record import Record
 from ketsmith.files import read_json
 
 

@@ -1,1 +1,0 @@
-"""The stages that put each application to the test."""
