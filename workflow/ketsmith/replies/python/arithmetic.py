@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ketsmith.replies.invalid import not_allowed
-from ketsmith.replies.python.circuit import Circuit, Register
+from ketsmith.replies.python.circuit import Register, Tape
 from ketsmith.replies.python.circuit_methods import CIRCUIT_METHODS
 from ketsmith.replies.python.reading import Reading, require_size
 from ketsmith.replies.python.values import MUTABLE, NUMBERS, Linear, Stream, Unknown
@@ -111,7 +111,7 @@ def binary(
         if isinstance(left, int) and isinstance(right, int) and right > INTEGER_BITS:
             _require_no_growth(kind, left)
         return checked(_BINARY[kind][0](left, right))
-    if isinstance(left, Circuit) and kind in (ast.BitAnd, ast.Add):  # + is from before Qiskit 1
+    if isinstance(left, Tape) and kind in (ast.BitAnd, ast.Add):  # + is from before Qiskit 1
         return CIRCUIT_METHODS["compose"](reading, left, right, inplace=in_place) or left
     found = reading.contents(left, right)
     if kind is ast.Mod and isinstance(left, str):
@@ -131,7 +131,7 @@ def binary(
 
 
 def truth(value: Any) -> bool | Unknown:
-    if isinstance(value, Circuit):  # in Qiskit it is true if it has instructions, barriers included
+    if isinstance(value, Tape):  # in Qiskit it is true if it has instructions, barriers included
         return Unknown("the circuit's length")
     return value if isinstance(value, Unknown) else bool(value)
 

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from ketsmith.replies.python.arithmetic import binary, checked, truth
-from ketsmith.replies.python.circuit import Circuit
+from ketsmith.replies.python.circuit import Tape
 from ketsmith.replies.python.containers import each, formatted, items_of, key_function, new_set
 from ketsmith.replies.python.reading import Reading
 from ketsmith.replies.python.values import Stream, Undecided, Unknown
@@ -28,7 +28,7 @@ def _round(number: Any, ndigits: Any = None) -> Any:
 def _length(reading: Reading, value: Any) -> int | Unknown:
     if isinstance(value, Unknown):
         return Unknown(value.origin)
-    return Unknown("the circuit's length") if isinstance(value, Circuit) else len(value)
+    return Unknown("the circuit's length") if isinstance(value, Tape) else len(value)
 
 
 def _print(reading: Reading, /, *given: Any, **named: Any) -> None:

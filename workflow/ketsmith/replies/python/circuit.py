@@ -49,12 +49,14 @@ class Register:
 class Source(NamedTuple):
     """A circuit that went into another, and its length at the time."""
 
-    circuit: "Circuit"
+    circuit: "Tape"
     length: int
 
 
 @dataclass(eq=False)
-class Circuit(Live):
+class Tape(Live):
+    """What a program holds in place of a `QuantumCircuit`: a recording of its steps."""
+
     block: int  # the code block that last added a gate to it, or made it
     registers: list[Register] = field(default_factory=list)
     qubits: list[Bit] = field(default_factory=list)
@@ -134,17 +136,21 @@ class Circuit(Live):
         return Gate(len(self.qubits), tuple(self.steps), (Source(self, len(self.steps)),))
 
 
-def new_circuit(reading: Reading, registers: Sequence[Register], kept: bool = True) -> Circuit:
+# Python's errors name a value's type, and they are shown to people who know of no tape.
+Tape.__name__ = Tape.__qualname__ = "Circuit"
+
+
+def new_circuit(reading: Reading, registers: Sequence[Register], kept: bool = True) -> Tape:
     reading.change_circuit()
     reading.spend(10)
-    circuit = Circuit(reading.block, kept=kept)
+    circuit = Tape(reading.block, kept=kept)
     reading.circuits.append(circuit)
     for register in registers:
         circuit.add_register(reading, register)
     return circuit
 
 
-def circuit_of(reading: Reading, gate: Gate, like: Circuit | None = None) -> Circuit:
+def circuit_of(reading: Reading, gate: Gate, like: Tape | None = None) -> Tape:
     """A new circuit that holds the gate, on the registers of `like` if there is one."""
     registers = like.registers if like else [Register("q", gate.width, True)]
     circuit = new_circuit(reading, registers, kept=False)

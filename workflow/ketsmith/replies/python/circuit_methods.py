@@ -7,7 +7,7 @@ from typing import Any
 
 from ketsmith.replies.invalid import InvalidCircuit, not_allowed
 from ketsmith.replies.python import gates
-from ketsmith.replies.python.circuit import Circuit, Register, circuit_of, new_circuit
+from ketsmith.replies.python.circuit import Register, Tape, circuit_of, new_circuit
 from ketsmith.replies.python.gate_methods import GATE_METHODS
 from ketsmith.replies.python.gates import MEASUREMENTS, Gate, Step
 from ketsmith.replies.python.reading import Reading
@@ -23,13 +23,13 @@ _FACTS = {"name", "label", "metadata", "num_clbits", "num_parameters"}
 def _gate(reading: Reading, value: Any) -> Gate:
     if isinstance(value, Unknown):
         raise value.refusal()
-    if not isinstance(value, Circuit | Gate):
+    if not isinstance(value, Tape | Gate):
         raise TypeError(f"a gate or a circuit is needed, not {type(value).__name__}")
     return value if isinstance(value, Gate) else value.as_gate(reading)
 
 
 def _append(
-    reading: Reading, circuit: Circuit, instruction: Any, qargs: Any = (), cargs: Any = None
+    reading: Reading, circuit: Tape, instruction: Any, qargs: Any = (), cargs: Any = None
 ) -> None:
     if isinstance(qargs, Unknown):
         raise qargs.refusal()
@@ -37,27 +37,27 @@ def _append(
     circuit.broadcast(reading, _gate(reading, instruction), qargs)
 
 
-def _copy(reading: Reading, circuit: Circuit, *_: Any, **__: Any) -> Circuit:
+def _copy(reading: Reading, circuit: Tape, *_: Any, **__: Any) -> Tape:
     copy = circuit_of(reading, circuit.as_gate(reading), circuit)
     copy.block = circuit.block
     return copy
 
 
-def _changed(reading: Reading, circuit: Circuit, inplace: Any) -> Circuit:
+def _changed(reading: Reading, circuit: Tape, inplace: Any) -> Tape:
     reading.change_circuit()
     return circuit if gates.whole_number(inplace) else _copy(reading, circuit)
 
 
 def _compose(
     reading: Reading,
-    circuit: Circuit,
+    circuit: Tape,
     other: Any,
     qubits: Any = None,
     clbits: Any = None,
     front: Any = False,
     inplace: Any = False,
     wrap: Any = False,
-) -> Circuit | None:
+) -> Tape | None:
     gate, result = _gate(reading, other), _changed(reading, circuit, inplace)
     length = len(result.steps)
     result.add(
@@ -69,7 +69,7 @@ def _compose(
     return None if inplace else result
 
 
-def _tensor(reading: Reading, circuit: Circuit, other: Any) -> Circuit:
+def _tensor(reading: Reading, circuit: Tape, other: Any) -> Tape:
     low, high = _gate(reading, other), circuit.as_gate(reading)
     width = low.width + high.width
     result = new_circuit(reading, [Register("q", width, True)], kept=False)
@@ -78,26 +78,26 @@ def _tensor(reading: Reading, circuit: Circuit, other: Any) -> Circuit:
     return result
 
 
-def _reverse_bits(reading: Reading, circuit: Circuit) -> Circuit:
+def _reverse_bits(reading: Reading, circuit: Tape) -> Tape:
     result = new_circuit(reading, circuit.registers[::-1], kept=False)
     result.add(reading, circuit.as_gate(reading), range(len(circuit.qubits))[::-1])
     return result
 
 
 def _through_gate(
-    change: Callable[..., Gate], reading: Reading, circuit: Circuit, /, *given: Any, **named: Any
-) -> Circuit:
+    change: Callable[..., Gate], reading: Reading, circuit: Tape, /, *given: Any, **named: Any
+) -> Tape:
     gate = change(reading, circuit.as_gate(reading), *given, **named)
     return circuit_of(reading, gate, circuit if gate.width == len(circuit.qubits) else None)
 
 
-def _measure(reading: Reading, circuit: Circuit, qubit: Any, cbit: Any) -> None:
+def _measure(reading: Reading, circuit: Tape, qubit: Any, cbit: Any) -> None:
     circuit.measure(reading, circuit.places(reading, qubit))
 
 
 def _measure_all(
-    reading: Reading, circuit: Circuit, inplace: Any = True, add_bits: Any = True
-) -> Circuit | None:
+    reading: Reading, circuit: Tape, inplace: Any = True, add_bits: Any = True
+) -> Tape | None:
     result = _changed(reading, circuit, inplace)
     result.measure(reading, range(len(circuit.qubits)))
     return None if inplace else result
@@ -113,14 +113,14 @@ def without_final(steps: list[Step], names: Iterable[str]) -> list[Step]:
     return left[::-1]
 
 
-def _remove_measurements(reading: Reading, circuit: Circuit, inplace: Any = True) -> Circuit | None:
+def _remove_measurements(reading: Reading, circuit: Tape, inplace: Any = True) -> Tape | None:
     result = _changed(reading, circuit, inplace)
     reading.spend(len(result.steps))
     result.steps = without_final(result.steps, MEASUREMENTS)
     return None if inplace else result
 
 
-def _parameters(reading: Reading, circuit: Circuit) -> list[Key]:
+def _parameters(reading: Reading, circuit: Tape) -> list[Key]:
     reading.spend(len(circuit.steps))
     angles = [a for step in circuit.steps for a in step.angles if isinstance(a, Linear)]
     reading.spend(sum(len(value.terms) for value in angles))
@@ -136,8 +136,8 @@ def _key(parameter: Any) -> Key:
 
 
 def _assign_parameters(
-    reading: Reading, circuit: Circuit, parameters: Any, inplace: Any = False
-) -> Circuit | None:
+    reading: Reading, circuit: Tape, parameters: Any, inplace: Any = False
+) -> Tape | None:
     if unknown := reading.contents(parameters).unknown:
         raise unknown.refusal()
     keys = _parameters(reading, circuit)
@@ -163,7 +163,7 @@ def _assign_parameters(
     return None if inplace else result
 
 
-def _add_register(reading: Reading, circuit: Circuit, *registers: Any) -> None:
+def _add_register(reading: Reading, circuit: Tape, *registers: Any) -> None:
     for register in registers:
         if not isinstance(register, Register):
             raise not_allowed("add_register needs a register")
@@ -209,12 +209,12 @@ _GATE_OBJECT_METHODS: dict[str, Callable[..., Any]] = {
 }
 
 
-def global_phase(reading: Reading, circuit: Circuit) -> Any:
+def global_phase(reading: Reading, circuit: Tape) -> Any:
     reading.spend(len(circuit.steps))
     return sum(step.angles[0] for step in circuit.steps if step.name == "global_phase")
 
 
-def circuit_attribute(reading: Reading, circuit: Circuit, name: str) -> Any:
+def circuit_attribute(reading: Reading, circuit: Tape, name: str) -> Any:
     if name in CIRCUIT_METHODS:
         return Builtin(name, CIRCUIT_METHODS[name], circuit)
     match name:
@@ -248,8 +248,8 @@ def gate_attribute(gate: Gate, name: str) -> Any:
     raise not_allowed(f"the attribute {name}")
 
 
-def set_attribute(reading: Reading, owner: Circuit | Gate, name: str, value: Any) -> None:
-    if isinstance(owner, Circuit) and name == "global_phase":
+def set_attribute(reading: Reading, owner: Tape | Gate, name: str, value: Any) -> None:
+    if isinstance(owner, Tape) and name == "global_phase":
         change = gates.angle(value) - global_phase(reading, owner)
         owner.add(reading, gates.standard("global_phase", [change]), ())
     elif name not in ("name", "label", "metadata"):

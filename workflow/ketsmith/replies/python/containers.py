@@ -10,7 +10,7 @@ import numpy as np
 
 from ketsmith.replies.invalid import not_allowed
 from ketsmith.replies.python.arithmetic import checked, pay_for_comparing, shape
-from ketsmith.replies.python.circuit import Circuit, Register
+from ketsmith.replies.python.circuit import Register, Tape
 from ketsmith.replies.python.reading import Reading
 from ketsmith.replies.python.values import NUMBERS, Stream, Undecided, Unknown
 
@@ -22,7 +22,7 @@ def each(reading: Reading, source: Any) -> Iterator[Any]:
     """The items, at a step each. Raises `Undecided` as soon as they are in doubt."""
     if isinstance(source, Unknown):
         raise Undecided(source)
-    if isinstance(source, Circuit):
+    if isinstance(source, Tape):
         raise Undecided(Unknown("the circuit's data", live=True))
     if isinstance(source, Stream) and reading.condition:
         reading.doubt_data(reading.condition)  # it may or may not be used up
@@ -58,7 +58,7 @@ def _require_plain_index(reading: Reading, array: np.ndarray, key: Any) -> None:
 
 
 def get_item(reading: Reading, owner: Any, key: Any) -> Any:
-    if isinstance(owner, Circuit):
+    if isinstance(owner, Tape):
         return Unknown("the circuit's data", live=True)
     if isinstance(owner, Unknown):
         return reading.blur(owner)

@@ -8,7 +8,7 @@ from typing import Any
 from qiskit import QuantumCircuit
 
 from ketsmith.replies.invalid import not_allowed
-from ketsmith.replies.python.circuit import Circuit
+from ketsmith.replies.python.circuit import Tape
 from ketsmith.replies.python.gates import (
     DELEGATING,
     STANDARD,
@@ -45,7 +45,7 @@ def open_controls(reading: Reading, gate: Gate, ctrl_state: Any) -> Gate:
     return Gate(gate.width, flips[:half] + gate.steps + flips[half:])
 
 
-def _standard(name: str, reading: Reading, circuit: Circuit, /, *given: Any, **named: Any) -> None:
+def _standard(name: str, reading: Reading, circuit: Tape, /, *given: Any, **named: Any) -> None:
     angles, width, ctrl_state = len(STANDARD[name].params), STANDARD[name].num_qubits, None
     if named or len(given) != angles + width:
         if name not in _SIGNATURES:
@@ -58,7 +58,7 @@ def _standard(name: str, reading: Reading, circuit: Circuit, /, *given: Any, **n
 
 
 def _controlled(
-    reading: Reading, circuit: Circuit, gate: Gate, controls: Any, target: Any, ctrl_state: Any
+    reading: Reading, circuit: Tape, gate: Gate, controls: Any, target: Any, ctrl_state: Any
 ) -> None:
     places = circuit.places(reading, controls)
     gate = control(reading, gate, len(places), ctrl_state=ctrl_state)
@@ -67,7 +67,7 @@ def _controlled(
 
 def _mcx(
     reading: Reading,
-    circuit: Circuit,
+    circuit: Tape,
     control_qubits: Any,
     target_qubit: Any,
     ancilla_qubits: Any = None,
@@ -81,7 +81,7 @@ def _mcx(
 
 def _mcp(
     reading: Reading,
-    circuit: Circuit,
+    circuit: Tape,
     lam: Any,
     control_qubits: Any,
     target_qubit: Any,
@@ -93,7 +93,7 @@ def _mcp(
 def _rotation(
     name: str,
     reading: Reading,
-    circuit: Circuit,
+    circuit: Tape,
     /,
     theta: Any,
     q_controls: Any,
@@ -109,7 +109,7 @@ def _rotation(
 
 def _mcrz(
     reading: Reading,
-    circuit: Circuit,
+    circuit: Tape,
     lam: Any,
     q_controls: Any,
     q_target: Any,
@@ -118,7 +118,7 @@ def _mcrz(
     _rotation("rz", reading, circuit, lam, q_controls, q_target)
 
 
-def _pauli(reading: Reading, circuit: Circuit, pauli_string: Any, qubits: Any) -> None:
+def _pauli(reading: Reading, circuit: Tape, pauli_string: Any, qubits: Any) -> None:
     if not isinstance(pauli_string, str):
         raise not_allowed("pauli needs a known string")
     names = [{"I": "id", "X": "x", "Y": "y", "Z": "z"}[letter] for letter in pauli_string[::-1]]
@@ -126,7 +126,7 @@ def _pauli(reading: Reading, circuit: Circuit, pauli_string: Any, qubits: Any) -
     circuit.add(reading, Gate(len(steps), steps), circuit.places(reading, qubits))
 
 
-def _delegate(name: str, reading: Reading, circuit: Circuit, /, *_: Any, **__: Any) -> None:
+def _delegate(name: str, reading: Reading, circuit: Tape, /, *_: Any, **__: Any) -> None:
     circuit.add(reading, Gate(0, (Step(name),)), ())
 
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from ketsmith.replies.invalid import MAX_NESTING, InvalidCircuit, not_allowed
 from ketsmith.replies.python import library
 from ketsmith.replies.python.arithmetic import binary, checked, compare, truth, unary
-from ketsmith.replies.python.circuit import Circuit
+from ketsmith.replies.python.circuit import Tape
 from ketsmith.replies.python.circuit_methods import set_attribute
 from ketsmith.replies.python.containers import (
     each,
@@ -347,7 +347,7 @@ class Interpreter:
             case ast.Subscript(owner, key):
                 set_item(self.reading, self.value(owner, scope), self.value(key, scope), value)
             case ast.Attribute(owner, name) if isinstance(
-                holder := self.value(owner, scope), Circuit | Gate
+                holder := self.value(owner, scope), Tape | Gate
             ):
                 set_attribute(self.reading, holder, name, value)
             case _:
@@ -440,6 +440,6 @@ class Interpreter:
             jump = self.read(node.body, scope)
         finally:
             self.depth -= 1
-        if jump and isinstance(jump.value, Circuit):
+        if jump and isinstance(jump.value, Tape):
             jump.value.kept = True
         return jump.value if jump else None

@@ -9,7 +9,7 @@ import numpy as np
 
 from ketsmith.replies.invalid import not_allowed
 from ketsmith.replies.python.builtin_names import BUILTINS, ITERTOOLS
-from ketsmith.replies.python.circuit import Circuit, Register
+from ketsmith.replies.python.circuit import Register, Tape
 from ketsmith.replies.python.circuit_methods import (
     circuit_attribute,
     gate_attribute,
@@ -98,7 +98,7 @@ PRESET: dict[str, Any] = {
 
 def attribute(reading: Reading, owner: Any, name: str) -> Any:
     """Every attribute is looked up in a table of the reader's own, never on a Python object."""
-    if isinstance(owner, Circuit):
+    if isinstance(owner, Tape):
         return circuit_attribute(reading, owner, name)
     if isinstance(owner, Gate):
         return gate_attribute(owner, name)
@@ -127,7 +127,7 @@ def call_unknown(
         raise not_allowed(f"{callee.name} on the result of {callee.origin}, which is not computed")
     found = reading.contents(given, named)
     if found.live:
-        only_circuits = all(isinstance(thing, Circuit | Unknown) for thing in found.live)
+        only_circuits = all(isinstance(thing, Tape | Unknown) for thing in found.live)
         if not only_circuits or not (
             callee.name in _VIEWERS or callee.name.startswith(("plot_", "get_"))
         ):

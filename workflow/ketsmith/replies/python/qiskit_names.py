@@ -8,7 +8,7 @@ from typing import Any
 from qiskit.synthesis import synth_qft_full
 
 from ketsmith.replies.invalid import MAX_GATES, InvalidCircuit, not_allowed
-from ketsmith.replies.python.circuit import Circuit, Register, circuit_of, new_circuit
+from ketsmith.replies.python.circuit import Register, Tape, circuit_of, new_circuit
 from ketsmith.replies.python.gate_methods import open_controls, require_label
 from ketsmith.replies.python.gates import (
     DELEGATING,
@@ -38,7 +38,7 @@ def _register(quantum: bool, reading: Reading, /, size: Any, name: Any = None) -
 
 def _circuit(
     reading: Reading, *wires: Any, name: Any = None, global_phase: Any = 0, metadata: Any = None
-) -> Circuit:
+) -> Tape:
     registers = list(wires)
     if not all(isinstance(wire, Register) for wire in wires):
         if len(wires) > 2:
@@ -86,7 +86,7 @@ def _fourier_circuit(
     inverse: Any = False,
     insert_barriers: Any = False,
     name: Any = None,
-) -> Circuit:
+) -> Tape:
     gate = _fourier_gate(
         reading,
         num_qubits,

@@ -17,7 +17,7 @@ from qiskit.circuit import CircuitInstruction
 from qiskit.exceptions import QiskitError
 
 from ketsmith.replies.invalid import InvalidCircuit, require_width
-from ketsmith.replies.python.circuit import Circuit
+from ketsmith.replies.python.circuit import Tape
 from ketsmith.replies.python.circuit_methods import without_final
 from ketsmith.replies.python.gate_methods import GATE_METHODS
 from ketsmith.replies.python.gates import (
@@ -54,7 +54,7 @@ _DECLARATION = re.compile(r"^[^#\n]*\bQuantumCircuit[ \t]*\(", re.MULTILINE)
 _PRESET = {name: (value, 0) for name, value in PRESET.items()}
 
 
-def _finished(circuits: list[Circuit]) -> list[Circuit]:
+def _finished(circuits: list[Tape]) -> list[Tape]:
     """Those that went into no other circuit, or that the program looks at in their own right."""
     pending = [circuit for circuit in circuits if circuit.kept]
     visited, parts = set(pending), set()
@@ -74,11 +74,11 @@ def _gates(steps: list[Step]) -> tuple[Step, ...]:
     return tuple(step for step in steps if step.name not in MEASUREMENTS)
 
 
-def _delegates(circuit: Circuit) -> bool:
+def _delegates(circuit: Tape) -> bool:
     return any(step.name in DELEGATING for step in circuit.steps)
 
 
-def _chosen(circuits: list[Circuit], qubits: int) -> list[Step]:
+def _chosen(circuits: list[Tape], qubits: int) -> list[Step]:
     finished = _finished(circuits)
     if not finished:
         raise InvalidCircuit("no circuit", "no QuantumCircuit is made")
@@ -97,7 +97,7 @@ def _chosen(circuits: list[Circuit], qubits: int) -> list[Step]:
     return min((without_final(twin.steps, {TRIAL}) for twin in twins if twin.kept), key=len)
 
 
-def _answer(circuits: list[Circuit], qubits: int) -> QuantumCircuit:
+def _answer(circuits: list[Tape], qubits: int) -> QuantumCircuit:
     """Of the circuits that a program makes, the one that it means, in Qiskit."""
     alone = len(circuits) == 1 and circuits[0].kept and len(circuits[0].qubits) == qubits
     steps = without_final(circuits[0].steps, {TRIAL}) if alone else _chosen(circuits, qubits)
@@ -150,7 +150,7 @@ def _call_unused_functions(
     if not functions:
         return
     uses = Counter(name for tree in trees for name in _names_in(tree))
-    circuits = {name for name, value in values.items() if isinstance(value, Circuit)}
+    circuits = {name for name, value in values.items() if isinstance(value, Tape)}
     built = {
         circuit: len(circuit.steps) for circuit in interpreter.reading.circuits if circuit.steps
     }

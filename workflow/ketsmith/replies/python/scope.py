@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ketsmith.replies.invalid import InvalidCircuit
-from ketsmith.replies.python.circuit import Circuit
+from ketsmith.replies.python.circuit import Tape
 from ketsmith.replies.python.reading import Reading
 from ketsmith.replies.python.values import Live, Unknown
 
@@ -56,12 +56,12 @@ class Scope:
         if (condition := reading.condition) and condition is not scope.condition:
             value = reading.blur(condition, former, value)
             reading.forgotten.append((name, value.live))
-        elif isinstance(value, Circuit):
+        elif isinstance(value, Tape):
             value.kept = True
-            if isinstance(former, Circuit) and former is not value:
+            if isinstance(former, Tape) and former is not value:
                 former.looked_at = False
                 former.kept = former.block == reading.block  # a later block starts it afresh
-        elif isinstance(former, Circuit) and isinstance(value, Unknown):
+        elif isinstance(former, Tape) and isinstance(value, Unknown):
             _require_same_circuit(value)
         scope.define(name, value)
 
