@@ -35,10 +35,8 @@ def random_gradient(
         raise KetsmithError(
             f"qubits must be from {observable.num_qubits} to {MAX_QUBITS}, not {qubits}."
         )
-    axes, angles = (
-        rng.integers(3, size=(max(depths), qubits)),
-        rng.uniform(0, 2 * np.pi, (max(depths), qubits)),
-    )
+    axes = rng.integers(3, size=(max(depths), qubits))
+    angles = rng.uniform(0, 2 * np.pi, (max(depths), qubits))
     rest = QuantumCircuit(qubits)
     for depth in range(1, max(depths) + 1):
         if depth > 1:

@@ -22,7 +22,7 @@ AMPLITUDES_AT_ONCE = 2**20
 QUBITS, GATES, PARAMETERS = 4, 24, 8  # so that each parameter is shared by about three gates
 SHOTS = (10, 100, 1000, 10_000, 100_000)
 TRIALS = 20
-Rotation = tuple[str, list[int], int, float]  # Pauli letters, qubits, parameter and its factor
+Turn = tuple[str, list[int], int, float]  # Pauli letters, qubits, parameter and its factor
 
 
 def checked_observable(observable: object) -> SparsePauliOp:
@@ -30,7 +30,8 @@ def checked_observable(observable: object) -> SparsePauliOp:
     try:
         if isinstance(observable, Operator | np.ndarray):
             observable = SparsePauliOp.from_operator(observable, atol=0, rtol=0)
-        weights = np.asarray(pauli_sum(observable).coeffs, dtype=complex)
+        terms = pauli_sum(observable)
+        weights = np.asarray(terms.coeffs, dtype=complex)
     except (QiskitError, TypeError, ValueError) as error:
         raise KetsmithError(
             f"the observable must be a SparsePauliOp whose coefficients are numbers: {error}"
@@ -39,7 +40,7 @@ def checked_observable(observable: object) -> SparsePauliOp:
         raise KetsmithError("the observable has a coefficient that is not finite.")
     if np.abs(weights.imag).max() > 1e-8 * np.abs(weights).max():
         raise KetsmithError("the observable is not Hermitian: its coefficients must be real.")
-    return SparsePauliOp(pauli_sum(observable).paulis, weights.real)
+    return SparsePauliOp(terms.paulis, weights.real)
 
 
 class Expectation:
@@ -113,7 +114,7 @@ class Expectation:
         return (plus - minus) / 2 @ self.program.jacobian(values)
 
 
-def random_rotations(rng: np.random.Generator) -> list[Rotation]:
+def random_rotations(rng: np.random.Generator) -> list[Turn]:
     letters = rng.choice(["X", "Y", "Z", "XX", "YY", "ZZ"], GATES).tolist()
     return [
         (
@@ -126,7 +127,7 @@ def random_rotations(rng: np.random.Generator) -> list[Rotation]:
     ]
 
 
-def circuit_of(rotations: list[Rotation]) -> QuantumCircuit:
+def circuit_of(rotations: list[Turn]) -> QuantumCircuit:
     circuit, theta = QuantumCircuit(QUBITS), ParameterVector("θ", PARAMETERS)
     for pauli, wires, parameter, factor in rotations:
         getattr(circuit, f"r{pauli.lower()}")(factor * theta[parameter], *wires)
@@ -134,15 +135,13 @@ def circuit_of(rotations: list[Rotation]) -> QuantumCircuit:
 
 
 def automatic_gradient(
-    rotations: list[Rotation], observable: SparsePauliOp, values: np.ndarray
+    rotations: list[Turn], observable: SparsePauliOp, values: np.ndarray
 ) -> np.ndarray:
     """By torch, through dense matrix exponentials that share no code with the rule's simulator."""
     import torch  # slow to import, and only the experiment needs it
 
-    theta, state = (
-        torch.tensor(values, requires_grad=True),
-        torch.eye(2**QUBITS, dtype=torch.cdouble)[0],
-    )
+    theta = torch.tensor(values, requires_grad=True)
+    state = torch.eye(2**QUBITS, dtype=torch.cdouble)[0]
     for pauli, wires, parameter, factor in rotations:
         generator = Operator(SparsePauliOp.from_sparse_list([(pauli, wires, 1)], QUBITS)).data
         state = (

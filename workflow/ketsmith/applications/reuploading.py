@@ -48,13 +48,9 @@ class ReuploadingClassifier(QuantumClassifier):
         max_iter: int = 200,
         random_state: Any = 0,
     ) -> None:
-        self.layers, self.qubits, self.entangle, self.threshold = (
-            layers,
-            qubits,
-            entangle,
-            threshold,
-        )
-        self.restarts, self.max_iter, self.random_state = restarts, max_iter, random_state
+        self.layers, self.qubits, self.entangle = layers, qubits, entangle
+        self.threshold, self.restarts, self.max_iter = threshold, restarts, max_iter
+        self.random_state = random_state
 
     def _template(self) -> QuantumCircuit:
         blocks = -(-self.n_features_in_ // 3)

@@ -22,3 +22,8 @@ def require_width(found: int, wanted: int) -> None:
 
 def not_allowed(what: str) -> InvalidCircuit:
     return InvalidCircuit("not allowed", what)
+
+
+def require_length(gates: int) -> None:
+    if gates > MAX_GATES:
+        raise InvalidCircuit("too long", f"more than {MAX_GATES} gates")

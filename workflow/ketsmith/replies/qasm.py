@@ -8,7 +8,13 @@ from itertools import accumulate
 from qiskit import QuantumCircuit, qasm2, transpile
 
 from ketsmith.quantum.definitions import DEFINITIONS, with_definitions, without_definitions
-from ketsmith.replies.invalid import MAX_GATES, MAX_NESTING, InvalidCircuit, require_width
+from ketsmith.replies.invalid import (
+    MAX_GATES,
+    MAX_NESTING,
+    InvalidCircuit,
+    require_length,
+    require_width,
+)
 
 _COMMENT = re.compile(r"//[^\n]*")
 _OTHER_INCLUDE = re.compile(r"""\binclude\b(?!\s*["']qelib1\.inc["'])""")
@@ -119,8 +125,7 @@ def read_qasm(code: str, qubits: int) -> QuantumCircuit:
         raise InvalidCircuit("syntax", str(error).strip("'\"")) from None
     except RecursionError:
         raise InvalidCircuit("too long", "an expression is nested too deeply") from None
-    if len(steps) > MAX_GATES:
-        raise InvalidCircuit("too long", f"more than {MAX_GATES} gates")
+    require_length(len(steps))
     if not all(math.isfinite(angle) for step in steps for angle in step.params):
         raise InvalidCircuit("not unitary", "an angle is not finite")
     return circuit

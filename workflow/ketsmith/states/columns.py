@@ -1,7 +1,7 @@
 """What the columns of a table hold, and the sparse state if one of them holds bit strings."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -52,15 +52,18 @@ def roles_of(headings: Sequence[str]) -> list[str | None]:
     ]
 
 
-def require_in_order(name: str, cells: Sequence[Any]) -> None:
+def require_in_order(columns: Iterable[Column]) -> None:
     """Beside the amplitudes, a column of numbers or bit strings can only be their index."""
-    texts = [str(cell).strip() for cell in cells]
-    numbers = (is_number(text.strip("|>").lstrip("0") or "0") for text in set(texts) if text)
-    if not is_index(texts) and any(numbers):
-        raise KetsmithError(
-            f"the column '{name}' does not count 0, 1, 2, ...; list only amplitudes, all in order, "
-            "or bit strings under the heading bits."
-        )
+    for name, role, cells in columns:
+        if role in PARTS:
+            continue
+        texts = [str(cell).strip() for cell in cells]
+        numbers = (is_number(text.strip("|>").lstrip("0") or "0") for text in set(texts) if text)
+        if not is_index(texts) and any(numbers):
+            raise KetsmithError(
+                f"the column '{name}' does not count 0, 1, 2, ...; list only amplitudes, all in "
+                "order, or bit strings under the heading bits."
+            )
 
 
 def amplitudes_in(columns: list[Column]) -> np.ndarray:
@@ -117,9 +120,7 @@ def terms_in_columns(columns: list[Column]) -> SparseState | None:
         return None
     labels = max(found, key=lambda column: len(column.cells[0]))
     parts = [column for column in columns if column.role in PARTS]
-    for column in columns:
-        if column is not labels and column.role not in PARTS and not column.is_named(_NUMBERING):
-            require_in_order(column.name, column.cells)
+    require_in_order(c for c in columns if c is not labels and not c.is_named(_NUMBERING))
     if len(parts) == 1 and not parts[0].is_named(AMPLITUDE) and not counts_up(labels.cells):
         require_no_counts(parts[0].cells)
     return sparse_state(list(map(str, labels.cells)), amplitudes_in(parts))

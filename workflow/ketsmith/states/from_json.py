@@ -96,9 +96,7 @@ def _from_parts(content: dict[str, Any]) -> State:
         state = joined(real_part, state)
     if uneven := [key for key in labelled if len(content[key]) != len(state)]:
         raise KetsmithError(f"'{uneven[0]}' and the amplitudes differ in length.")
-    for column in _columns(content, len(state)):
-        if column.role not in PARTS:
-            require_in_order(column.name, column.cells)
+    require_in_order(_columns(content, len(state)))
     return state
 
 

@@ -18,7 +18,6 @@ from ketsmith.states.cells import (
     joined,
 )
 from ketsmith.states.columns import (
-    PARTS,
     UNCLEAR,
     Column,
     amplitudes_in,
@@ -79,9 +78,7 @@ def _in_columns(names: list[str], rows: Iterable[list[str]]) -> State:
     ]
     if terms := terms_in_columns(columns):
         return terms
-    for column in columns:
-        if column.role not in PARTS:
-            require_in_order(column.name, column.cells)
+    require_in_order(columns)
     return amplitudes_in(columns)
 
 

@@ -6,15 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ketsmith.replies.python.gates import (
-    DELEGATING,
-    TRIAL,
-    Gate,
-    Step,
-    require_length,
-    require_room,
-    whole_number,
-)
+from ketsmith.replies.invalid import require_length
+from ketsmith.replies.python.gates import DELEGATING, TRIAL, Gate, Step, require_room, whole_number
 from ketsmith.replies.python.reading import Reading
 from ketsmith.replies.python.values import Live
 

@@ -11,18 +11,23 @@ from ketsmith.replies.python.circuit import Register, Tape, circuit_of, new_circ
 from ketsmith.replies.python.gate_methods import GATE_METHODS
 from ketsmith.replies.python.gates import MEASUREMENTS, Gate, Step
 from ketsmith.replies.python.reading import Reading
-from ketsmith.replies.python.values import Builtin, Key, Linear, Unknown
+from ketsmith.replies.python.values import Builtin, Key, Linear, Unknown, require_known
 
 _NOT_UNITARY = {"reset", "if_test", "if_else", "while_loop", "switch"}
 _VIEWS = {"draw", "depth", "size", "width", "count_ops", "num_nonlocal_gates", "qasm", "to_matrix"}
 _VIEWS |= {"save_statevector", "save_state", "save_unitary", "save_density_matrix"}
 _VIEWS |= {"save_probabilities"}
 _FACTS = {"name", "label", "metadata", "num_clbits", "num_parameters"}
+_MODIFIERS: dict[str, Callable[..., Gate]] = {
+    "inverse": gates.inverse,
+    "control": gates.control,
+    "power": gates.power,
+    "repeat": gates.power,
+}
 
 
 def _gate(reading: Reading, value: Any) -> Gate:
-    if isinstance(value, Unknown):
-        raise value.refusal()
+    require_known(value)
     if not isinstance(value, Tape | Gate):
         raise TypeError(f"a gate or a circuit is needed, not {type(value).__name__}")
     return value if isinstance(value, Gate) else value.as_gate(reading)
@@ -31,8 +36,7 @@ def _gate(reading: Reading, value: Any) -> Gate:
 def _append(
     reading: Reading, circuit: Tape, instruction: Any, qargs: Any = (), cargs: Any = None
 ) -> None:
-    if isinstance(qargs, Unknown):
-        raise qargs.refusal()
+    require_known(qargs)
     reading.spend(len(qargs))
     circuit.broadcast(reading, _gate(reading, instruction), qargs)
 
@@ -138,8 +142,7 @@ def _key(parameter: Any) -> Key:
 def _assign_parameters(
     reading: Reading, circuit: Tape, parameters: Any, inplace: Any = False
 ) -> Tape | None:
-    if unknown := reading.contents(parameters).unknown:
-        raise unknown.refusal()
+    require_known(reading.contents(parameters).unknown)
     keys = _parameters(reading, circuit)
     pairs: list[tuple[Key, Any]] = []
     if isinstance(parameters, dict):
@@ -184,10 +187,7 @@ CIRCUIT_METHODS: dict[str, Callable[..., Any]] = {
     "copy": _copy,
     "decompose": _copy,
     "reverse_bits": _reverse_bits,
-    "inverse": partial(_through_gate, gates.inverse),
-    "control": partial(_through_gate, gates.control),
-    "power": partial(_through_gate, gates.power),
-    "repeat": partial(_through_gate, gates.power),
+    **{name: partial(_through_gate, change) for name, change in _MODIFIERS.items()},
     "to_gate": lambda reading, circuit, label=None: circuit.as_gate(reading),
     "to_instruction": lambda reading, circuit, label=None: circuit.as_gate(reading),
     "assign_parameters": _assign_parameters,
@@ -200,10 +200,7 @@ CIRCUIT_METHODS: dict[str, Callable[..., Any]] = {
     "remove_final_measurements": _remove_measurements,
 }
 _GATE_OBJECT_METHODS: dict[str, Callable[..., Any]] = {
-    "inverse": gates.inverse,
-    "control": gates.control,
-    "power": gates.power,
-    "repeat": gates.power,
+    **_MODIFIERS,
     **dict.fromkeys(("copy", "to_mutable", "to_gate"), lambda _, gate: replace(gate)),
     "to_matrix": partial(_view, "matrix"),
 }

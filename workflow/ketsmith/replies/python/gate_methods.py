@@ -9,14 +9,7 @@ from qiskit import QuantumCircuit
 
 from ketsmith.replies.invalid import not_allowed
 from ketsmith.replies.python.circuit import Tape
-from ketsmith.replies.python.gates import (
-    DELEGATING,
-    STANDARD,
-    Gate,
-    Step,
-    control,
-    standard,
-)
+from ketsmith.replies.python.gates import DELEGATING, STANDARD, Gate, Step, control, standard
 from ketsmith.replies.python.reading import Reading
 from ketsmith.replies.python.values import Unknown
 

@@ -10,9 +10,14 @@ from qiskit import QuantumCircuit
 from qiskit.circuit import Gate as QiskitGate
 from qiskit.circuit.library import get_standard_gate_name_mapping
 
-from ketsmith.replies.invalid import MAX_GATES, InvalidCircuit, not_allowed, require_width
+from ketsmith.replies.invalid import (
+    InvalidCircuit,
+    not_allowed,
+    require_length,
+    require_width,
+)
 from ketsmith.replies.python.reading import Reading
-from ketsmith.replies.python.values import Linear, Unknown
+from ketsmith.replies.python.values import Linear, require_known
 
 MAX_ANGLE = 1e15
 STANDARD = {
@@ -47,8 +52,7 @@ class Gate:
 def angle(value: Any) -> float | Linear:
     if type(value) is float and abs(value) < MAX_ANGLE:
         return value
-    if isinstance(value, Unknown):
-        raise value.refusal()
+    require_known(value)
     if isinstance(value, Linear):
         return value
     if isinstance(value, np.ndarray) and value.ndim == 0:
@@ -61,8 +65,7 @@ def angle(value: Any) -> float | Linear:
 
 
 def whole_number(value: Any) -> int:
-    if isinstance(value, Unknown):
-        raise value.refusal()
+    require_known(value)
     return operator.index(value)
 
 
@@ -71,11 +74,6 @@ def require_room(reading: Reading, width: int) -> None:
         raise ValueError("a negative number of qubits")
     if width > reading.qubits:
         require_width(width, reading.qubits)
-
-
-def require_length(steps: int) -> None:
-    if steps > MAX_GATES:
-        raise InvalidCircuit("too long", f"more than {MAX_GATES} gates")
 
 
 def standard(name: str, angles: Sequence[Any] = ()) -> Gate:

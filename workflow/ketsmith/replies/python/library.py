@@ -10,10 +10,7 @@ import numpy as np
 from ketsmith.replies.invalid import not_allowed
 from ketsmith.replies.python.builtin_names import BUILTINS, ITERTOOLS
 from ketsmith.replies.python.circuit import Register, Tape
-from ketsmith.replies.python.circuit_methods import (
-    circuit_attribute,
-    gate_attribute,
-)
+from ketsmith.replies.python.circuit_methods import circuit_attribute, gate_attribute
 from ketsmith.replies.python.containers import CONTAINER_METHODS, STRING_METHODS
 from ketsmith.replies.python.gate_methods import GATE_METHODS
 from ketsmith.replies.python.gates import Gate

@@ -101,3 +101,9 @@ class Linear:
         left = tuple((key, weight) for key, weight in self.terms if key not in values)
         total = self.constant + sum(w * values[key] for key, w in self.terms if key in values)
         return Linear(left, total) if left else total
+
+
+def require_known(value: Any) -> None:
+    """For a value on which the circuit depends."""
+    if isinstance(value, Unknown):
+        raise value.refusal()
