@@ -3,6 +3,7 @@
 import json
 import re
 from collections import Counter
+from collections.abc import Iterable
 from itertools import chain
 from typing import Any
 
@@ -46,11 +47,14 @@ def load_json(text: str, one_state: bool) -> Any:
         raise too_deep from None
     except ValueError as error:
         raise KetsmithError(f"this is not JSON: {error}.") from None
-    level = [content]
-    for _ in range(MAX_NESTING + 1):
+    level: Iterable[Any] = [content]
+    unseen = text.count("[") + text.count("{")
+    for _ in range(MAX_NESTING):
         nests = [item for item in level if isinstance(item, (list, dict))]
-        level = list(chain.from_iterable(n.values() if type(n) is dict else n for n in nests))
-    if nests:
+        if not (unseen := unseen - len(nests)):
+            return content  # without going through millions of numbers for one more list
+        level = chain.from_iterable(n.values() if type(n) is dict else n for n in nests)
+    if any(isinstance(item, (list, dict)) for item in level):
         raise too_deep
     return content
 

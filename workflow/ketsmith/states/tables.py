@@ -218,7 +218,9 @@ def _state_in_lines(
     if ":" not in whole and re.search(r">\s*\n\s*[^-+/*)\s]", whole):
         raise KetsmithError("the lines are separate kets; join them with + or -.")
     if len(lines) == 1 or "[" in whole or "|" in whole or re.match(r"[01]+ *:", whole):
-        if isinstance(typed := read_state(whole), np.ndarray):
+        # Measuring a line of 20 qubits again would take a fifth of the time to read it.
+        typed = read_state(whole, known_short=whole == text.rstrip("\n"))
+        if isinstance(typed, np.ndarray):
             require_amplitudes(notes, [typed])
         return typed
     if two_columns := len(entries(lines[0])) == 2:

@@ -65,9 +65,10 @@ def _from_amplitudes(text: str) -> np.ndarray:
     return vector
 
 
-def read_state(text: str) -> State:
+def read_state(text: str, known_short: bool = False) -> State:
     """The state that `text` stands for, not yet checked or normalised."""
-    require_short(text)
+    if not known_short:
+        require_short(text)
     text = plain(text).strip()
     text = re.sub(r"\A(\|\w+>|\w+)\s*=\s*", "", text)  # a leading "|psi> ="
     if (state := named_state(text)) is not None:
