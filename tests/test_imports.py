@@ -16,7 +16,7 @@ ORDER = [
     {"report", "checks"},
     {"study"},
     {"commands"},
-    {"bench", "manual", "cli", "__init__"},
+    {"bench", "cli", "__init__"},
 ]
 LEVEL = {name: level for level, names in enumerate(ORDER) for name in names}
 

@@ -10,9 +10,9 @@ from typing import Any
 
 from ketsmith.errors import KetsmithError
 from ketsmith.generators.registry import generator_named
-from ketsmith.manual.summaries import Row
 from ketsmith.report.prose import listed, on_qubits
 from ketsmith.report.published import published
+from manual.summaries import Row
 
 _LEADS = {"better": "ahead of", "worse": "behind", "undecided": "not clearly different from"}
 _CNOTS = {"fewer": "fewer CNOTs", "more": "more CNOTs", "undecided": "no clear difference in CNOTs"}
