@@ -8,9 +8,9 @@ import pytest
 from support.made_up import LLAMA, OURS, SMALL, by_target, gate_set
 from support.project import REPOSITORY
 
-from ketsmith.report.claims.listing import CLAIMS
-from ketsmith.report.claims.strictness import as_in_thesis
-from ketsmith.report.tables import claims
+from ketsmith.report.thesis import claims
+from ketsmith.report.thesis.claim_list import CLAIMS
+from ketsmith.report.thesis.strictness import as_in_thesis
 from ketsmith.study.catalog import Catalog
 from ketsmith.study.cells import all_cells
 from ketsmith.study.load import load_study

@@ -13,17 +13,15 @@ from ketsmith.data.random_circuits import Family
 from ketsmith.data.target_file import write_targets
 from ketsmith.evaluation import summary
 from ketsmith.evaluation.expressibility import overlaps_with_repeats
-from ketsmith.report.figures import dataset_size
+from ketsmith.report.comparison import entangled_targets, oracle_controls, paired_differences
 from ketsmith.report.flags import flag_notes
 from ketsmith.report.method_styles import looks_of
-from ketsmith.report.notes import provenance
-from ketsmith.report.tables import (
+from ketsmith.report.page.notes import provenance
+from ketsmith.report.thesis import (
     against_random,
-    entangled_targets,
+    dataset_size,
     gate_sets,
     number_of_samples,
-    oracle_controls,
-    paired_differences,
     training_time,
 )
 

@@ -1,9 +1,9 @@
 import re
 
 from ketsmith.jobs.code_hash import PACKAGE, modules_behind
-from ketsmith.report import page
-from ketsmith.report.item import Item, Section
-from ketsmith.report.notes import write_notes
+from ketsmith.report.page import report_html
+from ketsmith.report.page.item import Item, Section
+from ketsmith.report.page.notes import write_notes
 
 
 def test_findings_come_first_and_a_term_is_explained_once_where_it_first_appears(tmp_path):
@@ -14,7 +14,7 @@ def test_findings_come_first_and_a_term_is_explained_once_where_it_first_appears
         return tmp_path / name
 
     def text(title):
-        page.run("s", title, None, sections, {}, notes, [], path := tmp_path / "page.html")
+        report_html.run("s", title, None, sections, {}, notes, [], path := tmp_path / "page.html")
         return path.read_text()
 
     notes = [
@@ -39,7 +39,10 @@ def test_findings_come_first_and_a_term_is_explained_once_where_it_first_appears
 
 
 def test_no_table_depends_on_the_look_of_the_figures():
-    tables = (
-        f"ketsmith.report.tables.{path.stem}" for path in PACKAGE.glob("report/tables/[a-z]*.py")
-    )
+    tables = [
+        f"ketsmith.report.{path.parent.name}.{path.stem}"
+        for path in PACKAGE.glob("report/*/*.py")
+        if "\ndef tabulate" in path.read_text()
+    ]
+    assert len(tables) > 15
     assert "ketsmith.report.plotting" not in modules_behind(tables)

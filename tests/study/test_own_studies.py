@@ -9,7 +9,7 @@ import yaml
 from ketsmith.errors import KetsmithError
 from ketsmith.report import sweeps
 from ketsmith.report.comparing import by_group, method_of
-from ketsmith.report.figures import difficulty
+from ketsmith.report.comparison import difficulty
 from ketsmith.report.published import is_like_published, repeats_published
 from ketsmith.report.results import Result
 from ketsmith.study.catalog import Catalog

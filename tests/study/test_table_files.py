@@ -1,6 +1,6 @@
 import pandas as pd
 
-from ketsmith.report.item import Item
+from ketsmith.report.page.item import Item
 from ketsmith.report.tabulating import Table, save_table
 
 

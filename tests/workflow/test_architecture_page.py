@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 from support.project import REPOSITORY, Project
 
+from ketsmith.report.comparison.generators import tabulate
 from ketsmith.report.notebook import read_results
-from ketsmith.report.tables.generators import tabulate
 
 PAGE = (REPOSITORY / "docs/architecture.md").read_text()
 

@@ -11,7 +11,7 @@ from support.models import PYTHIA, fetched
 from transformers import AutoModelForCausalLM
 
 from ketsmith.report.notebook import read_results
-from ketsmith.report.tables import against_random
+from ketsmith.report.thesis import against_random
 
 MODEL = "thesis-pythia-14m-random-2q-40-qasm-r4-seed0"
 

@@ -118,7 +118,7 @@ EDITS = {
     "partition and time limit": (configure(site={"gpu_partition": "x", "time_limit_hours": 1}), []),
     "hardware": (configure(compute={"gpus": 1, "gpu_memory_gb": 40, "threads": 3}), []),
     "a plot's code": (
-        append(CODE + "report/figures/attention.py", NEW_CODE),
+        append(CODE + "report/thesis/attention.py", NEW_CODE),
         ["figure/2.2-*", "report/*"],
     ),
     "the plots' style": (append(CODE + "report/plotting.py", NEW_CODE), ["figure/*", "report/*"]),

@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass, replace
 from functools import partial
 
 from ketsmith.commands.init import BUNDLE, RULES
-from ketsmith.report.item import Section, describe
+from ketsmith.report.page.item import Section, describe, module_named
 from ketsmith.study.comparisons import pairs_of, sweeps_of
 from ketsmith.study.likeness import gate_set_like
 from ketsmith.study.names import dataset_name
@@ -39,7 +39,7 @@ def add_item(kind, name, module=None, given=None, **inputs):
     """Each of `inputs` and `given` goes to the parameter of its name. See report/sources.py."""
     verb, stage, suffixes = KINDS[kind]
     slug, files, labels = re.sub(r"^[\d.]+-", "", name).replace("-", "_"), {}, dict(given or {})
-    code = Code(module or f"ketsmith.report.{kind}s.{slug}", verb)
+    code = Code(module or module_named(slug), verb)
     for key, source in inputs.items():
         if isinstance(source, Labelled):
             files[key], labels[key] = source.files, source.labels

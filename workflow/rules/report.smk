@@ -1,5 +1,5 @@
 # Every figure and table, in the order and the sections of the report. Each is drawn by the module
-# of its name in ketsmith/report/figures/ or tables/, from the inputs that it names here.
+# of its name in a folder of ketsmith/report/, from the inputs that it names here.
 
 import sys
 
@@ -69,7 +69,7 @@ table("prompt-reading", results=scores(VALIDATED, lambda cell: not cell.traits.p
 table("oracle-controls", results=scores("controls"))
 for setting, cells in sweeps_of(study).items():
     for kind in KINDS:
-        name, module = f"sweep-{setting.replace('_', '-')}", f"ketsmith.report.{kind}s.sweep"
+        name, module = f"sweep-{setting.replace('_', '-')}", module_named(f"sweep_{kind}")
         add_item(kind, name, module, {"setting": setting}, results=scores(cells))
 
 section(
@@ -161,7 +161,7 @@ rule write_report:
     conda:
         "../../envs/cpu.yaml"
     params:
-        stage=Code("ketsmith.report.page"),
+        stage=Code("ketsmith.report.page.report_html"),
         study=study.config.study,
         title=lambda w: study.config.report.title,
         introduction=lambda w: study.config.report.introduction,

@@ -1,1 +1,1 @@
-"""Figures, tables and the page that holds them."""
+"""Figures and tables in a folder for each part of the report, and here what they share."""

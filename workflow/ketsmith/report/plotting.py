@@ -10,8 +10,8 @@ from cycler import cycler
 from matplotlib.figure import Figure
 
 from ketsmith.files import atomic
-from ketsmith.report.item import Item
-from ketsmith.report.notes import NOT_RUN, provenance, write_notes
+from ketsmith.report.page.item import Item
+from ketsmith.report.page.notes import NOT_RUN, provenance, write_notes
 from ketsmith.report.results import NotRun, Result
 from ketsmith.report.sources import arguments_for
 

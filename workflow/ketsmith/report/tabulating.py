@@ -10,8 +10,8 @@ import pandas as pd
 from pylatexenc.latexencode import unicode_to_latex
 
 from ketsmith.files import write_text
-from ketsmith.report.item import Item
-from ketsmith.report.notes import NOT_RUN, provenance, write_notes
+from ketsmith.report.page.item import Item
+from ketsmith.report.page.notes import NOT_RUN, provenance, write_notes
 from ketsmith.report.results import NotRun, Result
 from ketsmith.report.sources import arguments_for
 

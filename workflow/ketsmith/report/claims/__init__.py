@@ -1,1 +1,0 @@
-"""The thesis's claims, and how each is judged."""

@@ -1,0 +1,1 @@
+"""The last section, which lists every run and every model."""

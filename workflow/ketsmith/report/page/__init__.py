@@ -1,0 +1,1 @@
+"""report.html, and what each figure and table hands to it."""

@@ -1,0 +1,1 @@
+"""The thesis's own figures and tables, and the verdicts on its claims."""

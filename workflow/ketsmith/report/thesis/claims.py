@@ -1,0 +1,149 @@
+"""Each of the thesis's claims, with a verdict."""
+
+from collections import defaultdict
+
+from ketsmith.files import Json
+from ketsmith.report.comparing import UNSEEN
+from ketsmith.report.prose import listed
+from ketsmith.report.published import MODEL
+from ketsmith.report.results import Result, pooled, unseen
+from ketsmith.report.tabulating import MISSING, Table
+from ketsmith.report.thesis.claim_list import CLAIMS, Claim
+from ketsmith.report.thesis.gate_set_scan import Scan, criterion, families_of, scan_of
+from ketsmith.report.thesis.strictness import FEWEST_TARGETS, as_in_thesis
+from ketsmith.report.thesis.verdicts import (
+    CONTRADICTED,
+    INCONCLUSIVE,
+    NOT_RUN,
+    REPRODUCED,
+    Check,
+    evidence_of,
+    verdict_of,
+)
+
+TITLE = "The thesis's claims"
+CAPTION = (
+    "What the thesis reports or expects, by its own section numbers, and what this study finds. "
+    "Training times, and what no experiment here could test, are left out."
+)
+RULES = (
+    "A claim is reproduced if every part of it was run and meets the criterion with all of its 95% "
+    "interval. It is contradicted if some part fails with all of its interval, and is otherwise "
+    "inconclusive. Differences are paired, target by target."
+)
+STRICT = (
+    f"A claim about {MODEL} counts as run only with that model, the thesis's recipe, settings and "
+    f"dataset sizes, and at least {FEWEST_TARGETS} targets. Our counterpart is the same experiment "
+    "with another model, recipe or scale. It has no bearing on the verdict."
+)
+OPENINGS = {
+    REPRODUCED: "It reproduces",
+    CONTRADICTED: "It contradicts",
+    INCONCLUSIVE: "It is inconclusive on",
+}
+
+
+def _usable(results: list[Result], keep_seen: bool) -> list[Result]:
+    """Fine-tuned models without a control, and random circuits; each on its most targets."""
+    runs = [r for r in results if r.generator == "random" or r.control == "none"]
+    most: dict[object, Result] = {}
+    for result in pooled(runs):
+        rivals = [most.get(key := result.but_for("seed", "targets", "repeats"), result), result]
+        most[key] = max(rivals, key=lambda each: (each.targets, len(each.seeds), each.repeats))
+    return list(most.values()) if keep_seen else unseen(list(most.values()))
+
+
+def _checks(claim: Claim, results: list[Result]) -> tuple[list[Check], list[Check]]:
+    """Of the thesis's own experiment, and of our counterpart."""
+    strict = [result for result in results if as_in_thesis(result, claim.varied)]
+    ours = [result for result in results if result.generator == "random" or result not in strict]
+    own = [check for check in claim.check(strict) if check.part in claim.parts]
+    return own, list(claim.check(ours)) if claim.about_llama else []
+
+
+def _row(claim: Claim, own: list[Check], ours: list[Check]) -> dict[str, str]:
+    evidence = evidence_of(own)
+    if not own:
+        missing = f"{MODEL} in the thesis's way" if claim.about_llama else "the thesis's circuits"
+        evidence = f"This study has no such run of {missing}."
+    elif {check.part for check in own} < set(claim.parts):
+        evidence += " The rest was not run."
+    return {
+        "claim": claim.key,
+        "section": claim.section,
+        "statement": claim.statement,
+        "criterion": claim.criterion,
+        "verdict": verdict_of(own, claim.parts),
+        "evidence": evidence,
+        "counterpart": evidence_of(ours),
+    }
+
+
+def _finding(rows: list[dict[str, str]]) -> str:
+    judged = defaultdict(list)
+    for claim, row in zip(CLAIMS, rows, strict=True):
+        judged[row["verdict"]].append(claim)
+    sentences = [
+        f"This study tests {len(rows) - len(judged[NOT_RUN])} of {len(rows)} claims of the thesis."
+    ]
+    sentences += [
+        f"{opening} {listed(claim.topic for claim in judged[verdict])}."
+        for verdict, opening in OPENINGS.items()
+        if judged[verdict]
+    ]
+    if untested := sum(claim.about_llama for claim in judged[NOT_RUN]):
+        sentences.append(
+            f"Of those not run, {untested} would need {MODEL} and the thesis's recipe, for which "
+            "no other model or recipe can stand in."
+        )
+    return " ".join(sentences)
+
+
+def tabulate(
+    gate_sets: list[tuple[Json, Json]],
+    prompts: list[Result],
+    tokens: list[Result],
+    decoding: list[Result],
+    base_models: list[Result],
+    samples: list[Result],
+    ranks: list[Result],
+    scaling: list[Result],
+    sizes: list[Result],
+    gate_constraints: list[Result],
+) -> Table:
+    experiments = {"prompts": prompts, "tokens": tokens, "decoding": decoding, "samples": samples}
+    experiments |= {"base_models": base_models, "ranks": ranks, "scaling": scaling, "sizes": sizes}
+    experiments = {name: _usable(runs, keep_seen=False) for name, runs in experiments.items()}
+    # Nearly all of these states are also training states, with other allowed gates.
+    experiments["gate_constraints"] = _usable(gate_constraints, keep_seen=True)
+    scans: dict[str, Scan] = {}
+    for family in families_of(gate_sets).values():
+        if (scan := scan_of(family)).comparable:
+            scans.setdefault(family[0]["gate_set_like"], scan)
+
+    rows, drawn = [], []
+    for claim in CLAIMS:
+        if claim.source == "gate_sets":
+            own, ours = list(claim.check(scans)), list[Check]()
+        else:
+            own, ours = _checks(claim, experiments[claim.source])
+        rows.append(_row(claim, own, ours))
+        drawn += [result for check in own + ours for result in check.results]
+    shown = [
+        {
+            "Section": row["section"],
+            "Claim": row["statement"],
+            "Verdict": row["verdict"],
+            "Criterion": row["criterion"],
+            "Evidence": row["evidence"],
+            "Our counterpart, which is not the thesis's experiment": row["counterpart"] or MISSING,
+        }
+        for row in rows
+    ]
+    notes = [RULES, STRICT]
+    if scans:
+        tried = criterion(next(iter(scans.values())))
+        notes.append(f"A setting of expressibility is a way to count it. {tried}")
+    if drawn:
+        notes.append(f"{UNSEEN} Those with Fürrutter's gates are kept, as in the thesis.")
+    return Table(rows, shown, notes, [_finding(rows)], drawn)
