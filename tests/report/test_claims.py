@@ -10,7 +10,7 @@ from support.project import REPOSITORY
 
 from ketsmith.report.thesis import claims
 from ketsmith.report.thesis.claim_list import CLAIMS
-from ketsmith.report.thesis.strictness import as_in_thesis
+from ketsmith.report.thesis.claims import as_in_thesis
 from ketsmith.study.catalog import Catalog
 from ketsmith.study.cells import all_cells
 from ketsmith.study.load import load_study

@@ -13,17 +13,11 @@ from ketsmith.data.random_circuits import Family
 from ketsmith.data.target_file import write_targets
 from ketsmith.evaluation import summary
 from ketsmith.evaluation.expressibility import overlaps_with_repeats
+from ketsmith.report.comparing import flag_notes
 from ketsmith.report.comparison import entangled_targets, oracle_controls, paired_differences
-from ketsmith.report.flags import flag_notes
 from ketsmith.report.method_styles import looks_of
 from ketsmith.report.page.notes import provenance
-from ketsmith.report.thesis import (
-    against_random,
-    dataset_size,
-    gate_sets,
-    number_of_samples,
-    training_time,
-)
+from ketsmith.report.thesis import dataset_size, fidelity_tables, gate_sets, training_time
 
 
 def paired(*pairs, chosen=False, beside=()):
@@ -179,7 +173,7 @@ def test_a_control_is_paired_with_its_own_recipe_and_seed(made):
 
 def test_our_recipe_never_shares_a_row_with_a_published_number(made):
     runs = [made(0.99, LLAMA | {"recipe": "fidelity"}), made(0.9, LLAMA)]
-    table = against_random.tabulate(runs)
+    table = fidelity_tables.tabulate_against_random(runs)
     rows = pd.DataFrame(table.data).query("status == 'measured'").set_index("recipe")
     assert rows["published_max_fidelity"].fillna(0).to_dict() == {"thesis": 0.901, "fidelity": 0}
     assert table.shown[-1]["Measured with"] == "ours: llama, fidelity recipe"
@@ -203,7 +197,7 @@ def test_our_recipe_never_shares_a_row_with_a_published_number(made):
 def test_whether_more_samples_level_off_is_told_by_the_last_doubling(made, late_gain, words):
     fidelity = 0.5 + 0.3 * (np.arange(400) == 199) + (0.3 + late_gain) * (np.arange(400) == 200)
     run = made(fidelity, OURS, samples=400)
-    (finding,) = number_of_samples.tabulate([run.first(50), run]).findings
+    (finding,) = fidelity_tables.tabulate_number_of_samples([run.first(50), run]).findings
     assert words in finding
     assert f"from 200 to 400 samples adds {np.mean(late_gain):.3f}" in finding
 

@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from ketsmith.errors import KetsmithError
-from ketsmith.report import sweeps
+from ketsmith.report import comparing
 from ketsmith.report.comparing import by_group, method_of
 from ketsmith.report.comparison import difficulty
 from ketsmith.report.published import is_like_published, repeats_published
@@ -153,11 +153,11 @@ def test_a_pair_is_just_what_was_chosen(study):
     ],
 )
 def test_a_sweeps_curves_differ_in_nothing_else(study, monkeypatch, line, setting, expected):
-    monkeypatch.setattr(sweeps, "unseen", list)
+    monkeypatch.setattr(comparing, "unseen", list)
     results = results_of(study(f"experiments: {{extra: {{{line}}}}}"), "extra")
     assert {
         name.removeprefix(results[0].method): [getattr(result, setting) for result in curve]
-        for name, curve in sweeps.curves_of(results, setting)
+        for name, curve in comparing.curves_of(results, setting)
     } == expected
 
 

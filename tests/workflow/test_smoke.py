@@ -11,7 +11,7 @@ from support.models import PYTHIA, fetched
 from transformers import AutoModelForCausalLM
 
 from ketsmith.report.notebook import read_results
-from ketsmith.report.thesis import against_random
+from ketsmith.report.thesis import fidelity_tables
 
 MODEL = "thesis-pythia-14m-random-2q-40-qasm-r4-seed0"
 
@@ -54,7 +54,9 @@ def test_a_published_number_stands_beside_the_like_run_alone(finished_smoke):
     wanted = ("baseline-random-on-random-2q-qasm", "validation")
     run = next(r for r in read_results(finished_smoke.results) if (r.run, r.target_set) == wanted)
     like = replace(run, drawn_like="thesis", samples=50)
-    table = pd.DataFrame(against_random.tabulate([like, replace(like, samples=3)]).data)
+    table = pd.DataFrame(
+        fidelity_tables.tabulate_against_random([like, replace(like, samples=3)]).data
+    )
     measured = table.query("status == 'measured'").set_index("samples")["published_max_fidelity"]
     assert (measured[50], pd.isna(measured[3])) == (0.76, True)
     missing = table[(table["language"] == "python") & (table["setting"] == "model")]

@@ -35,11 +35,16 @@ def section(title, introduction=""):
     SECTIONS.append(Section(title, introduction))
 
 
-def add_item(kind, name, module=None, given=None, **inputs):
-    """Each of `inputs` and `given` goes to the parameter of its name. See report/sources.py."""
+def add_item(kind, name, module=None, given=None, within=None, **inputs):
+    """Each of `inputs` and `given` goes to the parameter of its name. See report/sources.py.
+
+    Items that share the module `within` each have their own names there, as `lora-rank` has
+    LORA_RANK_TITLE, LORA_RANK_CAPTION and tabulate_lora_rank.
+    """
     verb, stage, suffixes = KINDS[kind]
     slug, files, labels = re.sub(r"^[\d.]+-", "", name).replace("-", "_"), {}, dict(given or {})
-    code = Code(module or module_named(slug), verb)
+    function, prefix = (f"{verb}_{slug}", f"{slug.upper()}_") if within else (verb, "")
+    code = Code(module or module_named(within or slug), function)
     for key, source in inputs.items():
         if isinstance(source, Labelled):
             files[key], labels[key] = source.files, source.labels
@@ -65,7 +70,7 @@ def add_item(kind, name, module=None, given=None, **inputs):
         params:
             **{verb: code},
             stage=stage,
-            item=lambda w: describe(kind, name, code.module, **(given or {})),
+            item=lambda w: describe(kind, name, code.module, prefix, given or {}),
             labels=lambda w: labels,
         shell:
             RUN_STAGE

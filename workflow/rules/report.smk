@@ -1,5 +1,6 @@
 # Every figure and table, in the order and the sections of the report. Each is drawn by the module
-# of its name in a folder of ketsmith/report/, from the inputs that it names here.
+# of its name in a folder of ketsmith/report/, or the one that it is `within`, from the inputs that
+# it names here.
 
 import sys
 
@@ -35,9 +36,9 @@ table(
     results=scores("comparison" if PAIRS else [], lambda cell: cell.target_set != "named"),
     given={"pairs": PAIRS, "chosen": bool(study.config.report.pairs)},
 )
-figure("cost-in-cnots", results=scores(VALIDATED))
-figure("cost-in-seconds", results=scores(VALIDATED))
-figure("simulator-calls", results=scores(VALIDATED))
+figure("cost-in-cnots", within="cost_figures", results=scores(VALIDATED))
+figure("cost-in-seconds", within="cost_figures", results=scores(VALIDATED))
+figure("simulator-calls", within="cost_figures", results=scores(VALIDATED))
 
 section(
     "Which targets are hard",
@@ -91,16 +92,24 @@ section(
     "Each experiment changes one thing about the fine-tuned model. Shaded columns hold published "
     "numbers. A row or curve marked “ours” repeats the experiment with one of ketsmith's recipes.",
 )
-table("3.1-base-models", results=scores("base_models"))
+table("3.1-base-models", within="fidelity_tables", results=scores("base_models"))
 figure("3.3-best-of-samples", results=scores("samples"))
-table("3.2-number-of-samples", results=scores("samples"))
-table("3.3-lora-rank", results=scores("ranks"))
-table("3.4-against-random", results=scores("scaling", lambda cell: cell.qubits <= 2))
-table("3.5-more-qubits", results=scores("scaling", lambda cell: cell.qubits > 2))
+table("3.2-number-of-samples", within="fidelity_tables", results=scores("samples"))
+table("3.3-lora-rank", within="fidelity_tables", results=scores("ranks"))
+table(
+    "3.4-against-random",
+    within="fidelity_tables",
+    results=scores("scaling", lambda cell: cell.qubits <= 2),
+)
+table(
+    "3.5-more-qubits",
+    within="fidelity_tables",
+    results=scores("scaling", lambda cell: cell.qubits > 2),
+)
 figure("3.4-dataset-size", results=scores("sizes"))
 table("3.6-training-time", models=manifests(study.experiments["scaling"]))
-table("tokenization", results=scores("tokens"))
-table("decoding", results=scores("decoding"))
+table("tokenization", within="fidelity_tables", results=scores("tokens"))
+table("decoding", within="fidelity_tables", results=scores("decoding"))
 table("gate-constraints", results=scores("gate_constraints"))
 
 section(
@@ -129,8 +138,8 @@ figure("shot-noise", record=records("parameter-shift"))
 figure("vqe-energy", record=records("vqe"))
 table("warm-start", record=records("warm-start"))
 figure("barren-plateaus", record=records("barren-plateaus"))
-figure("reuploading-regions", record=records("reuploading"))
-figure("kernel-regions", record=records("kernel-svm"))
+figure("reuploading-regions", within="regions", record=records("reuploading"))
+figure("kernel-regions", within="regions", record=records("kernel-svm"))
 figure("hhl-clock", record=records("hhl-svm"))
 table("classifiers", records=records("reuploading", "kernel-svm", "hhl-svm", "classical"))
 

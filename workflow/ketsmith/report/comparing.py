@@ -1,15 +1,16 @@
-"""What the figures and tables that compare generators share."""
+"""What the figures and tables that compare generators share: names, order, flags and notes."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import fields
 from typing import Any
 
+import pandas as pd
+
 from ketsmith.evaluation.labels import FOLLOWING, Labels
-from ketsmith.evaluation.statistics import Interval
-from ketsmith.report.prose import listed, spoken
-from ketsmith.report.results import LANGUAGES, Result
-from ketsmith.report.tabulating import number
+from ketsmith.generators.registry import generator_named
+from ketsmith.report.prose import counted, listed, spoken
+from ketsmith.report.results import LANGUAGES, Result, pooled, some, unseen
 
 BOOTSTRAP = "Intervals are 95% bootstrap intervals over targets."
 OVER_SEEDS = (
@@ -23,6 +24,13 @@ _UNSPOKEN |= {"control", "size", "drawn_like", "target_set", "targets", "repeats
 # These are told on all targets, so that a run keeps its name from one panel to the next.
 _EVERYWHERE = ("cnot_price", "tries", "beam_width")
 _SELF_EXPLAINING = ("circuits", "dataset", "prompt", "tokens", "decoding", "precision", "decay")
+OUTSIDE, FREE = "†", "‡"
+ORDER = (
+    *("fidelity", "oracle", "thesis", "untrained"),  # language models
+    *("stepwise", "beam"),  # search with a simulator
+    *("product", "nearest", "prefix", "random"),  # what is to be had for little
+    *("tree", "mottonen", "qiskit", "prepare"),  # constructions
+)
 
 
 def _word(name: str, value: Any) -> str:
@@ -97,28 +105,72 @@ def by_group(results: list[Result]) -> Iterator[tuple[str, int, list[Result]]]:
     return ((target_set, qubits, group) for (target_set, qubits, _), group in groups.items())
 
 
-def identity(result: Result) -> dict[str, Any]:
-    keys = ("run", "method", "model", "dataset", "qubits", "seed", "target_set", "samples")
-    kind = result.pick("generator", "recipe", "cnot_price")
-    return result.pick(*keys, "repeats") | {"seeds": len(result.seeds) or 1} | kind
+def share_outside(draws: pd.DataFrame) -> float:
+    """Of the valid samples. It is 0 if there are none."""
+    return float((1 - draws["within_rules"]).dropna().sum() / max(draws["within_rules"].count(), 1))
 
 
-def interval_columns(name: str, interval: Interval) -> dict[str, float]:
-    return {name: interval.mean, f"{name}_low": interval.low, f"{name}_high": interval.high}
+def broken_rules(result: Result) -> list[str]:
+    reasons = result.scores["broken_rules"].dropna().unique()
+    return sorted({rule for reason in reasons for rule in reason.split(", ") if rule})
 
 
-def interval_text(interval: Interval, signed: bool = False, places: int = 3) -> str:
-    mean, low, high = ("+" * (signed and v > 0) + number(v, places) for v in interval)
-    return f"{mean} [{low}, {high}]"
+def has_free_angles(result: Result) -> bool:
+    own_grid = result.recipe in ("oracle", "fidelity") and result.control != "random-circuits"
+    return own_grid or generator_named(result.generator).free_angles
 
 
-def cnot_cells(means: Mapping[str, float]) -> dict[str, str]:
-    return {
-        "CNOTs, best": number(means["best_cx"], 2),
-        "CNOTs, average": number(means["avg_cx"], 2),
-    }
+def marks(runs: list[Result]) -> str:
+    """For the name that these results share."""
+    outside = any(share_outside(result.draws) for result in runs)
+    found = OUTSIDE * outside + FREE * any(map(has_free_angles, runs))
+    return f" {found}" if found else ""
 
 
-def single_seeds(result: Result, values: Any) -> str:
-    """Each pooled seed's own mean."""
-    return ", ".join(map(number, result.by_seed(values).mean()))
+def flag_notes(results: list[Result]) -> list[str]:
+    outside, notes = defaultdict(list), []
+    for result in results:
+        if share_outside(result.draws):
+            outside[spoken(result)].append(result)
+    for name, runs in outside.items():
+        rules = sorted({rule for result in runs for rule in broken_rules(result)}) or ["circuits"]
+        notes.append(
+            f"Up to {max(share_outside(result.draws) for result in runs):.1%} of the valid samples "
+            f"from {name} break the dataset's rules on {listed(rules)}, on "
+            f"{counted(sorted({result.qubits for result in runs}), 'qubit')}."
+        )
+    notes = [f"{OUTSIDE} {' '.join(notes)}"] if notes else []
+    if free := dict.fromkeys(spoken(result) for result in results if has_free_angles(result)):
+        notes.append(f"{FREE} Other angles than the dataset's few are open to {listed(free)}.")
+    return notes
+
+
+def kind_of(result: Result) -> str:
+    return result.recipe or result.generator
+
+
+def in_order(results: list[Result]) -> list[Result]:
+    """Any other generator comes first, as a study that has one is about it."""
+    places = {kind: place for place, kind in enumerate(ORDER)}
+    return sorted(results, key=lambda r: (places.get(kind_of(r), -1), r.cnot_price or 0))
+
+
+def labels_of(results: list[Result]) -> dict[str, str]:
+    """By each result's key: its name, with the flags of all the results of that name."""
+    named = defaultdict(list)
+    for result in results:
+        named[method_of(result, results)].append(result)
+    labelled = ((name + marks(runs), runs) for name, runs in named.items())
+    return {result.key: label for label, runs in labelled for result in runs}
+
+
+def curves_of(results: list[Result], setting: str) -> list[tuple[str, list[Result]]]:
+    """The results that differ in nothing else, under their name and in the order of its values."""
+    results, curves = some(unseen(pooled(results))), defaultdict(list)
+    for result in results:
+        apart = result.pick(*beside_sweep(setting, result, results)).values()
+        curves[*result.but_for(setting, "seed"), *apart].append(result)
+    for curve in curves.values():
+        if not any(isinstance(getattr(result, setting), str) for result in curve):
+            curve.sort(key=lambda result: getattr(result, setting))
+    return [(method_of(curve[0], results, setting), curve) for curve in curves.values()]

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ketsmith.report.method_names import kind_of, labels_of
+from ketsmith.report.comparing import kind_of, labels_of
 from ketsmith.report.plotting import BLUE, GREEN, GREY, ORANGE, PINK, RED, SKY, YELLOW
 from ketsmith.report.results import Result
 

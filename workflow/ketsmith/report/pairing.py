@@ -1,13 +1,28 @@
 """One result less another, target by target."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 import pandas as pd
 
+from ketsmith.evaluation.labels import Labels
 from ketsmith.evaluation.statistics import Interval, over_seeds
 from ketsmith.report.results import Result
+
+# What may set two models' training apart, by its label.
+TRAINING = {
+    "base": "base model",
+    "dataset": "data",
+    "epochs": "epochs",
+    "prompt": "prompt",
+    "tokens": "tokens",
+    "rank": "rank",
+    "learning_rate": "learning rate",
+    "batch_size": "batch size",
+}
+CNOTS_OF = {"max_fidelity": "best_cx", "avg_fidelity": "avg_cx"}
 
 
 class Paired(NamedTuple):
@@ -48,3 +63,13 @@ class Pair:
 def verdict(metric: str, difference: Interval) -> str:
     above, below = ("more", "fewer") if metric.endswith("cx") else ("better", "worse")
     return {1: above, -1: below, 0: "undecided"}[difference.sign]
+
+
+def differences(one: Labels, other: Labels, but: Sequence[str] = ()) -> list[str]:
+    """Such as "epochs (2 against 1)", for each way in which their training differs."""
+    found = []
+    for label, word in TRAINING.items():
+        values = getattr(one, label), getattr(other, label)
+        if values[0] != values[1] and label not in but:
+            found.append(word if None in values else f"{word} ({values[0]} against {values[1]})")
+    return found

@@ -7,8 +7,10 @@ from typing import Any
 import matplotlib as mpl
 import numpy as np
 from cycler import cycler
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from ketsmith.evaluation.statistics import Interval
 from ketsmith.files import atomic
 from ketsmith.report.page.item import Item
 from ketsmith.report.page.notes import NOT_RUN, provenance, write_notes
@@ -38,6 +40,10 @@ STYLE: dict[Any, Any] = {
 }
 # The figure and its notes; and then the results that it shows, if they are not just its inputs.
 Drawn = tuple[Figure, list[str]] | tuple[Figure, list[str], Sequence[Result]]
+INTERVALS = (
+    "Measured points show 95% intervals over targets, and over seeds where there are several."
+)
+SINGLE_SEEDS = "Faint marks are single seeds."
 
 
 def new_figure(height: float) -> Figure:
@@ -85,3 +91,26 @@ def save_figure(
                 figure.savefig(scratch, format=path.suffix[1:], metadata=metadata)
             figure.set_layout_engine(None)  # laying it out again would take as long as drawing it
     write_notes(notes, item, sentences, measured=measured)
+
+
+def plot_intervals(
+    axes: Axes, positions: Sequence[float], intervals: Sequence[Interval], **style: Any
+) -> None:
+    mean, low, high = np.array(intervals).T
+    errors = np.maximum([mean - low, high - mean], 0)  # rounding can make one negative
+    axes.errorbar(positions, mean, errors, **style)
+
+
+def plot_metric(
+    axes: Axes, positions: Sequence[float], results: Sequence[Result], metric: str, **style: Any
+) -> None:
+    plot_intervals(axes, positions, [result.interval(metric) for result in results], **style)
+    faint: dict[str, Any] = {key: style[key] for key in ("color", "marker")} | {
+        "ls": "",
+        "alpha": 0.3,
+        "ms": 3,
+    }
+    for position, result in zip(positions, results, strict=True):
+        if result.seeds:
+            means = result.by_seed(metric).mean()
+            axes.plot(np.full(len(means), position), means, zorder=1, **faint)

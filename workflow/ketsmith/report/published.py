@@ -10,6 +10,7 @@ from ketsmith.evaluation.labels import Labels
 
 MODEL = "Llama-3-8B"
 SAMPLES = 50  # for each target, unless an item says otherwise
+LLAMA = "llama3-8b-instruct"  # as a base model's `published_as` names it
 
 
 @cache

@@ -8,8 +8,10 @@ from typing import Any
 
 import pandas as pd
 
+from ketsmith.data.target_file import VALUE_PREFIX
 from ketsmith.evaluation.labels import Labels
 from ketsmith.evaluation.statistics import Estimate, Interval, over_seeds, per_draw, scores_of
+from ketsmith.parquet import read_table
 
 LANGUAGES = {"qasm": "OpenQASM", "python": "Python"}
 
@@ -108,3 +110,11 @@ def some(items: list[Any]) -> list[Any]:
     if not items:
         raise NotRun
     return items
+
+
+def described(result: Result) -> pd.DataFrame:
+    """The user's own targets by id: the name, and then each quantity, such as a field strength."""
+    table = read_table(result.targets_file).slice(0, result.targets)
+    columns = [name for name in table.column_names if name.startswith(VALUE_PREFIX)]
+    found = table.select(["target_id", "name", *columns]).to_pandas().set_index("target_id")
+    return found.rename(columns=lambda name: name.removeprefix(VALUE_PREFIX))

@@ -2,13 +2,14 @@
 
 import math
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
 from pylatexenc.latexencode import unicode_to_latex
 
+from ketsmith.evaluation.statistics import Interval
 from ketsmith.files import write_text
 from ketsmith.report.page.item import Item
 from ketsmith.report.page.notes import NOT_RUN, provenance, write_notes
@@ -34,6 +35,33 @@ def number(value: float | None, places: int = 3) -> str:
 
 def plus_minus(value: float, spread: float, places: int = 3) -> str:
     return f"{number(value, places)} ± {number(spread, places)}"
+
+
+def identity(result: Result) -> dict[str, Any]:
+    keys = ("run", "method", "model", "dataset", "qubits", "seed", "target_set", "samples")
+    kind = result.pick("generator", "recipe", "cnot_price")
+    return result.pick(*keys, "repeats") | {"seeds": len(result.seeds) or 1} | kind
+
+
+def interval_columns(name: str, interval: Interval) -> dict[str, float]:
+    return {name: interval.mean, f"{name}_low": interval.low, f"{name}_high": interval.high}
+
+
+def interval_text(interval: Interval, signed: bool = False, places: int = 3) -> str:
+    mean, low, high = ("+" * (signed and v > 0) + number(v, places) for v in interval)
+    return f"{mean} [{low}, {high}]"
+
+
+def cnot_cells(means: Mapping[str, float]) -> dict[str, str]:
+    return {
+        "CNOTs, best": number(means["best_cx"], 2),
+        "CNOTs, average": number(means["avg_cx"], 2),
+    }
+
+
+def single_seeds(result: Result, values: Any) -> str:
+    """Each pooled seed's own mean."""
+    return ", ".join(map(number, result.by_seed(values).mean()))
 
 
 def _latex(shown: pd.DataFrame) -> str:

@@ -4,15 +4,12 @@ from typing import Any, NamedTuple
 
 from matplotlib.axes import Axes
 
-from ketsmith.report.comparing import UNSEEN, by_group, notes_for
-from ketsmith.report.flags import flag_notes
-from ketsmith.report.method_names import in_order
+from ketsmith.report.comparing import UNSEEN, by_group, flag_notes, in_order, notes_for
 from ketsmith.report.method_styles import looks_of
-from ketsmith.report.own_targets import described
 from ketsmith.report.plotting import GREY, Drawn, new_figure, shared_legend
 from ketsmith.report.prose import SET_NAMES, counted, set_name
 from ketsmith.report.published import MODEL, is_like_published, published
-from ketsmith.report.results import Result, pooled, some, unseen
+from ketsmith.report.results import Result, described, pooled, some, unseen
 from ketsmith.report.tabulating import number
 
 TITLE = "At a glance"

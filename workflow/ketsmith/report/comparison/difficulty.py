@@ -12,12 +12,9 @@ from ketsmith.data.target_file import exact_states
 from ketsmith.evaluation.statistics import along_curve
 from ketsmith.parquet import read_table, states_of
 from ketsmith.quantum.overlaps import entanglement, nearest
-from ketsmith.report.comparing import UNSEEN
-from ketsmith.report.curves import INTERVALS, plot_intervals
-from ketsmith.report.flags import flag_notes
-from ketsmith.report.method_names import in_order
+from ketsmith.report.comparing import UNSEEN, flag_notes, in_order
 from ketsmith.report.method_styles import looks_of
-from ketsmith.report.plotting import Drawn, new_figure, shared_legend
+from ketsmith.report.plotting import INTERVALS, Drawn, new_figure, plot_intervals, shared_legend
 from ketsmith.report.prose import SET_NAMES, listed
 from ketsmith.report.results import Result, pooled, some, unseen
 

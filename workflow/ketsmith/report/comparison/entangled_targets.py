@@ -6,18 +6,23 @@ from ketsmith.evaluation.entangled import is_entangled
 from ketsmith.report.comparing import (
     UNSEEN,
     by_group,
+    flag_notes,
+    in_order,
+    intervals_note,
+    labels_of,
+)
+from ketsmith.report.pairing import paired
+from ketsmith.report.prose import amount, counted, listed
+from ketsmith.report.results import Result, pooled, some, unseen
+from ketsmith.report.tabulating import (
+    MISSING,
+    Table,
     cnot_cells,
     identity,
     interval_columns,
     interval_text,
-    intervals_note,
+    number,
 )
-from ketsmith.report.flags import flag_notes
-from ketsmith.report.method_names import in_order, labels_of
-from ketsmith.report.pairing import paired
-from ketsmith.report.prose import amount, counted, listed
-from ketsmith.report.results import Result, pooled, some, unseen
-from ketsmith.report.tabulating import MISSING, Table, number
 
 TITLE = "Entangled targets and product states apart"
 CAPTION = (

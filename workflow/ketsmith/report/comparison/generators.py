@@ -3,20 +3,25 @@
 import pandas as pd
 
 from ketsmith.report.comparing import (
+    broken_rules,
     by_group,
+    has_free_angles,
+    in_order,
+    method_of,
+    notes_for,
+    share_outside,
+)
+from ketsmith.report.prose import set_name
+from ketsmith.report.results import Result, pooled, some
+from ketsmith.report.tabulating import (
+    Table,
     cnot_cells,
     identity,
     interval_columns,
     interval_text,
-    method_of,
-    notes_for,
+    number,
     single_seeds,
 )
-from ketsmith.report.flags import broken_rules, has_free_angles, share_outside
-from ketsmith.report.method_names import in_order
-from ketsmith.report.prose import set_name
-from ketsmith.report.results import Result, pooled, some
-from ketsmith.report.tabulating import Table, number
 
 TITLE = "Generators and what their circuits cost"
 CAPTION = "Every compared generator on every target set."

@@ -1,9 +1,9 @@
 """Leaked and unleaked targets apart."""
 
 from ketsmith.evaluation.statistics import bootstrap
-from ketsmith.report.comparing import BOOTSTRAP, identity, interval_columns, interval_text
+from ketsmith.report.comparing import BOOTSTRAP
 from ketsmith.report.results import Result, some
-from ketsmith.report.tabulating import Table
+from ketsmith.report.tabulating import Table, identity, interval_columns, interval_text
 
 TITLE = "Leaked targets"
 CAPTION = (

@@ -1,9 +1,9 @@
 """Bell, GHZ, W, Dicke and cluster states."""
 
 from ketsmith.parquet import read_table
-from ketsmith.report.comparing import identity, method_of
+from ketsmith.report.comparing import method_of
 from ketsmith.report.results import Result, pooled, some
-from ketsmith.report.tabulating import Table, number
+from ketsmith.report.tabulating import Table, identity, number
 
 TITLE = "Named states"
 CAPTION = "The best fidelity for each of the well-known entangled states."

@@ -5,21 +5,18 @@ from dataclasses import fields
 
 from ketsmith.evaluation.labels import Labels
 from ketsmith.evaluation.statistics import Interval
-from ketsmith.report.comparing import (
-    UNSEEN,
-    by_group,
+from ketsmith.report.comparing import UNSEEN, by_group, intervals_note, method_of
+from ketsmith.report.pairing import Paired, differences, paired, verdict
+from ketsmith.report.prose import amount, counted, listed, set_name, size_of, spoken, with_interval
+from ketsmith.report.results import Result, pooled, some, unseen
+from ketsmith.report.tabulating import (
+    MISSING,
+    Table,
     cnot_cells,
     identity,
     interval_columns,
     interval_text,
-    intervals_note,
-    method_of,
 )
-from ketsmith.report.contrasts import differences
-from ketsmith.report.pairing import Paired, paired, verdict
-from ketsmith.report.prose import amount, counted, listed, set_name, size_of, spoken, with_interval
-from ketsmith.report.results import Result, pooled, some, unseen
-from ketsmith.report.tabulating import MISSING, Table
 
 TITLE = "Seeds and controls of the recipes"
 CAPTION = "Each recipe as it is, and then as a control: the same with one of its parts taken back."

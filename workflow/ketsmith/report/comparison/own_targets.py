@@ -2,10 +2,9 @@
 
 import pandas as pd
 
-from ketsmith.report.comparing import by_group, identity, method_of
-from ketsmith.report.own_targets import described
-from ketsmith.report.results import Result, pooled, some
-from ketsmith.report.tabulating import Table, number
+from ketsmith.report.comparing import by_group, method_of
+from ketsmith.report.results import Result, described, pooled, some
+from ketsmith.report.tabulating import Table, identity, number
 
 TITLE = "Your own targets"
 CAPTION = "The best fidelity that each generator reaches for each of the study's own targets."

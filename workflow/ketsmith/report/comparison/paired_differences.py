@@ -1,26 +1,34 @@
 """Paired differences, and the findings that they allow."""
 
+from collections import defaultdict
+from collections.abc import Sequence
 from itertools import permutations
+from typing import NamedTuple
 
+from ketsmith.evaluation.labels import Labels
 from ketsmith.report.comparing import (
     UNSEEN,
     by_group,
-    identity,
-    interval_columns,
-    interval_text,
+    flag_notes,
+    has_free_angles,
+    in_order,
     intervals_note,
+    labels_of,
+    method_of,
 )
-from ketsmith.report.comparison.pair_findings import (
-    chosen_findings,
-    product_finding,
-    usual_findings,
+from ketsmith.report.pairing import CNOTS_OF, Pair, differences, verdict
+from ketsmith.report.prose import (
+    amount,
+    counted,
+    listed,
+    on_qubits,
+    set_name,
+    spoken,
+    with_interval,
 )
-from ketsmith.report.flags import flag_notes
-from ketsmith.report.method_names import in_order, labels_of
-from ketsmith.report.pairing import Pair, verdict
-from ketsmith.report.prose import set_name
+from ketsmith.report.published import MODEL, is_like_published, published
 from ketsmith.report.results import Result, pooled, some, unseen
-from ketsmith.report.tabulating import Table
+from ketsmith.report.tabulating import Table, identity, interval_columns, interval_text
 
 TITLE = "Paired differences"
 CAPTION = (
@@ -37,6 +45,204 @@ COLUMNS = {
 STARS = (
     "A star marks an interval that excludes 0. Only such a difference counts as a win or a loss."
 )
+_LEADS = {1: ("is ahead", "of"), -1: ("is behind", ""), 0: ("shows no clear difference", "from")}
+_CNOTS = {1: "more CNOTs", -1: "fewer CNOTs", 0: "no clear difference in CNOTs"}
+
+
+def _by_sign(pairs: Sequence[Pair], metric: str) -> dict[int, str]:
+    """For each outcome, the qubit counts that have it."""
+    groups = defaultdict(list)
+    for pair in pairs:
+        paired = pair.by_metric[metric]
+        groups[paired.difference.sign].append((pair.one.qubits, paired.targets))
+    return {sign: on_qubits(sizes, undecided=not sign) for sign, sizes in groups.items()}
+
+
+def leads(pairs: Sequence[Pair], metric: str, rival: str = "") -> str:
+    """Such as "is ahead of beam search on 2 and 3 qubits, and is behind on 4 qubits"."""
+    parts: list[str] = []
+    for sign, where in _by_sign(pairs, metric).items():
+        words = [*_LEADS[sign], rival] if rival and not parts else [_LEADS[sign][0]]
+        parts.append(" ".join(filter(None, [*words, where])))
+    return ", and ".join(parts)
+
+
+def costs(pairs: Sequence[Pair], metric: str) -> str:
+    """Such as ", with more CNOTs". That some are more than none goes without saying."""
+    pairs = [pair for pair in pairs if pair.by_metric[CNOTS_OF[metric]].targets]
+    if not any(pair.by_metric[CNOTS_OF[metric]].against for pair in pairs):
+        return ""
+    groups = _by_sign(pairs, CNOTS_OF[metric])
+    parts = (
+        _CNOTS[sign] + f" {where}" * (len(groups) > 1 or not sign) for sign, where in groups.items()
+    )
+    return f", with {listed(parts)}"
+
+
+def _answer(result: Labels, metric: str, name: str) -> str:
+    if result.samples == 1:
+        return f"the circuit from {name}" if result.generator != "product" else name
+    best = f"the best of {result.samples} samples"
+    return f"{best if metric == 'max_fidelity' else 'one sample'} from {name}"
+
+
+def _values(pairs: Sequence[Pair], metric: str, side: str) -> str:
+    fidelities, cnots = (
+        [getattr(pair.by_metric[column], side) for pair in pairs]
+        for column in (metric, CNOTS_OF[metric])
+    )
+    cost = f"{listed(amount(cx, 1) for cx in cnots)} CNOTs" if any(cnots) else "no CNOT"
+    any_valid = any(pair.by_metric[CNOTS_OF[metric]].targets for pair in pairs)
+    return listed(map(amount, fidelities)) + f" with {cost}" * any_valid
+
+
+def contrast(pairs: Sequence[Pair], metric: str, name: str, rival: str) -> str:
+    """Who leads, and then both sides' fidelity and CNOTs."""
+    one, other = pairs[0].one, pairs[0].other
+    subject = _answer(one, metric, name)
+    rival = _answer(other, metric, rival) if other.samples > 1 else rival
+    counts = [pair.targets for pair in pairs]
+    targets = counted(counts if len(set(counts)) > 1 else counts[:1], f"{set_name(one)} target")
+    sizes = f" of {counted((p.one.qubits for p in pairs), 'qubit')}" * (len(pairs) > 1)
+    gaps = listed(with_interval(pair.by_metric[metric].difference) for pair in pairs)
+    lead = leads(pairs, metric, rival) + costs(pairs, metric)
+    freer = has_free_angles(one) and not has_free_angles(other)
+    angles = " Unlike its rival, it may use other angles than the dataset's." * freer
+    gap = "The differences are" if len(pairs) > 1 else "The difference is"
+    return (
+        f"{subject[0].upper()}{subject[1:]} {lead}. "
+        f"On {targets}{sizes}, its mean fidelity is {_values(pairs, metric, 'own')}, against "
+        f"{_values(pairs, metric, 'against')}. {gap} {gaps}.{angles}"
+    )
+
+
+def confounds(one: Labels, other: Labels) -> str:
+    """Two recipes differ in many things at once, which a reader must be told."""
+    if not (one.recipe and other.recipe and one.recipe != other.recipe):
+        return ""
+    if "untrained" in (one.recipe, other.recipe):
+        differing = [word for word in differences(one, other) if "against" in word]
+        return f" Besides training, the two differ in {listed(differing)}." if differing else ""
+    differing = differences(one, other) + ["loss"] * ("fidelity" in (one.recipe, other.recipe))
+    if len(differing) < 2:
+        return ""
+    return f" The two differ in {listed(differing)}, so this does not show which of those matters."
+
+
+class Series(NamedTuple):
+    """One generator against another on one set of targets, with a pair for each qubit count."""
+
+    name: str
+    rival: str
+    pairs: list[Pair]
+
+    @property
+    def one(self) -> Result:
+        return self.pairs[0].one
+
+    @property
+    def other(self) -> Result:
+        return self.pairs[0].other
+
+    def told(self, metric: str) -> str:
+        return contrast(self.pairs, metric, self.name, self.rival)
+
+    def outcome(self, metric: str, rival: str = "") -> str:
+        return leads(self.pairs, metric, rival) + costs(self.pairs, metric)
+
+
+def _series(pairs: list[Pair], among: list[Result]) -> list[Series]:
+    names = {result.key: spoken(result, method_of(result, among)) for result in among}
+    groups = defaultdict(list)
+    for pair in pairs:
+        sides = [(names[side.key], side.samples) for side in (pair.one, pair.other)]
+        family = pair.one.target_set, pair.one.circuits
+        groups[*sides, family].append(pair)
+    return [Series(one[0], other[0], group) for (one, other, _), group in groups.items()]
+
+
+def _in_full(metric: str, first: Series, *further: Series) -> list[str]:
+    sentences = [first.told(metric)]
+    sentences += [f"On {set_name(s.one)} targets, it {s.outcome(metric)}." for s in further]
+    if metric == "avg_fidelity" and first.one.samples > 1:
+        best = f"The best of {first.one.samples} samples on {set_name(first.one)} targets"
+        sentences.append(f"{best} {first.outcome('max_fidelity')}.")
+    return sentences
+
+
+def _against(rival: str, variants: list[list[Series]]) -> list[str]:
+    """In full for the first variant, and for any whose price on CNOTs the rival has too. For the
+    others, the table has the numbers.
+
+    The product state is the least that one circuit should do, so it meets one sample. Beam search
+    picks its best with a simulator, so it meets the best.
+    """
+    metric = "max_fidelity" if rival == "beam" else "avg_fidelity"
+    paragraphs: list[list[str]] = []
+    for variant in variants:
+        if not (met := [series for series in variant if series.other.generator == rival]):
+            continue
+        alike = [s for s in met if s.one.cnot_price == s.other.cnot_price is not None]
+        first, *further = (series for series in met if series.rival == (alike or met)[0].rival)
+        if alike or not paragraphs:
+            paragraphs.append(_in_full(metric, first, *further))
+        else:
+            outcome = first.outcome(metric, first.rival)
+            paragraphs[0].append(f"On {set_name(first.one)} targets, {first.name} {outcome}.")
+    return [" ".join(sentences) for sentences in paragraphs]
+
+
+def usual_findings(pairs: list[Pair], among: list[Result]) -> list[str]:
+    """For each generator, a paragraph on the best product state and one on beam search. The
+    fidelity recipe also meets its teacher. Then comes each recipe against the thesis's."""
+    methods: dict[str, dict[str, list[Series]]] = defaultdict(lambda: defaultdict(list))
+    for series in (every := _series(pairs, among)):
+        methods[series.one.method][series.name].append(series)
+    findings: list[str] = []
+    for named in methods.values():
+        # The main variant is the one that was run most widely, never the one that did best.
+        variants = sorted(named.values(), key=lambda each: -sum(len(s.pairs) for s in each))
+        findings += _against("product", variants) + _against("beam", variants)
+        if variants[0][0].one.recipe == "fidelity":
+            findings += _against("tree", variants)
+    recipes: dict[str, Series] = {}
+    for series in every:
+        if series.other.recipe == "thesis" and series.one.recipe not in (None, "thesis"):
+            recipes.setdefault(series.one.method, series)
+    return findings + [s.told("avg_fidelity") + confounds(s.one, s.other) for s in recipes.values()]
+
+
+def chosen_findings(pairs: list[Pair], among: list[Result]) -> list[str]:
+    findings = []
+    for series in _series(pairs, among):
+        text = series.told("max_fidelity")
+        if max(series.one.samples, series.other.samples) > 1:
+            text += f" By the average of one sample, it {series.outcome('avg_fidelity')}."
+        findings.append(text + confounds(series.one, series.other))
+    return findings
+
+
+def _published_best(qubits: int) -> float:
+    item = "table 3.4" if qubits == 2 else "table 3.5"
+    return published(item, qubits=qubits, setting="model", metric="max_fidelity")["value"].max()
+
+
+def product_finding(results: list[Result]) -> list[str]:
+    products = [
+        r
+        for r in results
+        if r.generator == "product" and is_like_published(r, samples=None) and 2 <= r.qubits <= 4
+    ]
+    if not products:
+        return []
+    sizes = [result.qubits for result in products]
+    measured = listed(amount(result.draws["max_fidelity"].mean()) for result in products)
+    return [
+        f"The best product state, with no CNOT at all, reaches a fidelity of {measured} on "
+        f"validation targets of {counted(sizes, 'qubit')}. The thesis publishes "
+        f"{listed(amount(_published_best(qubits)) for qubits in sizes)} for the best of 50 "
+        f"circuits from {MODEL}, on other targets."
+    ]
 
 
 def tabulate(results: list[Result], pairs: list[list[str]], chosen: bool) -> Table:

@@ -4,9 +4,9 @@ import pandas as pd
 
 from ketsmith.evaluation.statistics import bootstrap
 from ketsmith.files import Json
-from ketsmith.report.comparing import BOOTSTRAP, interval_columns, interval_text
+from ketsmith.report.comparing import BOOTSTRAP
 from ketsmith.report.results import some
-from ketsmith.report.tabulating import Table, number
+from ketsmith.report.tabulating import Table, interval_columns, interval_text, number
 
 TITLE = "ketsmith prepare against Qiskit"
 CAPTION = "Exact preparation by ketsmith prepare and by Qiskit's StatePreparation."

@@ -1,15 +1,8 @@
 """Each model's samples, rescored against other targets."""
 
-from ketsmith.report.comparing import (
-    UNSEEN,
-    identity,
-    interval_columns,
-    interval_text,
-    intervals_note,
-    method_of,
-)
+from ketsmith.report.comparing import UNSEEN, intervals_note, method_of
 from ketsmith.report.results import Result, pooled, some, unseen
-from ketsmith.report.tabulating import Table, number
+from ketsmith.report.tabulating import Table, identity, interval_columns, interval_text, number
 
 TITLE = "Does a model read its prompt?"
 CAPTION = (

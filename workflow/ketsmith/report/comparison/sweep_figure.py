@@ -1,11 +1,18 @@
 """Fidelity along one swept setting."""
 
-from ketsmith.report.comparing import UNSEEN
-from ketsmith.report.curves import INTERVALS, SINGLE_SEEDS, plot_metric
-from ketsmith.report.plotting import COLOURS, MARKERS, Drawn, new_figure, shared_legend
+from ketsmith.report.comparing import UNSEEN, curves_of
+from ketsmith.report.plotting import (
+    COLOURS,
+    INTERVALS,
+    MARKERS,
+    SINGLE_SEEDS,
+    Drawn,
+    new_figure,
+    plot_metric,
+    shared_legend,
+)
 from ketsmith.report.prose import SET_NAMES
 from ketsmith.report.results import Result
-from ketsmith.report.sweeps import curves_of
 
 TITLE = "Fidelity against {setting}"
 CAPTION = "Best and average fidelity for each value of {setting}."

@@ -1,17 +1,15 @@
 """Fidelity along one swept setting."""
 
-from ketsmith.report.comparing import (
-    UNSEEN,
+from ketsmith.report.comparing import UNSEEN, curves_of, notes_for
+from ketsmith.report.results import Result
+from ketsmith.report.tabulating import (
+    Table,
     cnot_cells,
     identity,
     interval_columns,
     interval_text,
-    notes_for,
     single_seeds,
 )
-from ketsmith.report.results import Result
-from ketsmith.report.sweeps import curves_of
-from ketsmith.report.tabulating import Table
 
 TITLE = "The sweep of {setting}"
 CAPTION = "Best and average fidelity for each value of {setting}."

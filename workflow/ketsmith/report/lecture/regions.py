@@ -1,4 +1,4 @@
-"""Decision regions of classifiers on the plane."""
+"""Decision regions on the plane, of the re-uploading classifier and of the kernel SVM."""
 
 from typing import Any
 
@@ -9,7 +9,7 @@ from ketsmith.files import Json
 from ketsmith.report.plotting import COLOURS, MARKERS, WIDTH, Drawn, new_figure, shared_legend
 
 
-def draw_regions(record: Json, columns: int) -> Drawn:
+def _regions(record: Json, columns: int) -> Drawn:
     rows = -(-len(record["plots"]) // columns)
     figure = new_figure(rows * (WIDTH / columns + 0.25) + 0.3)
     for index, plot in enumerate(record["plots"]):
@@ -47,3 +47,22 @@ def draw_regions(record: Json, columns: int) -> Drawn:
         f"The first seed, with {settings['train_size']} training and {settings['test_size']} test "
         "points. Shading is the prediction, and dots are test points in their true class."
     ]
+
+
+REUPLOADING_REGIONS_TITLE = "Data re-uploading"
+REUPLOADING_REGIONS_CAPTION = (
+    "Decision regions on the circle and on three rings. Without entanglers, a second qubit cannot "
+    "reach the one that is read."
+)
+
+
+def draw_reuploading_regions(record: Json) -> Drawn:
+    return _regions(record, columns=4)
+
+
+KERNEL_REGIONS_TITLE = "Quantum kernels"
+KERNEL_REGIONS_CAPTION = "Decision regions of an SVM with a fidelity kernel."
+
+
+def draw_kernel_regions(record: Json) -> Drawn:
+    return _regions(record, columns=3)

@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from ketsmith.errors import KetsmithError
@@ -36,7 +37,7 @@ def module_named(slug: str) -> str:
     return found[0]
 
 
-def describe(kind: str, name: str, module: str, **blanks: object) -> Item:
+def describe(kind: str, name: str, module: str, prefix: str, blanks: Mapping[str, object]) -> Item:
     """The module's TITLE and CAPTION are read from its text, as to import it takes seconds."""
     source = source_of(module)
     texts = {
@@ -44,11 +45,11 @@ def describe(kind: str, name: str, module: str, **blanks: object) -> Item:
         for line in ast.parse(source.read_bytes() if source else "").body
         if isinstance(line, ast.Assign) and isinstance(line.value, ast.Constant)
     }
-    if not {"TITLE", "CAPTION"} <= texts.keys():
+    title, caption = texts.get(f"{prefix}TITLE"), texts.get(f"{prefix}CAPTION")
+    if title is None or caption is None:
         raise KetsmithError(
-            f"the {kind} {name} needs a module {module} with a TITLE and a CAPTION."
+            f"the {kind} {name} needs a module {module} with a {prefix}TITLE and a {prefix}CAPTION."
         )
-    title, caption = texts["TITLE"], texts["CAPTION"]
     for blank, value in blanks.items():
         title, caption = (text.replace(f"{{{blank}}}", str(value)) for text in (title, caption))
     number = re.match(r"[\d.]+(?=-)", name)

@@ -4,23 +4,24 @@ from collections import defaultdict
 
 from matplotlib.ticker import LogLocator, NullFormatter
 
-from ketsmith.report.curves import INTERVALS, plot_metric
 from ketsmith.report.plotting import (
     BLUE,
     GREEN,
     GREY,
+    INTERVALS,
     MARKERS,
     ORANGE,
     PINK,
     RED,
     Drawn,
     new_figure,
+    plot_metric,
     shared_legend,
 )
 from ketsmith.report.prose import counted
 from ketsmith.report.published import MODEL, is_like_published, published
 from ketsmith.report.results import LANGUAGES, Result, is_ours, pooled, some
-from ketsmith.report.thesis.plateau import CRITERION, levelling, longest
+from ketsmith.report.thesis.trends import CRITERION, levelling, longest
 
 TITLE = "Fidelity against the number of samples"
 CAPTION = "Best and average fidelity as more circuits are drawn for each target."

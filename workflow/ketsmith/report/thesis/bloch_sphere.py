@@ -7,7 +7,7 @@ from qiskit.quantum_info import Pauli, Statevector
 
 from ketsmith.evaluation.read_qasm import read_qasm
 from ketsmith.report.plotting import BLUE, GREY, ORANGE, Drawn, new_figure
-from ketsmith.report.thesis.record import example_record
+from ketsmith.report.thesis.one_record import example_record
 
 TITLE = "A qubit on the Bloch sphere"
 CAPTION = (

@@ -1,28 +1,57 @@
-"""The measurements behind the claims about models and random circuits.
+"""The measurements behind the thesis's claims.
 
-Each function takes the pooled results of an experiment, be they the thesis's runs or ours.
+A check of runs takes the pooled results of an experiment, be they the thesis's runs or ours. A
+check of expressibility takes the gate sets that were drawn as in the thesis, by their key in
+`PRINTED`.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
 from ketsmith.evaluation.statistics import Interval, over_seeds
 from ketsmith.report.comparing import method_of
 from ketsmith.report.pairing import paired
 from ketsmith.report.prose import amount, counted, spoken, with_interval
-from ketsmith.report.published import SAMPLES, published_value
+from ketsmith.report.published import LLAMA, SAMPLES, published_value
 from ketsmith.report.results import LANGUAGES, Result
 from ketsmith.report.thesis.gate_constraints import matches_of
-from ketsmith.report.thesis.plateau import gain_text, has_levelled, last_doubling, longest
-from ketsmith.report.thesis.sizes import has_equal_steps, records_of, size_curves
-from ketsmith.report.thesis.strictness import LLAMA
-from ketsmith.report.thesis.verdicts import Check, above, within
+from ketsmith.report.thesis.gate_sets import Scan, where
+from ketsmith.report.thesis.trends import (
+    gain_text,
+    has_equal_steps,
+    has_levelled,
+    last_doubling,
+    longest,
+    records_of,
+    size_curves,
+)
 
 MARGIN = 0.03  # allowed from a published number, whose targets were other ones
 SIMILAR = 0.02
 MANY_MORE_VALID = 0.1
 Test = Callable[[Interval], bool | None]
+
+
+class Check(NamedTuple):
+    """One measurement that bears on a claim."""
+
+    part: Hashable  # which part of the claim, such as its qubits and language
+    holds: bool | None  # None if the measurement does not settle it
+    subject: str  # what was measured
+    text: str
+    results: Sequence[Result] = ()
+
+
+def above(interval: Interval, floor: float) -> bool | None:
+    return True if interval.low > floor else False if interval.high < floor else None
+
+
+def within(interval: Interval, centre: float, margin: float) -> bool | None:
+    low, high = centre - margin, centre + margin
+    if interval.low >= low and interval.high <= high:
+        return True
+    return False if interval.low > high or interval.high < low else None
 
 
 def positive(difference: Interval) -> bool | None:
@@ -200,3 +229,32 @@ def perfect_matches(results: list[Result]) -> Iterator[Check]:
         holds = above(share, published_value("section 3.4", language=result.language) - MARGIN)
         text = f"a share of {with_interval(share)} is matched within {result.samples} samples"
         yield _check(_subject(result, results), holds, text, result)
+
+
+def _met(part: Hashable, scan: Scan) -> Check:
+    usual, met = scan.usual, scan.met
+    text = (
+        f"{amount(scan.values[usual.way][usual.bins])} with unique states at {usual.bins} bins, "
+        f"and the published {scan.published:g} is met {where(met)}"
+    )
+    return Check(part, True if usual in met else None if met else False, scan.name, text)
+
+
+def gate_set_values(scans: Mapping[str, Scan], names: tuple[str, ...]) -> Iterator[Check]:
+    return (_met(name, scans[name]) for name in names if name in scans)
+
+
+def dataset_values(scans: Mapping[str, Scan]) -> Iterator[Check]:
+    for dataset in scans["thesis"].datasets if "thesis" in scans else ():
+        qubits = dataset["qubits"]
+        printed = published_value("figure 2.5", qubits=qubits)
+        yield _met(qubits, Scan(counted([qubits], "qubit"), [dataset], printed))
+
+
+def gate_set_order(scans: Mapping[str, Scan]) -> Iterator[Check]:
+    for name in ("furrutter", "selig"):
+        if {name, "thesis"} <= scans.keys():
+            ratios = (scans[name].values / scans["thesis"].values).to_numpy()
+            holds = True if ratios.min() > 1 else False if ratios.max() < 1 else None
+            text = f"{ratios.min():.1f} to {ratios.max():.1f} times the thesis's value"
+            yield Check(name, holds, scans[name].name, text)

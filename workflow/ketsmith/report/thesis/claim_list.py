@@ -1,19 +1,20 @@
 """What the thesis claims, in its own order, and what would settle each claim."""
 
-from collections.abc import Callable, Collection, Hashable, Iterable
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import product
 from typing import Any
 
 from ketsmith.report.prose import listed
-from ketsmith.report.published import MODEL, published, published_value
+from ketsmith.report.published import LLAMA, MODEL, published, published_value
 from ketsmith.report.results import LANGUAGES
-from ketsmith.report.thesis import claim_checks, gate_set_checks
-from ketsmith.report.thesis.claim_checks import MANY_MORE_VALID, MARGIN, SIMILAR
-from ketsmith.report.thesis.plateau import LEVEL
-from ketsmith.report.thesis.strictness import LLAMA, Varied
-from ketsmith.report.thesis.verdicts import Check
+from ketsmith.report.thesis import claim_checks
+from ketsmith.report.thesis.claim_checks import MANY_MORE_VALID, MARGIN, SIMILAR, Check
+from ketsmith.report.thesis.trends import LEVEL
+
+# For each label that an experiment varies, its values there. None stands for any.
+Varied = Mapping[str, Collection[Any] | None]
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,7 @@ CLAIMS = [
         f"{_printed('section 2.2.1')}.",
         _MET,
         "gate_sets",
-        partial(gate_set_checks.values, names=("discarded",)),
+        partial(claim_checks.gate_set_values, names=("discarded",)),
         ["discarded"],
         about_llama=False,
     ),
@@ -87,7 +88,7 @@ CLAIMS = [
         f"The datasets of 2, 3 and 4 qubits have an expressibility of {_printed('figure 2.5')}.",
         _MET,
         "gate_sets",
-        gate_set_checks.datasets,
+        claim_checks.dataset_values,
         [2, 3, 4],
         about_llama=False,
     ),
@@ -237,7 +238,7 @@ CLAIMS = [
         "Their values are higher, and so worse, at every setting. It is contradicted if one of "
         "them is lower at every setting.",
         "gate_sets",
-        gate_set_checks.order,
+        claim_checks.gate_set_order,
         ["furrutter", "selig"],
         about_llama=False,
     ),
@@ -249,7 +250,7 @@ CLAIMS = [
         f"{_printed('table 3.7')}.",
         _MET,
         "gate_sets",
-        partial(gate_set_checks.values, names=("furrutter", "selig", "thesis")),
+        partial(claim_checks.gate_set_values, names=("furrutter", "selig", "thesis")),
         ["furrutter", "selig", "thesis"],
         about_llama=False,
     ),

@@ -1,31 +1,28 @@
 """Each of the thesis's claims, with a verdict."""
 
 from collections import defaultdict
+from collections.abc import Collection, Hashable, Sequence
+from typing import Any
 
+from ketsmith.evaluation.labels import Labels
 from ketsmith.files import Json
 from ketsmith.report.comparing import UNSEEN
 from ketsmith.report.prose import listed
-from ketsmith.report.published import MODEL
+from ketsmith.report.published import LLAMA, MODEL, SAMPLES
 from ketsmith.report.results import Result, pooled, unseen
 from ketsmith.report.tabulating import MISSING, Table
-from ketsmith.report.thesis.claim_list import CLAIMS, Claim
-from ketsmith.report.thesis.gate_set_scan import Scan, criterion, families_of, scan_of
-from ketsmith.report.thesis.strictness import FEWEST_TARGETS, as_in_thesis
-from ketsmith.report.thesis.verdicts import (
-    CONTRADICTED,
-    INCONCLUSIVE,
-    NOT_RUN,
-    REPRODUCED,
-    Check,
-    evidence_of,
-    verdict_of,
-)
+from ketsmith.report.thesis.claim_checks import Check
+from ketsmith.report.thesis.claim_list import CLAIMS, Claim, Varied
+from ketsmith.report.thesis.gate_sets import Scan, criterion, families_of, scan_of
 
 TITLE = "The thesis's claims"
 CAPTION = (
     "What the thesis reports or expects, by its own section numbers, and what this study finds. "
     "Training times, and what no experiment here could test, are left out."
 )
+FEWEST_TARGETS = 100  # as in its smallest experiment
+REPRODUCED, CONTRADICTED = "reproduced", "contradicted"
+INCONCLUSIVE, NOT_RUN = "inconclusive", "not run"
 RULES = (
     "A claim is reproduced if every part of it was run and meets the criterion with all of its 95% "
     "interval. It is contradicted if some part fails with all of its interval, and is otherwise "
@@ -41,6 +38,45 @@ OPENINGS = {
     CONTRADICTED: "It contradicts",
     INCONCLUSIVE: "It is inconclusive on",
 }
+
+
+_SAMPLING = {"drawn_like": "thesis", "samples": SAMPLES}
+_MODEL = {
+    **{"published_as": LLAMA, "recipe": "thesis", "prompt": "full", "tokens": "base", "rank": 16},
+    **{"epochs": 10, "learning_rate": 2e-4, "warmup_steps": 250, "decay": "cosine"},
+    **{"loss_on": "all", "decoding": "top-p", "top_p": 0.9, "temperature": 1},
+}
+_SIZES, _BATCHES = {2: 25_000, 3: 75_000, 4: 100_000}, {2: 64, 3: 32, 4: 16}
+
+
+def as_in_thesis(run: Labels, varied: Varied) -> bool:
+    """Whether it is the thesis's own experiment, and so may settle one of its claims."""
+    usual: dict[str, Any] = dict(_SAMPLING)
+    if run.generator == "llm":
+        usual |= _MODEL | {"alpha": 4 * (run.rank or 0), "size": _SIZES.get(run.qubits)}
+        usual["batch_size"] = _BATCHES.get(run.qubits)
+    elif run.generator != "random":
+        return False
+    allowed = {name: varied.get(name, [value]) for name, value in usual.items()}
+    alike = all(values is None or getattr(run, name) in values for name, values in allowed.items())
+    return alike and run.targets >= FEWEST_TARGETS
+
+
+def verdict_of(checks: Sequence[Check], parts: Collection[Hashable]) -> str:
+    """One failed part contradicts a claim, but it takes all its `parts` to reproduce it."""
+    if not checks:
+        return NOT_RUN
+    if any(check.holds is False for check in checks):
+        return CONTRADICTED
+    complete = {check.part for check in checks} >= set(parts)
+    return REPRODUCED if complete and all(check.holds for check in checks) else INCONCLUSIVE
+
+
+def evidence_of(checks: Sequence[Check]) -> str:
+    texts = defaultdict(list)
+    for check in checks:
+        texts[check.subject].append(check.text)
+    return " ".join(f"For {subject}: {'; '.join(each)}." for subject, each in texts.items())
 
 
 def _usable(results: list[Result], keep_seen: bool) -> list[Result]:

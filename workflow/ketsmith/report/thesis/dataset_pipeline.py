@@ -4,8 +4,12 @@ from pathlib import Path
 
 from ketsmith.data.prompts import question
 from ketsmith.report.plotting import Drawn, new_figure
-from ketsmith.report.thesis.panels import amplitude_lines, circuit_panel, text_panel
-from ketsmith.report.thesis.record import example_record
+from ketsmith.report.thesis.one_record import (
+    amplitude_lines,
+    circuit_panel,
+    example_record,
+    text_panel,
+)
 
 TITLE = "How a record is made"
 CAPTION = "One record of the dataset, from the random draw to the prompt."

@@ -3,12 +3,19 @@
 from matplotlib.axes import Axes
 from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter
 
-from ketsmith.report.curves import INTERVALS, plot_metric
-from ketsmith.report.plotting import COLOURS, MARKERS, Drawn, new_figure, shared_legend
+from ketsmith.report.plotting import (
+    COLOURS,
+    INTERVALS,
+    MARKERS,
+    Drawn,
+    new_figure,
+    plot_metric,
+    shared_legend,
+)
 from ketsmith.report.prose import listed, spoken
 from ketsmith.report.published import MODEL, published, published_value, worth_showing
 from ketsmith.report.results import LANGUAGES, Result, pooled
-from ketsmith.report.thesis.sizes import has_equal_steps, records_of, size_curves
+from ketsmith.report.thesis.trends import has_equal_steps, records_of, size_curves
 
 TITLE = "Fidelity against dataset size"
 CAPTION = "Fidelity of models trained on nested datasets and scored on the same targets."

@@ -11,7 +11,7 @@ from ketsmith.evaluation.read_qasm import read_qasm
 from ketsmith.parquet import read_table
 from ketsmith.report.plotting import BLUE, Drawn, new_figure
 from ketsmith.report.results import Result, is_ours, some
-from ketsmith.report.thesis.panels import amplitude_lines, circuit_panel, text_panel
+from ketsmith.report.thesis.one_record import amplitude_lines, circuit_panel, text_panel
 
 TITLE = "How a sample is scored"
 CAPTION = "The first target, from its prompt to the fidelity of the model's best circuit."

@@ -4,7 +4,7 @@ from ketsmith.files import Json
 from ketsmith.report.plotting import BLUE, GREY, ORANGE, Drawn, new_figure, shared_legend
 from ketsmith.report.prose import counted, listed
 from ketsmith.report.results import some
-from ketsmith.report.thesis.gate_set_scan import TOLERANCE, WAYS, families_of, matches, scan_of
+from ketsmith.report.thesis.gate_sets import TOLERANCE, WAYS, families_of, matches, scan_of
 
 TITLE = "Expressibility by bins, with and without repeated states"
 CAPTION = (

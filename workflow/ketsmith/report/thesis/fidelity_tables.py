@@ -1,4 +1,7 @@
-"""Tables of best and average fidelity, with the thesis's numbers beside the measured ones."""
+"""Tables 3.1 to 3.5, and those of tokenization and decoding.
+
+Each gives the best and average fidelity, with the thesis's numbers beside the measured ones.
+"""
 
 import math
 from collections.abc import Callable
@@ -6,11 +9,13 @@ from typing import Any
 
 import pandas as pd
 
-from ketsmith.evaluation.statistics import Estimate
-from ketsmith.report.comparing import cnot_cells, method_of
-from ketsmith.report.published import MODEL, SAMPLES, repeats_published, worth_showing
-from ketsmith.report.results import LANGUAGES, Result, is_ours, some
-from ketsmith.report.tabulating import MISSING, Table, number
+from ketsmith.evaluation.statistics import Z95, Estimate, Interval
+from ketsmith.report.comparing import method_of
+from ketsmith.report.prose import counted, with_interval
+from ketsmith.report.published import MODEL, SAMPLES, published, repeats_published, worth_showing
+from ketsmith.report.results import LANGUAGES, Result, is_ours, pooled, some
+from ketsmith.report.tabulating import MISSING, Table, cnot_cells, number
+from ketsmith.report.thesis.trends import CRITERION, levelling, longest
 
 METRICS = {"max_fidelity": "Best", "avg_fidelity": "Average"}
 IDENTITY = ("run", "generator", "model", "dataset", "qubits", "language", "seed", "recipe")
@@ -120,4 +125,120 @@ def fidelity_table(
             shown[column] = values.get(column, MISSING)
         table.data.append({"setting": name, "status": "measured" if result else "not run", **data})
         table.shown.append(shown)
+    return table
+
+
+BASE_MODELS_TITLE = "Base models"
+BASE_MODELS_CAPTION = "Best and average fidelity of each base model after fine-tuning."
+
+
+def tabulate_base_models(results: list[Result]) -> Table:
+    return fidelity_table(
+        results,
+        "Base model",
+        lambda result: result.published_as or result.base or result.generator,
+        published("table 3.1"),
+        samples=10,
+    )
+
+
+NUMBER_OF_SAMPLES_TITLE = "Number of samples"
+NUMBER_OF_SAMPLES_CAPTION = "Best and average fidelity as more circuits are drawn for each target."
+
+
+def tabulate_number_of_samples(results: list[Result]) -> Table:
+    table = fidelity_table(
+        results,
+        "Samples",
+        lambda result: f"samples={result.samples}",
+        published("table 3.2"),
+        lambda setting: setting.removeprefix("samples="),
+        samples=None,
+    )
+    runs = longest(pooled(results))
+    further = [levelling(result, runs) for result in runs if result.samples > SAMPLES]
+    return table._replace(findings=[" ".join([*further, CRITERION])] if further else [])
+
+
+LORA_RANK_TITLE = "LoRA rank"
+LORA_RANK_CAPTION = "Best and average fidelity by LoRA's rank."
+
+
+def tabulate_lora_rank(results: list[Result]) -> Table:
+    return fidelity_table(
+        results,
+        "Rank",
+        lambda result: (
+            f"rank={result.rank}"
+            + (f", alpha={result.alpha}" if result.alpha != 4 * (result.rank or 0) else "")
+        ),
+        published("table 3.3"),
+        lambda setting: setting.removeprefix("rank="),
+    )
+
+
+def against_chance(result: Result) -> str:
+    """Whether a model does any better than ignoring its prompt."""
+    average, chance = result.estimate("avg_fidelity"), 2.0**-result.qubits
+    margin = Z95 * average.standard_error
+    interval = Interval(average.mean, average.mean - margin, average.mean + margin).within(0, 1)
+    verdict = "is above chance" if average.mean - margin > chance else "is not clearly above chance"
+    return (
+        f"With the thesis's recipe on {result.dataset} in {LANGUAGES[result.language]}, "
+        f"{result.model} {verdict}. Its average fidelity is {with_interval(interval)} over "
+        f"{counted([result.targets], 'target')}, and chance is {chance:.3f}. Of its samples, "
+        f"{result.scores['valid'].mean():.1%} are valid circuits."
+    )
+
+
+AGAINST_RANDOM_TITLE = "Against random circuits, on 2 qubits"
+AGAINST_RANDOM_CAPTION = "The fine-tuned model beside random circuits that ignore the target."
+
+
+def tabulate_against_random(results: list[Result]) -> Table:
+    table = fidelity_table(
+        results,
+        "Generator",
+        lambda result: result.generator.replace("llm", "model"),
+        published("table 3.4"),
+    )
+    return table._replace(findings=[against_chance(r) for r in results if r.recipe == "thesis"])
+
+
+MORE_QUBITS_TITLE = "Against random circuits, on more qubits"
+MORE_QUBITS_CAPTION = "The fine-tuned model beside random circuits that ignore the target."
+
+
+def tabulate_more_qubits(results: list[Result]) -> Table:
+    return fidelity_table(
+        results,
+        "Generator",
+        lambda result: result.generator.replace("llm", "model"),
+        published("table 3.5"),
+    )
+
+
+TOKENIZATION_TITLE = "One token for each gate (section 2.3.2)"
+TOKENIZATION_CAPTION = "The base tokenizer against one new, trained token for each gate line."
+
+
+def tabulate_tokenization(results: list[Result]) -> Table:
+    names = {"base": "base tokenizer", "gates": "one token for each gate"}
+    table = fidelity_table(results, "Tokens", lambda result: names[str(result.tokens)])
+    table.notes.append("The thesis gives no number, and found that the new tokens trained worse.")
+    return table
+
+
+DECODING_TITLE = "Decoding (sections 2.4.2 and 3.1.2)"
+DECODING_CAPTION = (
+    "Ways to choose the next token. Greedy and beam search give one circuit for a target."
+)
+
+
+def tabulate_decoding(results: list[Result]) -> Table:
+    table = fidelity_table(results, "Decoding", lambda result: str(result.decoding))
+    table.notes.append(
+        "Compare one circuit with many by the average. The thesis gives no number, and found "
+        "top-k and top-p to be alike."
+    )
     return table

@@ -1,17 +1,157 @@
-"""Table 3.7."""
+"""Table 3.7: a gate set's expressibility under each way to count it, beside the published value.
+
+The thesis states neither its bins nor whether it counted a repeated state again.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from ketsmith.files import Json
+from ketsmith.report.prose import counted, listed
 from ketsmith.report.published import published_value
 from ketsmith.report.results import some
 from ketsmith.report.tabulating import Table, number, plus_minus
-from ketsmith.report.thesis.gate_set_scan import PRINTED, bins_of, families_of, matches, scan_of
 
 TITLE = "Expressibility of gate sets"
 CAPTION = (
     "KL divergence from Haar-random states, averaged over qubit counts. Lower is more expressive."
 )
+TOLERANCE = 0.1
+WAYS = {"value": "with unique states", "with_repeats": "with repeats"}
+FEWEST_RECORDS = 10_000  # to be asked for, since a small sample scores too high
+MOST_RANGES = 3
+
+
+class Printed(NamedTuple):
+    """A gate set whose expressibility the thesis prints."""
+
+    name: str
+    item: str
+    setting: str
+    qubits: tuple[int, ...]
+
+
+PRINTED = {
+    "thesis": Printed("the thesis's gate set", "table 3.7", "thesis", (2, 3, 4)),
+    "furrutter": Printed("Fürrutter's gate set", "table 3.7", "furrutter", (3,)),
+    "selig": Printed("Selig's gate set", "table 3.7", "selig", (2, 3, 4, 5)),
+    "discarded": Printed("the discarded gate set", "section 2.2.1", "first gate set", (2, 3, 4)),
+}
+
+
+class Setting(NamedTuple):
+    bins: int
+    way: str  # a key of WAYS
+
+
+@dataclass(frozen=True)
+class Scan:
+    name: str  # in a sentence
+    datasets: list[Json]  # their labels with their measurements
+    published: float  # NaN, unless these datasets are like those behind a published value
+
+    @property
+    def values(self) -> pd.DataFrame:
+        """By bins, with a column for each way. It is the mean over the datasets."""
+        rows = [row for dataset in self.datasets for row in dataset["scan"]]
+        return pd.DataFrame(rows).groupby("bins").mean()
+
+    @property
+    def usual(self) -> Setting:
+        return Setting(len(self.datasets[0]["counts"]), "value")
+
+    @property
+    def met(self) -> set[Setting]:
+        close = (self.values / self.published - 1).abs() <= TOLERANCE
+        return {Setting(bins, way) for way in WAYS for bins in close.index[close[way]]}
+
+    @property
+    def comparable(self) -> bool:
+        return pd.notna(self.published)
+
+
+def families_of(measured: Sequence[tuple[Json, Json]]) -> dict[str, list[Json]]:
+    families = defaultdict(list)
+    for labels, values in measured:
+        families[labels["circuits"]].append(labels | values)
+    return families
+
+
+def _as_printed(dataset: Json) -> bool:
+    lengths = [dataset["qubits"] * k for k in range(1, 11)]
+    lengths = list(range(2, 13)) if dataset["gate_set_like"] == "furrutter" else lengths
+    return list(dataset["lengths"]) == lengths and dataset["asked"] >= FEWEST_RECORDS
+
+
+def scan_of(family: list[Json]) -> Scan:
+    """Over the qubit counts of the published value, if the family has them all."""
+    if printed := PRINTED.get(family[0]["gate_set_like"]):
+        alike = [each for each in family if each["qubits"] in printed.qubits and _as_printed(each)]
+        if len(alike) == len(printed.qubits):
+            return Scan(printed.name, alike, published_value(printed.item, setting=printed.setting))
+    return Scan(family[0]["circuits"], family, float("nan"))
+
+
+def bins_of(settings: set[Setting], way: str) -> list[int]:
+    return sorted(setting.bins for setting in settings if setting.way == way)
+
+
+def _bins_text(bins: list[int]) -> str:
+    starts = [count for count in bins if count - 1 not in bins]
+    ends = [count for count in bins if count + 1 not in bins]
+    if len(starts) > MOST_RANGES:
+        return f"{len(bins)} of the counts from {bins[0]} to {bins[-1]} bins"
+    ranges = (f"{a} to {b}" if a < b else a for a, b in zip(starts, ends, strict=True))
+    return f"{listed(ranges)} bins"
+
+
+def where(settings: set[Setting]) -> str:
+    """Such as "with unique states at 18 to 20 bins, and never with repeats"."""
+    if not settings:
+        return "at no setting"
+    found = {words: bins_of(settings, way) for way, words in WAYS.items()}
+    met = [f"{words} at {_bins_text(bins)}" for words, bins in found.items() if bins]
+    return ", and ".join(met + [f"never {words}" for words, bins in found.items() if not bins])
+
+
+def criterion(scan: Scan) -> str:
+    bins = scan.values.index
+    return (
+        f"We tried {len(bins)} counts of bins from {bins.min()} to {bins.max()}, each with unique "
+        f"states and with repeats, and call a published value met if ours is within "
+        f"{TOLERANCE:.0%} of it."
+    )
+
+
+def matches(scans: Sequence[Scan]) -> list[str]:
+    """One paragraph on the settings that meet each published value, and any that meet all."""
+    if not (scans := [scan for scan in scans if scan.comparable]):
+        return []
+    common, sentences = set.intersection(*(scan.met for scan in scans)), []
+    if len(scans) > 1:
+        every = f"all {len(scans)} published values of expressibility"
+        sentences += [
+            f"We meet {every} {where(common)}." if common else f"No setting meets {every}."
+        ]
+    sentences += [
+        "The thesis does not say how it counted expressibility.",
+        criterion(scans[0]),
+        *(f"The {s.published:g} published for {s.name} is met {where(s.met)}." for s in scans),
+    ]
+    usual, matched = scans[0].usual, [scan.name for scan in scans if scan.usual in scan.met]
+    if len(scans) == 1 or not common:
+        ours = (
+            f", such as ours for {listed(matched)} at {counted([usual.bins], 'bin')},"
+            if matched
+            else ""
+        )
+        sentences.append(f"A match at one setting{ours} may be chance.")
+    return [" ".join(sentences)]
 
 
 def tabulate(measured: list[tuple[Json, Json]]) -> Table:

@@ -5,7 +5,7 @@ from ketsmith.files import Json
 from ketsmith.report.plotting import BLUE, GREY, Drawn, new_figure, shared_legend
 from ketsmith.report.published import MODEL, published_value, worth_showing
 from ketsmith.report.results import Result
-from ketsmith.report.thesis.panels import text_panel
+from ketsmith.report.thesis.one_record import text_panel
 
 TITLE = "Prompt testing"
 CAPTION = (

@@ -5,8 +5,7 @@ from pathlib import Path
 from ketsmith.data.prompts import answer, question
 from ketsmith.report.plotting import Drawn, new_figure
 from ketsmith.report.results import LANGUAGES
-from ketsmith.report.thesis.panels import text_panel
-from ketsmith.report.thesis.record import example_record
+from ketsmith.report.thesis.one_record import example_record, text_panel
 
 TITLE = "A training sample in each language"
 CAPTION = "The same record as the model sees it, before the chat template is applied."

@@ -1,5 +1,6 @@
-"""Does the best fidelity level off as more samples are drawn?"""
+"""How the best fidelity grows with more samples, and with more records."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 from ketsmith.evaluation.statistics import Interval
@@ -52,3 +53,26 @@ def levelling(result: Result, among: list[Result]) -> str:
         f"The best fidelity of {name} on {counted([result.qubits], 'qubit')} {verdict}. In "
         f"{LANGUAGES[result.language]}, {gain_text(result, gain)}."
     )
+
+
+def records_of(result: Result) -> int:
+    return int(result.size or 0)
+
+
+def size_curves(results: list[Result]) -> list[list[Result]]:
+    """Each from the smallest size up. The epochs may follow the size, to keep the steps equal."""
+    groups, curves = defaultdict(list), defaultdict(list)
+    for result in results:
+        if isinstance(result.size, int):
+            groups[result.but_for("size", "seed", "epochs")].append(result)
+    for key, group in groups.items():
+        crossed = len({result.size for result in group}) < len(group)
+        for result in sorted(group, key=records_of):
+            curves[key, result.epochs if crossed else None].append(result)
+    return list(curves.values())
+
+
+def has_equal_steps(curve: list[Result]) -> bool:
+    """A recipe without epochs is told its steps, which do not vary within a curve."""
+    passed = [records_of(result) * (result.epochs or 0) for result in curve]
+    return max(passed) <= 1.01 * min(passed)
