@@ -10,8 +10,9 @@ from ketsmith.errors import KetsmithError
 from ketsmith.report import comparing
 from ketsmith.report.comparing import by_group, method_of
 from ketsmith.report.comparison import difficulty
-from ketsmith.report.published import is_like_published, repeats_published
+from ketsmith.report.published import is_like_published
 from ketsmith.report.results import Result
+from ketsmith.report.thesis.fidelity_tables import repeats_published
 from ketsmith.study.catalog import Catalog
 from ketsmith.study.cells import all_cells
 from ketsmith.study.comparisons import pairs_of, sweeps_of

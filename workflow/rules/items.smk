@@ -98,10 +98,6 @@ def scores(cells, where=lambda cell: True):
     return Labelled(files, list(chosen), targets)
 
 
-def bears_on_claims(cell):
-    return cell.fine_tuned or cell.generator == "random"
-
-
 def before_sampling(cell):
     """The labels of its model, which no change to sampling alters."""
     return replace(study.labels(cell), **dict.fromkeys(OF_SAMPLING))

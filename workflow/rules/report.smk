@@ -4,6 +4,7 @@
 
 import sys
 
+from ketsmith.report.variants import SETTINGS_SHOWN
 from ketsmith.study.load import suggestion
 
 EXAMPLE_DATA = training_set_of(study.headline_cells()[0])
@@ -15,6 +16,11 @@ GATE_SETS = sorted(name for name, c in study.config.circuits.items() if c.unique
 CLAIMED = ["prompts", "tokens", "decoding", "base_models", "samples", "ranks", "sizes"]
 CLAIMED += ["gate_constraints"]
 SYNTHESIS = measurements(rules.compare_with_qiskit, study.config.synthesis.qubits)
+
+
+def bears_on_claims(cell):
+    return cell.fine_tuned or cell.generator == "random"
+
 
 section("Findings")
 figure("at-a-glance", results=scores("comparison", lambda cell: cell.target_set != "named"))
@@ -175,8 +181,6 @@ rule write_report:
         title=lambda w: study.config.report.title,
         introduction=lambda w: study.config.report.introduction,
         sections=lambda w: SECTIONS,
-        settings=lambda w: study.config.model_dump(
-            include={"training", "oracle", "fidelity", "stepwise", "beam", "sampling"}
-        ),
+        settings=lambda w: study.config.model_dump(include=SETTINGS_SHOWN),
     shell:
         RUN_STAGE

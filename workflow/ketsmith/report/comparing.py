@@ -11,6 +11,7 @@ from ketsmith.evaluation.labels import FOLLOWING, Labels
 from ketsmith.generators.registry import generator_named
 from ketsmith.report.prose import counted, listed, spoken
 from ketsmith.report.results import LANGUAGES, Result, pooled, some, unseen
+from ketsmith.report.variants import VARIANTS, has_free_angles, kind_of
 
 BOOTSTRAP = "Intervals are 95% bootstrap intervals over targets."
 OVER_SEEDS = (
@@ -25,12 +26,6 @@ _UNSPOKEN |= {"control", "size", "drawn_like", "target_set", "targets", "repeats
 _EVERYWHERE = ("cnot_price", "tries", "beam_width")
 _SELF_EXPLAINING = ("circuits", "dataset", "prompt", "tokens", "decoding", "precision", "decay")
 OUTSIDE, FREE = "†", "‡"
-ORDER = (
-    *("fidelity", "oracle", "thesis", "untrained"),  # language models
-    *("stepwise", "beam"),  # search with a simulator
-    *("product", "nearest", "prefix", "random"),  # what is to be had for little
-    *("tree", "mottonen", "qiskit", "prepare"),  # constructions
-)
 
 
 def _word(name: str, value: Any) -> str:
@@ -86,7 +81,8 @@ def simulator_note(results: list[Result]) -> list[str]:
     aided = dict.fromkeys(spoken(r) for r in results if r.draws["simulator_calls"].any())
     if not aided:
         return []
-    models = any(result.generator == "llm" for result in results)
+    generators = (generator_named(result.generator) for result in results)
+    models = any(generator.trained and generator.unaided for generator in generators)
     unaided = " A language model has no such help." if models else ""
     return [f"Simulated overlaps with the target guide {listed(aided)}.{unaided}"]
 
@@ -115,11 +111,6 @@ def broken_rules(result: Result) -> list[str]:
     return sorted({rule for reason in reasons for rule in reason.split(", ") if rule})
 
 
-def has_free_angles(result: Result) -> bool:
-    own_grid = result.recipe in ("oracle", "fidelity") and result.control != "random-circuits"
-    return own_grid or generator_named(result.generator).free_angles
-
-
 def marks(runs: list[Result]) -> str:
     """For the name that these results share."""
     outside = any(share_outside(result.draws) for result in runs)
@@ -145,13 +136,9 @@ def flag_notes(results: list[Result]) -> list[str]:
     return notes
 
 
-def kind_of(result: Result) -> str:
-    return result.recipe or result.generator
-
-
 def in_order(results: list[Result]) -> list[Result]:
     """Any other generator comes first, as a study that has one is about it."""
-    places = {kind: place for place, kind in enumerate(ORDER)}
+    places = {kind: place for place, kind in enumerate(VARIANTS)}
     return sorted(results, key=lambda r: (places.get(kind_of(r), -1), r.cnot_price or 0))
 
 

@@ -31,13 +31,6 @@ def is_like_published(cell: Labels, samples: int | None = SAMPLES) -> bool:
     return cell.drawn_like == "thesis" and samples in (None, cell.samples)
 
 
-def repeats_published(cell: Labels, samples: int | None = SAMPLES) -> bool:
-    """Whether it is also trained and sampled in the thesis's way, and may share a row with it."""
-    way = (cell.recipe, cell.prompt, cell.tokens, cell.decoding, cell.temperature)
-    same_way = cell.generator != "llm" or way == ("thesis", "full", "base", "top-p", 1)
-    return same_way and is_like_published(cell, samples)
-
-
 def worth_showing(cells: Sequence[Labels], samples: int | None = SAMPLES) -> bool:
     """Published numbers stand alone, or beside a like setting, but never among unlike ones only."""
     return not cells or any(is_like_published(cell, samples) for cell in cells)

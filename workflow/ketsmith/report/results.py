@@ -12,6 +12,7 @@ from ketsmith.data.target_file import VALUE_PREFIX
 from ketsmith.evaluation.labels import Labels
 from ketsmith.evaluation.statistics import Estimate, Interval, over_seeds, per_draw, scores_of
 from ketsmith.parquet import read_table
+from ketsmith.report.variants import is_ours
 
 LANGUAGES = {"qasm": "OpenQASM", "python": "Python"}
 
@@ -77,11 +78,6 @@ class Result(Labels):
     @property
     def name(self) -> str:
         return short_name(self)
-
-
-def is_ours(labels: Labels) -> bool:
-    """Whether it is a language model with another recipe than the thesis's."""
-    return labels.recipe not in (None, "thesis")
 
 
 def short_name(labels: Labels) -> str:

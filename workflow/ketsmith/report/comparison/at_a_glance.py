@@ -11,6 +11,7 @@ from ketsmith.report.prose import SET_NAMES, counted, set_name
 from ketsmith.report.published import MODEL, is_like_published, published
 from ketsmith.report.results import Result, described, pooled, some, unseen
 from ketsmith.report.tabulating import number
+from ketsmith.report.variants import variant_of
 
 TITLE = "At a glance"
 CAPTION = (
@@ -58,7 +59,7 @@ def draw_by_generator(axes: Axes, group: list[Result], lines: list[str], looks: 
         cnots = (number(result.draws[c].mean(), 1) for c in ["avg_cx"] * several + ["best_cx"])
         place = axes.get_yaxis_transform()
         axes.text(1.01, line, " / ".join(cnots), color=colour, transform=place, va="center", size=6)
-        if result.generator == "product":
+        if variant_of(result).guide_line:
             axes.axvline(intervals[0].mean, color=colour, lw=0.6, ls=":", zorder=0)
     if has_published(group):
         draw_published(axes, group[0].qubits, lines.index(PUBLISHED))

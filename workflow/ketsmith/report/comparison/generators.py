@@ -5,7 +5,6 @@ import pandas as pd
 from ketsmith.report.comparing import (
     broken_rules,
     by_group,
-    has_free_angles,
     in_order,
     method_of,
     notes_for,
@@ -22,6 +21,7 @@ from ketsmith.report.tabulating import (
     number,
     single_seeds,
 )
+from ketsmith.report.variants import has_free_angles
 
 TITLE = "Generators and what their circuits cost"
 CAPTION = "Every compared generator on every target set."

@@ -10,7 +10,6 @@ from ketsmith.report.comparing import (
     UNSEEN,
     by_group,
     flag_notes,
-    has_free_angles,
     in_order,
     intervals_note,
     labels_of,
@@ -29,6 +28,7 @@ from ketsmith.report.prose import (
 from ketsmith.report.published import MODEL, is_like_published, published
 from ketsmith.report.results import Result, pooled, some, unseen
 from ketsmith.report.tabulating import Table, identity, interval_columns, interval_text
+from ketsmith.report.variants import YARDSTICKS, has_free_angles, is_ours, variant_of
 
 TITLE = "Paired differences"
 CAPTION = (
@@ -81,7 +81,7 @@ def costs(pairs: Sequence[Pair], metric: str) -> str:
 
 def _answer(result: Labels, metric: str, name: str) -> str:
     if result.samples == 1:
-        return f"the circuit from {name}" if result.generator != "product" else name
+        return name if variant_of(result).names_its_circuit else f"the circuit from {name}"
     best = f"the best of {result.samples} samples"
     return f"{best if metric == 'max_fidelity' else 'one sample'} from {name}"
 
@@ -120,10 +120,11 @@ def confounds(one: Labels, other: Labels) -> str:
     """Two recipes differ in many things at once, which a reader must be told."""
     if not (one.recipe and other.recipe and one.recipe != other.recipe):
         return ""
-    if "untrained" in (one.recipe, other.recipe):
+    first, second = variant_of(one), variant_of(other)
+    if not (first.trains and second.trains):
         differing = [word for word in differences(one, other) if "against" in word]
         return f" Besides training, the two differ in {listed(differing)}." if differing else ""
-    differing = differences(one, other) + ["loss"] * ("fidelity" in (one.recipe, other.recipe))
+    differing = differences(one, other) + ["loss"] * (first.own_loss != second.own_loss)
     if len(differing) < 2:
         return ""
     return f" The two differ in {listed(differing)}, so this does not show which of those matters."
@@ -170,14 +171,9 @@ def _in_full(metric: str, first: Series, *further: Series) -> list[str]:
     return sentences
 
 
-def _against(rival: str, variants: list[list[Series]]) -> list[str]:
+def _against(rival: str, metric: str, variants: list[list[Series]]) -> list[str]:
     """In full for the first variant, and for any whose price on CNOTs the rival has too. For the
-    others, the table has the numbers.
-
-    The product state is the least that one circuit should do, so it meets one sample. Beam search
-    picks its best with a simulator, so it meets the best.
-    """
-    metric = "max_fidelity" if rival == "beam" else "avg_fidelity"
+    others, the table has the numbers."""
     paragraphs: list[list[str]] = []
     for variant in variants:
         if not (met := [series for series in variant if series.other.generator == rival]):
@@ -193,8 +189,8 @@ def _against(rival: str, variants: list[list[Series]]) -> list[str]:
 
 
 def usual_findings(pairs: list[Pair], among: list[Result]) -> list[str]:
-    """For each generator, a paragraph on the best product state and one on beam search. The
-    fidelity recipe also meets its teacher. Then comes each recipe against the thesis's."""
+    """For each generator, a paragraph on each yardstick, and one on its teacher if it has one.
+    Then comes each recipe against the thesis's."""
     methods: dict[str, dict[str, list[Series]]] = defaultdict(lambda: defaultdict(list))
     for series in (every := _series(pairs, among)):
         methods[series.one.method][series.name].append(series)
@@ -202,12 +198,13 @@ def usual_findings(pairs: list[Pair], among: list[Result]) -> list[str]:
     for named in methods.values():
         # The main variant is the one that was run most widely, never the one that did best.
         variants = sorted(named.values(), key=lambda each: -sum(len(s.pairs) for s in each))
-        findings += _against("product", variants) + _against("beam", variants)
-        if variants[0][0].one.recipe == "fidelity":
-            findings += _against("tree", variants)
+        for rival, metric in YARDSTICKS.items():
+            findings += _against(rival, metric, variants)
+        if teacher := variant_of(variants[0][0].one).teacher:
+            findings += _against(teacher, "avg_fidelity", variants)
     recipes: dict[str, Series] = {}
     for series in every:
-        if series.other.recipe == "thesis" and series.one.recipe not in (None, "thesis"):
+        if variant_of(series.other).published and is_ours(series.one):
             recipes.setdefault(series.one.method, series)
     return findings + [s.told("avg_fidelity") + confounds(s.one, s.other) for s in recipes.values()]
 

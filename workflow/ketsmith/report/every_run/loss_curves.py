@@ -11,16 +11,12 @@ from ketsmith.evaluation.labels import Labels
 from ketsmith.files import Json
 from ketsmith.report.plotting import BLUE, ORANGE, Drawn, new_figure, shared_legend
 from ketsmith.report.results import some
+from ketsmith.report.variants import variant_of
 
 TITLE = "Loss curves"
 CAPTION = "Training and validation loss of every fine-tuned model. The dot is the checkpoint kept."
 COLUMNS = 3
 CROSS_ENTROPY = "Cross-entropy\n(nats per token)"
-FIDELITY_LOSS = (
-    "The fidelity recipe's loss is 1 less the mean fidelity, plus a tenth of the layout's "
-    "cross-entropy, less a small bonus for spread in the angles. Its training loss also holds the "
-    "pull to the teacher's angles, which fades out."
-)
 
 
 def draw(models: list[tuple[Labels, Json]]) -> Drawn:
@@ -36,7 +32,7 @@ def draw(models: list[tuple[Labels, Json]]) -> Drawn:
         axes.plot(steps, values, color=ORANGE, label="validation")
         axes.plot(training["best_step"], values.min(), "o", color="black", label="kept")
         axes.set_xlabel("Step")
-        if labels.recipe == "fidelity":  # its loss can come to 0, and starts far off the scale
+        if variant_of(labels).own_loss:  # it can come to 0, and starts far off the scale
             axes.set_ylabel("Loss", size=7)
             axes.set_ylim(min(0, values.min()), max(1, 1.2 * values.max()))
         else:
@@ -49,4 +45,5 @@ def draw(models: list[tuple[Labels, Json]]) -> Drawn:
     shared_legend(figure)
     recipes = {labels.recipe for labels, _ in models}
     notes = ["The losses of different recipes cannot be compared."] if len(recipes) > 1 else []
-    return figure, notes + [FIDELITY_LOSS] * ("fidelity" in recipes)
+    losses = dict.fromkeys(variant_of(labels).own_loss for labels, _ in models)
+    return figure, [*notes, *filter(None, losses)]

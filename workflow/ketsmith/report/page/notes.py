@@ -11,6 +11,7 @@ from ketsmith.files import write_json
 from ketsmith.report.page.item import Item
 from ketsmith.report.prose import counted, listed, set_name, spoken
 from ketsmith.report.results import Result
+from ketsmith.report.variants import has_random_weights, variant_of
 
 NOT_RUN = "Not run in this study, or not finished yet."
 
@@ -50,10 +51,10 @@ def _training(runs: Sequence[Labels]) -> Iterator[str]:
             seeds[each.but_for("seed")].add(each.seed)
         numbers = sorted({len(found) for found in seeds.values()})
         times = f"with {counted(numbers, 'seed', 'or')}"
-        if first.recipe == "untrained":
+        if not variant_of(first).trains:
             yield f"The model of {method} is {first.model}."
         elif first.model:
-            random = first.control == "no-pretraining"
+            random = has_random_weights(first)
             model = f"a copy of {first.model} with random weights" if random else first.model
             yield f"For {method}, {model} was fine-tuned on {listed(datasets)}, {times}."
         elif first.seed is not None:

@@ -20,8 +20,9 @@ from ketsmith.report.plotting import (
 )
 from ketsmith.report.prose import counted
 from ketsmith.report.published import MODEL, is_like_published, published
-from ketsmith.report.results import LANGUAGES, Result, is_ours, pooled, some
+from ketsmith.report.results import LANGUAGES, Result, pooled, some
 from ketsmith.report.thesis.trends import CRITERION, levelling, longest
+from ketsmith.report.variants import is_ours
 
 TITLE = "Fidelity against the number of samples"
 CAPTION = "Best and average fidelity as more circuits are drawn for each target."

@@ -10,8 +10,9 @@ from ketsmith.data.target_file import read_targets
 from ketsmith.evaluation.read_qasm import read_qasm
 from ketsmith.parquet import read_table
 from ketsmith.report.plotting import BLUE, Drawn, new_figure
-from ketsmith.report.results import Result, is_ours, some
+from ketsmith.report.results import Result, some
 from ketsmith.report.thesis.one_record import amplitude_lines, circuit_panel, text_panel
+from ketsmith.report.variants import is_ours
 
 TITLE = "How a sample is scored"
 CAPTION = "The first target, from its prompt to the fidelity of the model's best circuit."

@@ -9,13 +9,15 @@ from typing import Any
 
 import pandas as pd
 
+from ketsmith.evaluation.labels import Labels
 from ketsmith.evaluation.statistics import Z95, Estimate, Interval
 from ketsmith.report.comparing import method_of
 from ketsmith.report.prose import counted, with_interval
-from ketsmith.report.published import MODEL, SAMPLES, published, repeats_published, worth_showing
-from ketsmith.report.results import LANGUAGES, Result, is_ours, pooled, some
+from ketsmith.report.published import MODEL, SAMPLES, is_like_published, published, worth_showing
+from ketsmith.report.results import LANGUAGES, Result, pooled, some
 from ketsmith.report.tabulating import MISSING, Table, cnot_cells, number
 from ketsmith.report.thesis.trends import CRITERION, levelling, longest
+from ketsmith.report.variants import is_ours
 
 METRICS = {"max_fidelity": "Best", "avg_fidelity": "Average"}
 IDENTITY = ("run", "generator", "model", "dataset", "qubits", "language", "seed", "recipe")
@@ -35,6 +37,13 @@ OURS = (
     "A row marked ours has one of ketsmith's recipes, and not the thesis's. It repeats the "
     "experiment with other data, prompt and training, and so shares no row with a published number."
 )
+
+
+def repeats_published(cell: Labels, samples: int | None = SAMPLES) -> bool:
+    """Whether it is drawn, trained and sampled in the thesis's way, and may share a row with it."""
+    way = (cell.recipe, cell.prompt, cell.tokens, cell.decoding, cell.temperature)
+    same_way = cell.generator != "llm" or way == ("thesis", "full", "base", "top-p", 1)
+    return same_way and is_like_published(cell, samples)
 
 
 def notes_on_ours(results: list[Result]) -> list[str]:

@@ -5,9 +5,10 @@ import pandas as pd
 from ketsmith.evaluation.statistics import Estimate
 from ketsmith.parquet import read_table
 from ketsmith.report.published import MODEL, published_value
-from ketsmith.report.results import LANGUAGES, Result, is_ours
+from ketsmith.report.results import LANGUAGES, Result
 from ketsmith.report.tabulating import Table, number
 from ketsmith.report.thesis.fidelity_tables import AMOUNTS, IDENTITY, distinguishing
+from ketsmith.report.variants import is_ours
 
 TITLE = "Gate-constrained prompts (section 3.4)"
 CAPTION = "The share of targets for which a sample prepares the exact state with the allowed gates."

@@ -6,7 +6,8 @@ from ketsmith.evaluation.labels import Labels
 from ketsmith.files import Json
 from ketsmith.report.plotting import BLUE, ORANGE, Drawn, new_figure, shared_legend
 from ketsmith.report.published import MODEL, published_value, worth_showing
-from ketsmith.report.results import LANGUAGES, is_ours, some
+from ketsmith.report.results import LANGUAGES, some
+from ketsmith.report.variants import is_ours
 
 TITLE = "Token lengths"
 CAPTION = "The length of a whole training sample: prompt, answer and chat template."

@@ -5,9 +5,10 @@ from datetime import timedelta
 from ketsmith.evaluation.labels import Labels
 from ketsmith.files import Json
 from ketsmith.report.published import MODEL, published, published_value, worth_showing
-from ketsmith.report.results import LANGUAGES, is_ours, short_name
+from ketsmith.report.results import LANGUAGES, short_name
 from ketsmith.report.tabulating import MISSING, Table, number
 from ketsmith.report.thesis.fidelity_tables import OURS
+from ketsmith.report.variants import is_ours
 
 TITLE = "Training time"
 CAPTION = "Wall-clock time of the training steps and evaluations, summed over resumes."
