@@ -9,6 +9,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined, TemplateError
 
 from ketsmith.errors import KetsmithError
 from ketsmith.files import write_text
+from ketsmith.report.page.glossary import read_terms
 from ketsmith.report.prose import counted, listed
 from manual import wording
 from manual.summaries import read_summary
@@ -41,6 +42,7 @@ def _environment(docs: Path) -> Environment:
     }
     environment.globals |= {
         "summary": partial(read_summary, docs),
+        "terms": read_terms(),
         "lead": wording.lead,
         "cnot_lead": wording.cnot_lead,
         "printed": wording.printed,
