@@ -4,18 +4,15 @@ Training amplifies rounding, so a trained model's third decimal differs from mac
 """
 
 import math
-from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
 from ketsmith.errors import KetsmithError
 from ketsmith.generators.registry import generator_named
-from ketsmith.report.prose import listed, on_qubits
-from ketsmith.report.published import published
+from ketsmith.report import prose, published
+from ketsmith.report.prose import listed
+from ketsmith.report.verdicts import CNOTS, Outcome, places_of, standing
 from manual.summaries import Row
-
-_LEADS = {"better": "ahead of", "worse": "behind", "undecided": "not clearly different from"}
-_CNOTS = {"fewer": "fewer CNOTs", "more": "more CNOTs", "undecided": "no clear difference in CNOTs"}
 
 
 def coarse(value: float) -> str:
@@ -57,22 +54,17 @@ def bound(error: float) -> str:
     return f"1e{math.ceil(math.log10(max(abs(error), 1e-15)))}"
 
 
-def _by_verdict(pairs: Sequence[Row], column: str) -> dict[str, str]:
-    groups = defaultdict(list)
-    for pair in pairs:
-        groups[pair[column]].append((pair["qubits"], pair["targets"]))
-    return {verdict: on_qubits(sizes, verdict == "undecided") for verdict, sizes in groups.items()}
+def _outcomes(pairs: Sequence[Row], column: str) -> list[Outcome]:
+    return [Outcome(pair[column], pair["qubits"], pair["targets"]) for pair in pairs]
 
 
 def lead(pairs: Sequence[Row], rival: str) -> str:
-    """Such as "ahead of beam search on 2 and 3 qubits, and behind it on 4 qubits"."""
-    groups = enumerate(_by_verdict(pairs, "avg_verdict").items())
-    return ", and ".join(f"{_LEADS[v]} {'it' if i else rival} {where}" for i, (v, where) in groups)
+    return standing(_outcomes(pairs, "avg_verdict"), rival)
 
 
 def cnot_lead(pairs: Sequence[Row]) -> str:
-    groups = _by_verdict(pairs, "avg_cx_verdict").items()
-    return ", and ".join(f"{_CNOTS[verdict]} {where}" for verdict, where in groups)
+    places = places_of(_outcomes(pairs, "avg_cx_verdict"))
+    return ", and ".join(f"{CNOTS[verdict]} {where}" for verdict, where in places.items())
 
 
 def counts_in(cell: int | str | None) -> list[int]:
@@ -81,27 +73,19 @@ def counts_in(cell: int | str | None) -> list[int]:
 
 def ranges(cell: int | str | None) -> str:
     """From "19 22 23 24" to "19 and 22 to 24"."""
-    counts = counts_in(cell)
-    starts = [count for count in counts if count - 1 not in counts]
-    ends = [count for count in counts if count + 1 not in counts]
-    parts = [f"{a} to {b}" if a < b else a for a, b in zip(starts, ends, strict=True)]
-    return listed(parts) if parts else "none"
+    return listed(prose.ranges(counts_in(cell)) or ["none"])
 
 
 def printed(item: str, metric: str, **labels: Any) -> str:
     """A number of the thesis, with the digits that it has there."""
-    values = published(item, metric=metric, **labels)["value"]
+    values = published.published(item, metric=metric, **labels)["value"]
     if len(values) != 1:
         raise KetsmithError(f"published.csv has {len(values)} of {metric} in {item} for {labels}.")
     return f"{values.item():g}"
 
 
 def headline(qubits: int, metric: str, setting: str = "model") -> str:
-    """From the thesis's main tables, in the language whose best of 50 is higher."""
-    item, labels = "table 3.4" if qubits == 2 else "table 3.5", {"qubits": qubits}
-    best = published(item, metric="max_fidelity", setting=setting, **labels)
-    language = best.loc[best["value"].idxmax(), "language"]
-    return printed(item, metric, setting=setting, language=language, **labels)
+    return f"{published.headline(qubits, metric, setting):g}"
 
 
 def require(holds: object, statement: str) -> str:

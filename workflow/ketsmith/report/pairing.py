@@ -10,6 +10,7 @@ import pandas as pd
 from ketsmith.evaluation.labels import Labels
 from ketsmith.evaluation.statistics import Interval, over_seeds
 from ketsmith.report.results import Result
+from ketsmith.report.verdicts import Outcome, verdict
 
 # What may set two models' training apart, by its label.
 TRAINING = {
@@ -59,10 +60,9 @@ class Pair:
     def targets(self) -> int:
         return self.by_metric["max_fidelity"].targets
 
-
-def verdict(metric: str, difference: Interval) -> str:
-    above, below = ("more", "fewer") if metric.endswith("cx") else ("better", "worse")
-    return {1: above, -1: below, 0: "undecided"}[difference.sign]
+    def outcome(self, metric: str) -> Outcome:
+        compared = self.by_metric[metric]
+        return Outcome(verdict(metric, compared.difference), self.one.qubits, compared.targets)
 
 
 def differences(one: Labels, other: Labels, but: Sequence[str] = ()) -> list[str]:

@@ -23,16 +23,11 @@ def counted(counts: Iterable[int], noun: str, last: str = "and") -> str:
     return f"{listed((f'{count:,}' for count in counts), last)} {noun}{'s' * (counts != [1])}"
 
 
-def on_qubits(sizes: Sequence[tuple[int, int]], undecided: bool) -> str:
-    """From pairs of qubits and targets. Few targets can hide a large difference, so an undecided
-    verdict says how many there were, as in "on 2 and 3 qubits (5 targets each)"."""
-    qubits, targets = zip(*sizes, strict=True)
-    where = f"on {counted(qubits, 'qubit')}"
-    if not undecided:
-        return where
-    if len(set(targets)) > 1:
-        return f"{where} ({counted(targets, 'target')})"
-    return f"{where} ({counted(targets[:1], 'target')}{' each' * (len(targets) > 1)})"
+def ranges(counts: Sequence[int]) -> list[str]:
+    """From 19, 22, 23 and 24 to "19" and "22 to 24"."""
+    starts = [count for count in counts if count - 1 not in counts]
+    ends = [count for count in counts if count + 1 not in counts]
+    return [f"{a} to {b}" if a < b else str(a) for a, b in zip(starts, ends, strict=True)]
 
 
 def amount(value: float, places: int = 3) -> str:

@@ -40,3 +40,15 @@ def published_value(item: str, **labels: object) -> float:
     """The one matching value, or NaN if the thesis has none."""
     rows = published(item, **labels)
     return float(rows["value"].item()) if len(rows) else float("nan")
+
+
+def main_table(qubits: int) -> str:
+    """The item that sets the model against random circuits on so many qubits."""
+    return "table 3.4" if qubits == 2 else "table 3.5"
+
+
+def headline(qubits: int, metric: str, setting: str = "model") -> float:
+    """From the main table, in the language whose best of 50 is higher."""
+    rows = published(main_table(qubits), qubits=qubits, setting=setting)
+    values = rows.set_index(["metric", "language"])["value"]
+    return float(values[metric, values["max_fidelity"].idxmax()])

@@ -1,10 +1,10 @@
 """What most figures and tables are drawn from: a run's labels, with its scores."""
 
-from collections import defaultdict
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
 
 import pandas as pd
 
@@ -15,6 +15,8 @@ from ketsmith.parquet import read_table
 from ketsmith.report.variants import is_ours
 
 LANGUAGES = {"qasm": "OpenQASM", "python": "Python"}
+T = TypeVar("T")
+K = TypeVar("K")
 
 
 class NotRun(Exception):
@@ -80,6 +82,14 @@ class Result(Labels):
         return short_name(self)
 
 
+def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
+    """The keys and each key's items stay in the order in which they came."""
+    groups: dict[K, list[T]] = {}
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
+    return groups
+
+
 def short_name(labels: Labels) -> str:
     """For the thesis's items, where its recipe goes without saying and any other is marked."""
     return f"ours: {labels.method}" if is_ours(labels) else labels.base or labels.generator
@@ -87,12 +97,9 @@ def short_name(labels: Labels) -> str:
 
 def pooled(results: list[Result]) -> list[Result]:
     """Runs that differ only in their seed become one result, which bears the first one's name."""
-    groups = defaultdict(list)
-    for result in results:
-        groups[result.but_for("seed")].append(result)
     return [
         replace(runs[0], seed=None, seeds=tuple(runs)) if len(runs) > 1 else runs[0]
-        for runs in groups.values()
+        for runs in grouped(results, lambda result: result.but_for("seed")).values()
     ]
 
 
@@ -102,7 +109,7 @@ def unseen(results: list[Result]) -> list[Result]:
     return [result for result in results if len(result.draws)]
 
 
-def some(items: list[Any]) -> list[Any]:
+def some(items: list[T]) -> list[T]:
     if not items:
         raise NotRun
     return items

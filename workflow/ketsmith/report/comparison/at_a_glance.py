@@ -8,7 +8,7 @@ from ketsmith.report.comparing import UNSEEN, by_group, flag_notes, in_order, no
 from ketsmith.report.method_styles import looks_of
 from ketsmith.report.plotting import GREY, Drawn, new_figure, shared_legend
 from ketsmith.report.prose import SET_NAMES, counted, set_name
-from ketsmith.report.published import MODEL, is_like_published, published
+from ketsmith.report.published import MODEL, headline, is_like_published
 from ketsmith.report.results import Result, described, pooled, some, unseen
 from ketsmith.report.tabulating import number
 from ketsmith.report.variants import variant_of
@@ -30,10 +30,7 @@ class Row(NamedTuple):
 
 
 def draw_published(axes: Axes, qubits: int, line: int) -> None:
-    """Of the language that did better."""
-    rows = published("table 3.4" if qubits == 2 else "table 3.5", qubits=qubits, setting="model")
-    values = rows.pivot(index="language", columns="metric", values="value")
-    best, average = values.loc[values["max_fidelity"].idxmax(), ["max_fidelity", "avg_fidelity"]]
+    best, average = headline(qubits, "max_fidelity"), headline(qubits, "avg_fidelity")
     axes.axhspan(line - 0.5, line + 0.5, color="#EDEDED", zorder=0)
     axes.plot([average, best], [line, line], color=GREY, lw=0.6, ls="--")
     axes.plot(average, line, "o", color=GREY, mfc="white")

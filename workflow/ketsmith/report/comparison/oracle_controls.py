@@ -6,7 +6,7 @@ from dataclasses import fields
 from ketsmith.evaluation.labels import Labels
 from ketsmith.evaluation.statistics import Interval
 from ketsmith.report.comparing import UNSEEN, by_group, intervals_note, method_of
-from ketsmith.report.pairing import Paired, differences, paired, verdict
+from ketsmith.report.pairing import Paired, differences, paired
 from ketsmith.report.prose import amount, counted, listed, set_name, size_of, spoken, with_interval
 from ketsmith.report.results import Result, pooled, some, unseen
 from ketsmith.report.tabulating import (
@@ -17,6 +17,7 @@ from ketsmith.report.tabulating import (
     interval_columns,
     interval_text,
 )
+from ketsmith.report.verdicts import verdict
 
 TITLE = "Seeds and controls of the recipes"
 CAPTION = "Each recipe as it is, and then as a control: the same with one of its parts taken back."

@@ -1,7 +1,6 @@
 """Paired differences, and the findings that they allow."""
 
 from collections import defaultdict
-from collections.abc import Sequence
 from itertools import permutations
 from typing import NamedTuple
 
@@ -15,20 +14,13 @@ from ketsmith.report.comparing import (
     labels_of,
     method_of,
 )
-from ketsmith.report.pairing import CNOTS_OF, Pair, differences, verdict
-from ketsmith.report.prose import (
-    amount,
-    counted,
-    listed,
-    on_qubits,
-    set_name,
-    spoken,
-    with_interval,
-)
-from ketsmith.report.published import MODEL, is_like_published, published
+from ketsmith.report.pairing import CNOTS_OF, Pair, differences
+from ketsmith.report.prose import amount, counted, listed, set_name, spoken, with_interval
+from ketsmith.report.published import MODEL, headline, is_like_published
 from ketsmith.report.results import Result, pooled, some, unseen
 from ketsmith.report.tabulating import Table, identity, interval_columns, interval_text
 from ketsmith.report.variants import YARDSTICKS, has_free_angles, is_ours, variant_of
+from ketsmith.report.verdicts import CNOTS, leads, places_of, verdict
 
 TITLE = "Paired differences"
 CAPTION = (
@@ -45,38 +37,6 @@ COLUMNS = {
 STARS = (
     "A star marks an interval that excludes 0. Only such a difference counts as a win or a loss."
 )
-_LEADS = {1: ("is ahead", "of"), -1: ("is behind", ""), 0: ("shows no clear difference", "from")}
-_CNOTS = {1: "more CNOTs", -1: "fewer CNOTs", 0: "no clear difference in CNOTs"}
-
-
-def _by_sign(pairs: Sequence[Pair], metric: str) -> dict[int, str]:
-    """For each outcome, the qubit counts that have it."""
-    groups = defaultdict(list)
-    for pair in pairs:
-        paired = pair.by_metric[metric]
-        groups[paired.difference.sign].append((pair.one.qubits, paired.targets))
-    return {sign: on_qubits(sizes, undecided=not sign) for sign, sizes in groups.items()}
-
-
-def leads(pairs: Sequence[Pair], metric: str, rival: str = "") -> str:
-    """Such as "is ahead of beam search on 2 and 3 qubits, and is behind on 4 qubits"."""
-    parts: list[str] = []
-    for sign, where in _by_sign(pairs, metric).items():
-        words = [*_LEADS[sign], rival] if rival and not parts else [_LEADS[sign][0]]
-        parts.append(" ".join(filter(None, [*words, where])))
-    return ", and ".join(parts)
-
-
-def costs(pairs: Sequence[Pair], metric: str) -> str:
-    """Such as ", with more CNOTs". That some are more than none goes without saying."""
-    pairs = [pair for pair in pairs if pair.by_metric[CNOTS_OF[metric]].targets]
-    if not any(pair.by_metric[CNOTS_OF[metric]].against for pair in pairs):
-        return ""
-    groups = _by_sign(pairs, CNOTS_OF[metric])
-    parts = (
-        _CNOTS[sign] + f" {where}" * (len(groups) > 1 or not sign) for sign, where in groups.items()
-    )
-    return f", with {listed(parts)}"
 
 
 def _answer(result: Labels, metric: str, name: str) -> str:
@@ -84,36 +44,6 @@ def _answer(result: Labels, metric: str, name: str) -> str:
         return name if variant_of(result).names_its_circuit else f"the circuit from {name}"
     best = f"the best of {result.samples} samples"
     return f"{best if metric == 'max_fidelity' else 'one sample'} from {name}"
-
-
-def _values(pairs: Sequence[Pair], metric: str, side: str) -> str:
-    fidelities, cnots = (
-        [getattr(pair.by_metric[column], side) for pair in pairs]
-        for column in (metric, CNOTS_OF[metric])
-    )
-    cost = f"{listed(amount(cx, 1) for cx in cnots)} CNOTs" if any(cnots) else "no CNOT"
-    any_valid = any(pair.by_metric[CNOTS_OF[metric]].targets for pair in pairs)
-    return listed(map(amount, fidelities)) + f" with {cost}" * any_valid
-
-
-def contrast(pairs: Sequence[Pair], metric: str, name: str, rival: str) -> str:
-    """Who leads, and then both sides' fidelity and CNOTs."""
-    one, other = pairs[0].one, pairs[0].other
-    subject = _answer(one, metric, name)
-    rival = _answer(other, metric, rival) if other.samples > 1 else rival
-    counts = [pair.targets for pair in pairs]
-    targets = counted(counts if len(set(counts)) > 1 else counts[:1], f"{set_name(one)} target")
-    sizes = f" of {counted((p.one.qubits for p in pairs), 'qubit')}" * (len(pairs) > 1)
-    gaps = listed(with_interval(pair.by_metric[metric].difference) for pair in pairs)
-    lead = leads(pairs, metric, rival) + costs(pairs, metric)
-    freer = has_free_angles(one) and not has_free_angles(other)
-    angles = " Unlike its rival, it may use other angles than the dataset's." * freer
-    gap = "The differences are" if len(pairs) > 1 else "The difference is"
-    return (
-        f"{subject[0].upper()}{subject[1:]} {lead}. "
-        f"On {targets}{sizes}, its mean fidelity is {_values(pairs, metric, 'own')}, against "
-        f"{_values(pairs, metric, 'against')}. {gap} {gaps}.{angles}"
-    )
 
 
 def confounds(one: Labels, other: Labels) -> str:
@@ -145,11 +75,43 @@ class Series(NamedTuple):
     def other(self) -> Result:
         return self.pairs[0].other
 
-    def told(self, metric: str) -> str:
-        return contrast(self.pairs, metric, self.name, self.rival)
-
     def outcome(self, metric: str, rival: str = "") -> str:
-        return leads(self.pairs, metric, rival) + costs(self.pairs, metric)
+        """Who leads, and with how many CNOTs. That some are more than none goes without saying."""
+        lead, cnots = leads([pair.outcome(metric) for pair in self.pairs], rival), CNOTS_OF[metric]
+        valid = [pair for pair in self.pairs if pair.by_metric[cnots].targets]
+        if not any(pair.by_metric[cnots].against for pair in valid):
+            return lead
+        places = places_of(pair.outcome(cnots) for pair in valid)
+        told = len(places) > 1 or "undecided" in places
+        costs = (CNOTS[found] + f" {where}" * told for found, where in places.items())
+        return f"{lead}, with {listed(costs)}"
+
+    def values(self, metric: str, side: str) -> str:
+        fidelities, cnots = (
+            [getattr(pair.by_metric[column], side) for pair in self.pairs]
+            for column in (metric, CNOTS_OF[metric])
+        )
+        cost = f"{listed(amount(cx, 1) for cx in cnots)} CNOTs" if any(cnots) else "no CNOT"
+        any_valid = any(pair.by_metric[CNOTS_OF[metric]].targets for pair in self.pairs)
+        return listed(map(amount, fidelities)) + f" with {cost}" * any_valid
+
+    def told(self, metric: str) -> str:
+        """The outcome, and then both sides' fidelity and CNOTs."""
+        one, other, pairs = self.one, self.other, self.pairs
+        subject = _answer(one, metric, self.name)
+        rival = _answer(other, metric, self.rival) if other.samples > 1 else self.rival
+        counts = [pair.targets for pair in pairs]
+        targets = counted(counts if len(set(counts)) > 1 else counts[:1], f"{set_name(one)} target")
+        sizes = f" of {counted((p.one.qubits for p in pairs), 'qubit')}" * (len(pairs) > 1)
+        gaps = listed(with_interval(pair.by_metric[metric].difference) for pair in pairs)
+        freer = has_free_angles(one) and not has_free_angles(other)
+        angles = " Unlike its rival, it may use other angles than the dataset's." * freer
+        gap = "The differences are" if len(pairs) > 1 else "The difference is"
+        return (
+            f"{subject[0].upper()}{subject[1:]} {self.outcome(metric, rival)}. "
+            f"On {targets}{sizes}, its mean fidelity is {self.values(metric, 'own')}, against "
+            f"{self.values(metric, 'against')}. {gap} {gaps}.{angles}"
+        )
 
 
 def _series(pairs: list[Pair], among: list[Result]) -> list[Series]:
@@ -219,11 +181,6 @@ def chosen_findings(pairs: list[Pair], among: list[Result]) -> list[str]:
     return findings
 
 
-def _published_best(qubits: int) -> float:
-    item = "table 3.4" if qubits == 2 else "table 3.5"
-    return published(item, qubits=qubits, setting="model", metric="max_fidelity")["value"].max()
-
-
 def product_finding(results: list[Result]) -> list[str]:
     products = [
         r
@@ -234,11 +191,11 @@ def product_finding(results: list[Result]) -> list[str]:
         return []
     sizes = [result.qubits for result in products]
     measured = listed(amount(result.draws["max_fidelity"].mean()) for result in products)
+    printed = listed(amount(headline(qubits, "max_fidelity")) for qubits in sizes)
     return [
         f"The best product state, with no CNOT at all, reaches a fidelity of {measured} on "
-        f"validation targets of {counted(sizes, 'qubit')}. The thesis publishes "
-        f"{listed(amount(_published_best(qubits)) for qubits in sizes)} for the best of 50 "
-        f"circuits from {MODEL}, on other targets."
+        f"validation targets of {counted(sizes, 'qubit')}. The thesis publishes {printed} for "
+        f"the best of 50 circuits from {MODEL}, on other targets."
     ]
 
 

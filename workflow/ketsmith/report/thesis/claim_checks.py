@@ -13,7 +13,7 @@ from ketsmith.evaluation.statistics import Interval, over_seeds
 from ketsmith.report.comparing import method_of
 from ketsmith.report.pairing import paired
 from ketsmith.report.prose import amount, counted, spoken, with_interval
-from ketsmith.report.published import LLAMA, SAMPLES, published_value
+from ketsmith.report.published import LLAMA, SAMPLES, main_table, published_value
 from ketsmith.report.results import LANGUAGES, Result
 from ketsmith.report.thesis.gate_constraints import matches_of
 from ketsmith.report.thesis.gate_sets import Scan, where
@@ -157,9 +157,10 @@ def plateau(results: list[Result]) -> Iterator[Check]:
 
 
 def _published_best(result: Result, setting: str) -> float:
-    item = "table 3.4" if result.qubits == 2 else "table 3.5"
     where = result.pick("qubits", "language")
-    return published_value(item, setting=setting, metric="max_fidelity", **where)
+    return published_value(
+        main_table(result.qubits), setting=setting, metric="max_fidelity", **where
+    )
 
 
 def reaches(results: list[Result], qubits: int) -> Iterator[Check]:

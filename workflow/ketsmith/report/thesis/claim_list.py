@@ -7,7 +7,7 @@ from itertools import product
 from typing import Any
 
 from ketsmith.report.prose import listed
-from ketsmith.report.published import LLAMA, MODEL, published, published_value
+from ketsmith.report.published import LLAMA, MODEL, main_table, published, published_value
 from ketsmith.report.results import LANGUAGES
 from ketsmith.report.thesis import claim_checks
 from ketsmith.report.thesis.claim_checks import MANY_MORE_VALID, MARGIN, SIMILAR, Check
@@ -43,8 +43,7 @@ def _printed(item: str, **labels: object) -> str:
 
 
 def _best(qubits: int, setting: str) -> str:
-    item = "table 3.4" if qubits == 2 else "table 3.5"
-    return _by_language(item, qubits=qubits, setting=setting, metric="max_fidelity")
+    return _by_language(main_table(qubits), qubits=qubits, setting=setting, metric="max_fidelity")
 
 
 def _reaches(qubits: int) -> Claim:

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from ketsmith.files import Json
-from ketsmith.report.prose import counted, listed
+from ketsmith.report.prose import counted, listed, ranges
 from ketsmith.report.published import published_value
 from ketsmith.report.results import some
 from ketsmith.report.tabulating import Table, number, plus_minus
@@ -102,12 +102,9 @@ def bins_of(settings: set[Setting], way: str) -> list[int]:
 
 
 def _bins_text(bins: list[int]) -> str:
-    starts = [count for count in bins if count - 1 not in bins]
-    ends = [count for count in bins if count + 1 not in bins]
-    if len(starts) > MOST_RANGES:
+    if len(parts := ranges(bins)) > MOST_RANGES:
         return f"{len(bins)} of the counts from {bins[0]} to {bins[-1]} bins"
-    ranges = (f"{a} to {b}" if a < b else a for a, b in zip(starts, ends, strict=True))
-    return f"{listed(ranges)} bins"
+    return f"{listed(parts)} bins"
 
 
 def where(settings: set[Setting]) -> str:
