@@ -10,7 +10,7 @@ import pandas as pd
 from ketsmith.evaluation.labels import FOLLOWING, Labels
 from ketsmith.generators.registry import generator_named
 from ketsmith.report.prose import counted, listed, spoken
-from ketsmith.report.results import LANGUAGES, Result, pooled, some, unseen
+from ketsmith.report.results import LANGUAGES, Result, grouped, pooled, some, unseen
 from ketsmith.report.variants import VARIANTS, has_free_angles, kind_of
 
 BOOTSTRAP = "Intervals are 95% bootstrap intervals over targets."
@@ -94,10 +94,9 @@ def notes_for(results: list[Result]) -> list[str]:
 
 def by_group(results: list[Result]) -> Iterator[tuple[str, int, list[Result]]]:
     """The results on each set of targets, with its name and qubits."""
-    groups = defaultdict(list)
     order = list(dict.fromkeys(result.target_set for result in results))
-    for result in sorted(results, key=lambda r: (order.index(r.target_set), r.qubits)):
-        groups[result.targets_key].append(result)
+    ordered = sorted(results, key=lambda r: (order.index(r.target_set), r.qubits))
+    groups = grouped(ordered, lambda result: result.targets_key)
     return ((target_set, qubits, group) for (target_set, qubits, _), group in groups.items())
 
 
@@ -119,10 +118,7 @@ def marks(runs: list[Result]) -> str:
 
 
 def flag_notes(results: list[Result]) -> list[str]:
-    outside, notes = defaultdict(list), []
-    for result in results:
-        if share_outside(result.draws):
-            outside[spoken(result)].append(result)
+    outside, notes = grouped((r for r in results if share_outside(r.draws)), spoken), []
     for name, runs in outside.items():
         rules = sorted({rule for result in runs for rule in broken_rules(result)}) or ["circuits"]
         notes.append(
@@ -144,9 +140,7 @@ def in_order(results: list[Result]) -> list[Result]:
 
 def labels_of(results: list[Result]) -> dict[str, str]:
     """By each result's key: its name, with the flags of all the results of that name."""
-    named = defaultdict(list)
-    for result in results:
-        named[method_of(result, results)].append(result)
+    named = grouped(results, lambda result: method_of(result, results))
     labelled = ((name + marks(runs), runs) for name, runs in named.items())
     return {result.key: label for label, runs in labelled for result in runs}
 

@@ -15,6 +15,7 @@ from ketsmith.parquet import read_table
 from ketsmith.report.variants import is_ours
 
 LANGUAGES = {"qasm": "OpenQASM", "python": "Python"}
+FIDELITIES = {"max_fidelity": "Best fidelity", "avg_fidelity": "Average fidelity"}
 T = TypeVar("T")
 K = TypeVar("K")
 
@@ -39,13 +40,8 @@ class Result(Labels):
         scores = scores_of(self.scores_file, self)
         if self.seeds:
             parts = enumerate(scores_of(run.scores_file, run) for run in self.seeds)
-            scores = pd.concat(
-                (
-                    part.assign(repeat=part["repeat"] + index * self.repeats)
-                    for index, part in parts
-                ),
-                ignore_index=True,
-            )
+            shifted = (part.assign(repeat=part["repeat"] + i * self.repeats) for i, part in parts)
+            scores = pd.concat(shifted, ignore_index=True)
             scores["seen"] = scores.groupby("target_id")["seen"].transform("any")
         return scores[~scores["seen"]] if self.unseen_only else scores
 
@@ -56,7 +52,7 @@ class Result(Labels):
 
     @property
     def target_count(self) -> int:
-        return self.draws.index.get_level_values("target_id").nunique()
+        return count_targets(self.draws)
 
     def estimate(self, metric: str) -> Estimate:
         return Estimate.of(self.draws[metric])
@@ -88,6 +84,10 @@ def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
     for item in items:
         groups.setdefault(key(item), []).append(item)
     return groups
+
+
+def count_targets(draws: pd.DataFrame | pd.Series) -> int:
+    return draws.index.get_level_values("target_id").nunique()
 
 
 def short_name(labels: Labels) -> str:

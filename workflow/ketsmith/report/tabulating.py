@@ -13,7 +13,7 @@ from ketsmith.evaluation.statistics import Interval
 from ketsmith.files import write_text
 from ketsmith.report.page.item import Item
 from ketsmith.report.page.notes import NOT_RUN, provenance, write_notes
-from ketsmith.report.results import NotRun, Result
+from ketsmith.report.results import FIDELITIES, NotRun, Result
 from ketsmith.report.sources import arguments_for
 
 MISSING = "–"
@@ -27,6 +27,11 @@ class Table(NamedTuple):
     notes: list[str]
     findings: Sequence[str] = ()  # paragraphs for the top of the report
     drawn: Sequence[Result] | None = None  # the results that it shows, if not just its inputs
+
+    def add(self, data: dict[str, Any], shown: dict[str, str]) -> None:
+        """One row: its numbers for the CSV, and its cells for the other forms."""
+        self.data.append(data)
+        self.shown.append(shown)
 
 
 def number(value: float | None, places: int = 3) -> str:
@@ -52,11 +57,24 @@ def interval_text(interval: Interval, signed: bool = False, places: int = 3) -> 
     return f"{mean} [{low}, {high}]"
 
 
+def fidelities(result: Result, draws: pd.DataFrame) -> tuple[dict[str, float], dict[str, str]]:
+    """The best and the average over some of a result's draws, as columns and as cells."""
+    best, average = (result.interval(draws[metric]) for metric in FIDELITIES)
+    data = interval_columns("max_fidelity", best) | interval_columns("avg_fidelity", average)
+    return data, {"Best": interval_text(best), "Average": interval_text(average)}
+
+
 def cnot_cells(means: Mapping[str, float]) -> dict[str, str]:
     return {
         "CNOTs, best": number(means["best_cx"], 2),
         "CNOTs, average": number(means["avg_cx"], 2),
     }
+
+
+def one_target(draw: pd.Series) -> tuple[dict[str, float], str]:
+    """The best circuit's fidelity and CNOTs, and the cell that shows it."""
+    data = {"max_fidelity": draw["max_fidelity"], "cx": draw["best_cx"]}
+    return data, number(draw["max_fidelity"]) + (", seen" if draw["seen"] else "")
 
 
 def single_seeds(result: Result, values: Any) -> str:
@@ -111,11 +129,5 @@ def save_table(
     write_text(md, "\n\n".join([markdown, *sentences]) + "\n")
     write_text(tex, "".join(f"% {note}\n" for note in sentences) + _latex(shown) + "\n")
     content = {"columns": list(shown.columns), "rows": shown.to_numpy().tolist()}
-    write_notes(
-        notes,
-        item,
-        sentences,
-        measured=table.shown != UNMEASURED,
-        findings=table.findings,
-        **content,
-    )
+    measured = table.shown != UNMEASURED
+    write_notes(notes, item, sentences, measured=measured, findings=table.findings, **content)

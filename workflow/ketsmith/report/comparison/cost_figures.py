@@ -4,8 +4,6 @@ Each figure has a panel for the best circuit above one for the average of one sa
 of validation targets.
 """
 
-from collections import defaultdict
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,10 +17,9 @@ from ketsmith.report.method_styles import looks_of
 from ketsmith.report.pairing import CNOTS_OF
 from ketsmith.report.plotting import INTERVALS, Drawn, new_figure, plot_intervals, shared_legend
 from ketsmith.report.prose import counted, listed, spoken
-from ketsmith.report.results import Result, pooled, some, unseen
+from ketsmith.report.results import FIDELITIES, Result, grouped, pooled, some, unseen
 
 COLUMNS = 3
-HEADINGS = {"max_fidelity": "Best fidelity", "avg_fidelity": "Average fidelity"}
 CEILING, TICKS = 1.004, (0, 0.5, 0.8, 0.9, 0.95, 0.98, 0.99, 1)
 STRETCHED = "The scale of fidelity is stretched towards 1, where the good generators lie."
 
@@ -46,7 +43,7 @@ def cost_figure(results: list[Result]) -> tuple[Figure, list[Panel]]:
     figure, panels = new_figure(4.4 * blocks + legend), []
     for index, group in enumerate(groups):
         block, column = divmod(index, columns)
-        for row, (metric, heading) in enumerate(HEADINGS.items(), start=2 * block):
+        for row, (metric, heading) in enumerate(FIDELITIES.items(), start=2 * block):
             axes = figure.add_subplot(2 * blocks, columns, row * columns + column + 1)
             axes.set_yscale("function", functions=(_stretch, lambda y: CEILING - np.exp(-y)))
             axes.set_yticks(TICKS, [f"{tick:g}" for tick in TICKS])
@@ -57,19 +54,13 @@ def cost_figure(results: list[Result]) -> tuple[Figure, list[Panel]]:
     return figure, panels
 
 
-def _price_curves(results: list[Result]) -> Iterator[list[Result]]:
-    curves = defaultdict(list)
-    for result in results:
-        curves[result.but_for("cnot_price", "seed")].append(result)
-    return (curve for curve in curves.values() if len(curve) > 1)
-
-
 def plot_costs(panel: Panel, costs: dict[str, float]) -> None:
     """A point for each result, at its cost by key. A line joins runs that differ in their price."""
     for result in panel.results:
         interval, look = result.interval(panel.metric), panel.looks[result.key]
         plot_intervals(panel.axes, [costs[result.key]], [interval], ls="", ms=5, lw=0.8, **look)
-    for curve in _price_curves(panel.results):
+    curves = grouped(panel.results, lambda result: result.but_for("cnot_price", "seed"))
+    for curve in (curve for curve in curves.values() if len(curve) > 1):
         points = [(costs[result.key], result.draws[panel.metric].mean()) for result in curve]
         panel.axes.plot(*np.transpose(points), lw=0.8, color=panel.looks[curve[0].key]["color"])
 
@@ -162,11 +153,8 @@ def plot_curve(
 
 def plot_best(panel: Panel) -> None:
     for result in panel.results:
-        scores, look = (
-            result.scores.set_index([*DRAWS, "sample"]).sort_index(),
-            panel.looks[result.key],
-        )
-        calls = scores["simulator_calls"]
+        scores = result.scores.set_index([*DRAWS, "sample"]).sort_index()
+        calls, look = scores["simulator_calls"], panel.looks[result.key]
         plot_curve(panel.axes, result, scores["fidelity"], calls.clip(lower=1), **look)
         if scores["prefix_fidelity"].notna().all():
             calls = calls + scores["gates"].fillna(0) + 1

@@ -13,11 +13,12 @@ from ketsmith.report.comparing import (
 )
 from ketsmith.report.pairing import paired
 from ketsmith.report.prose import amount, counted, listed
-from ketsmith.report.results import Result, pooled, some, unseen
+from ketsmith.report.results import FIDELITIES, Result, pooled, some, unseen
 from ketsmith.report.tabulating import (
     MISSING,
     Table,
     cnot_cells,
+    fidelities,
     identity,
     interval_columns,
     interval_text,
@@ -29,7 +30,6 @@ CAPTION = (
     "Many validation targets are product states, which need no CNOT and flatter a generator that "
     "cannot entangle. Here the entangled ones stand apart."
 )
-METRICS = ("max_fidelity", "avg_fidelity")
 
 
 def _parts(result: Result) -> dict[str, pd.DataFrame]:
@@ -65,23 +65,18 @@ def tabulate(results: list[Result]) -> Table:
                 if draws.empty:
                     continue
                 targets = draws.index.unique("target_id")
-                intervals = {metric: result.interval(draws[metric]) for metric in METRICS}
+                (measured, cells), gain = fidelities(result, draws), MISSING
                 if product and product is not result:
-                    lead = paired(result, product, "avg_fidelity", targets)
-                    intervals["avg_over_product"] = lead.difference
-                row = identity(result) | {"kind": kind, "targets": len(targets)}
-                for name, interval in intervals.items():
-                    row |= interval_columns(name, interval)
+                    lead = paired(result, product, "avg_fidelity", targets).difference
+                    measured |= interval_columns("avg_over_product", lead)
+                    gain = interval_text(lead, signed=True)
+                row = identity(result) | {"kind": kind, "targets": len(targets)} | measured
                 table.data.append(row := row | draws[["best_cx", "avg_cx"]].mean().to_dict())
                 shown[f"{kind.title()} targets"] = str(len(targets))
                 if kind == "product":
-                    shown["Best / average"] = " / ".join(number(row[m]) for m in METRICS)
-                    continue
-                shown["Best"], shown["Average"] = (interval_text(intervals[m]) for m in METRICS)
-                if product:
-                    gain = intervals.get("avg_over_product")
-                    text = interval_text(gain, signed=True) if gain else MISSING
-                    shown["Average less the best product state"] = text
-                shown |= cnot_cells(row)
+                    shown["Best / average"] = " / ".join(number(row[m]) for m in FIDELITIES)
+                else:
+                    over_product = {"Average less the best product state": gain} if product else {}
+                    shown |= cells | over_product | cnot_cells(row)
             table.shown.append(shown)
     return table._replace(findings=_finding(products))

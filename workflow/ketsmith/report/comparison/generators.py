@@ -11,13 +11,12 @@ from ketsmith.report.comparing import (
     share_outside,
 )
 from ketsmith.report.prose import set_name
-from ketsmith.report.results import Result, pooled, some
+from ketsmith.report.results import Result, count_targets, pooled, some
 from ketsmith.report.tabulating import (
     Table,
     cnot_cells,
+    fidelities,
     identity,
-    interval_columns,
-    interval_text,
     number,
     single_seeds,
 )
@@ -62,20 +61,16 @@ def tabulate(results: list[Result]) -> Table:
     for _, qubits, group in by_group(results):
         for result in in_order(group):
             for seen, draws in result.draws.groupby(result.draws["seen"] > 0):
-                best, means = result.interval(draws["max_fidelity"]), draws[MEANS].mean()
-                targets = draws.index.get_level_values("target_id").nunique()
-                average = result.interval(draws["avg_fidelity"])
-                measured = interval_columns("max_fidelity", best)
-                measured |= interval_columns("avg_fidelity", average) | means.to_dict()
-                measured["free_angles"] = has_free_angles(result)
-                table.data.append(identity(result) | {"seen": seen, "targets": targets} | measured)
+                targets, means = count_targets(draws), draws[MEANS].mean()
+                measured, cells = fidelities(result, draws)
+                data = identity(result) | {"seen": seen, "targets": targets} | measured
+                data |= means.to_dict() | {"free_angles": has_free_angles(result)}
                 calls = means["simulator_calls"]
                 shown = {
                     "Generator": method_of(result, results) + flag(result, draws),
                     "Qubits": str(qubits),
                     "Targets": f"{targets} {set_name(result)}" + (", seen" if seen else ""),
-                    "Best": interval_text(best),
-                    "Average": interval_text(average),
+                    **cells,
                     "Best prefix": number(means["max_prefix_fidelity"]),
                     **cnot_cells(means),
                     "Depth": number(means["best_two_qubit_depth"], 2),
@@ -85,5 +80,5 @@ def tabulate(results: list[Result]) -> Table:
                 }
                 if result.seeds:
                     shown["Best, by seed"] = single_seeds(result, draws["max_fidelity"])
-                table.shown.append(shown)
+                table.add(data, shown)
     return table

@@ -3,7 +3,7 @@
 from ketsmith.parquet import read_table
 from ketsmith.report.comparing import method_of
 from ketsmith.report.results import Result, pooled, some
-from ketsmith.report.tabulating import Table, identity, number
+from ketsmith.report.tabulating import Table, identity, one_target
 
 TITLE = "Named states"
 CAPTION = "The best fidelity for each of the well-known entangled states."
@@ -15,18 +15,9 @@ def tabulate(results: list[Result]) -> Table:
     for result in results:
         names = read_table(result.targets_file, ["name"])["name"].to_pylist()
         for target, draw in result.draws.groupby("target_id").mean().iterrows():
-            measured = {
-                "max_fidelity": draw["max_fidelity"],
-                "cx": draw["best_cx"],
-                "seen": draw["seen"] > 0,
-            }
-            data.append(identity(result) | {"state": names[target]} | measured)
-            row = rows.setdefault(
-                (result.qubits, target),
-                {"State": names[target], "Qubits": str(result.qubits)},
-            )
-            row[method_of(result, results)] = number(draw["max_fidelity"]) + (
-                ", seen" if draw["seen"] else ""
-            )
+            (measured, cell), name = one_target(draw), names[target]
+            data.append(identity(result) | {"state": name, **measured, "seen": draw["seen"] > 0})
+            row = {"State": name, "Qubits": str(result.qubits)}
+            rows.setdefault((result.qubits, target), row)[method_of(result, results)] = cell
     note = "Seen: the generator was trained on this state, up to global phase, or on its prompt."
     return Table(data, [rows[key] for key in sorted(rows)], [note])

@@ -13,6 +13,7 @@ from ketsmith.report.tabulating import (
     MISSING,
     Table,
     cnot_cells,
+    fidelities,
     identity,
     interval_columns,
     interval_text,
@@ -22,6 +23,7 @@ from ketsmith.report.verdicts import verdict
 TITLE = "Seeds and controls of the recipes"
 CAPTION = "Each recipe as it is, and then as a control: the same with one of its parts taken back."
 PAIRED = "A control is paired with the plain run of its own recipe, on the targets that both have."
+UNPAIRED = Interval(*[float("nan")] * 3)
 CONTROLS = {
     "random-circuits": "With random circuits as its answers",
     "base-tokenizer": "With the base tokenizer",
@@ -51,11 +53,7 @@ def _effect(control: Result, plain: Result, compared: Paired) -> str:
         -1: f"it falls by {size_of(change)}",
         0: f"it shows no clear change over {targets}, at {with_interval(change)}",
     }[change.sign]
-    own = (
-        "prompt",
-        "tokens",
-        *["dataset"] * (control.size == plain.size),
-    )  # the control's to alter
+    own = ["prompt", "tokens"] + ["dataset"] * (control.size == plain.size)  # a control's to alter
     also = differences(control, plain, but=own)
     besides = f", but that run also differs in {listed(also)}" if also else ""
     return f"{CONTROLS.get(str(control.control), f'With {control.control}')}, {how}{besides}."
@@ -85,7 +83,7 @@ def tabulate(results: list[Result]) -> Table:
         rows = [*group, *(result for result in whole if result.seeds)]
         recipes, told = [result.recipe for result in group], defaultdict(list)
         for result in sorted(rows, key=lambda r: (recipes.index(r.recipe), is_control(r))):
-            intervals = {m: result.interval(m) for m in ("max_fidelity", "avg_fidelity")}
+            measured, cells = fidelities(result, result.draws)
             row = identity(result) | {"control": result.control, "targets": result.target_count}
             plain, change = plain_run(result, rows) if is_control(result) else None, None
             if plain:
@@ -93,22 +91,14 @@ def tabulate(results: list[Result]) -> Table:
                 row |= {"against": plain.run, "avg_verdict": verdict("avg_fidelity", change)}
                 if result in whole:
                     told[plain].append((result, compared))
-            unpaired = Interval(*[float("nan")] * 3)
-            for name, interval in (intervals | {"avg_difference": change or unpaired}).items():
-                row |= interval_columns(name, interval)
+            row |= measured | interval_columns("avg_difference", change or UNPAIRED)
             means = result.draws[["valid", "best_cx", "avg_cx"]].mean().to_dict()
-            table.data.append(row | means)
-            table.shown.append(
-                {
-                    "Run": method_of(result, group) + (", all seeds" if result.seeds else ""),
-                    "Targets": f"{result.target_count} {set_name(result)}, {qubits} qubits",
-                    "Best": interval_text(intervals["max_fidelity"]),
-                    "Average": interval_text(intervals["avg_fidelity"]),
-                    "Average less the plain run's": interval_text(change, True)
-                    if change
-                    else MISSING,
-                    **cnot_cells(means),
-                }
-            )
+            shown = {
+                "Run": method_of(result, group) + (", all seeds" if result.seeds else ""),
+                "Targets": f"{result.target_count} {set_name(result)}, {qubits} qubits",
+                **cells,
+                "Average less the plain run's": interval_text(change, True) if change else MISSING,
+            }
+            table.add(row | means, shown | cnot_cells(means))
         findings += [_finding(plain, controls) for plain, controls in told.items()]
     return table._replace(findings=findings)

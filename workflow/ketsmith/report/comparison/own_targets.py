@@ -4,7 +4,7 @@ import pandas as pd
 
 from ketsmith.report.comparing import by_group, method_of
 from ketsmith.report.results import Result, described, pooled, some
-from ketsmith.report.tabulating import Table, identity, number
+from ketsmith.report.tabulating import Table, identity, one_target
 
 TITLE = "Your own targets"
 CAPTION = "The best fidelity that each generator reaches for each of the study's own targets."
@@ -28,12 +28,10 @@ def tabulate(results: list[Result]) -> Table:
         means = {method_of(r, group): (r, r.draws.groupby("target_id").mean()) for r in group}
         for method, (result, draws) in means.items():
             for target, draw in draws.iterrows():
-                measured = {"max_fidelity": draw["max_fidelity"], "cx": draw["best_cx"]}
+                measured, rows[target][method] = one_target(draw)
                 facts = {"state": targets["name"][target], "seen": draw["seen"] > 0}
                 values = targets.loc[target].iloc[1:].add_prefix("value_").to_dict()
                 table.data.append(identity(result) | facts | values | measured)
-                seen = ", seen" if facts["seen"] else ""
-                rows[target][method] = number(draw["max_fidelity"]) + seen
         table.shown.extend(list(rows.values())[:MOST_SHOWN])
         fresh = {m: draws["max_fidelity"][draws["seen"] == 0] for m, (_, draws) in means.items()}
         if len(shared := pd.DataFrame(fresh).dropna()):

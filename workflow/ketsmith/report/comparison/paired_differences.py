@@ -229,7 +229,6 @@ def tabulate(results: list[Result], pairs: list[list[str]], chosen: bool) -> Tab
             data |= interval_columns(f"{prefix}difference", difference)
             data |= {metric: own, f"against_{metric}": against}
             shown[heading] = interval_text(difference, True, places) + " *" * abs(difference.sign)
-        table.data.append(identity(one) | data)
-        table.shown.append(shown)
+        table.add(identity(one) | data, shown)
     findings = (chosen_findings if chosen else usual_findings)(met, results)
     return table._replace(findings=product_finding(drawn) + findings)

@@ -21,20 +21,16 @@ def tabulate(measurements: list[tuple[Json, pd.DataFrame]]) -> Table:
         saved = bootstrap(theirs["cx"] - ours["cx"])
         row = labels | {"targets": len(ours), "worst_infidelity": 1 - ours["fidelity"].min()}
         for name, part in ("qiskit", theirs), ("ketsmith", ours):
-            row |= {
-                f"{name}_{column}": part[column].mean() for column in ("cx", "depth", "seconds")
-            }
-        table.data.append(row | interval_columns("cx_saved", saved))
-        table.shown.append(
-            {
-                "Targets": f"{len(ours)} {labels['target_set']}",
-                "Qubits": str(labels["qubits"]),
-                "Qiskit's CNOTs": number(row["qiskit_cx"], 2),
-                "ketsmith's": number(row["ketsmith_cx"], 2),
-                "Saved": interval_text(saved),
-                "Qiskit's seconds": f"{row['qiskit_seconds']:.2g}",
-                "ketsmith's seconds": f"{row['ketsmith_seconds']:.2g}",
-                "Worst infidelity": f"{row['worst_infidelity']:.0e}",
-            }
-        )
+            row |= part[["cx", "depth", "seconds"]].mean().add_prefix(f"{name}_").to_dict()
+        shown = {
+            "Targets": f"{len(ours)} {labels['target_set']}",
+            "Qubits": str(labels["qubits"]),
+            "Qiskit's CNOTs": number(row["qiskit_cx"], 2),
+            "ketsmith's": number(row["ketsmith_cx"], 2),
+            "Saved": interval_text(saved),
+            "Qiskit's seconds": f"{row['qiskit_seconds']:.2g}",
+            "ketsmith's seconds": f"{row['ketsmith_seconds']:.2g}",
+            "Worst infidelity": f"{row['worst_infidelity']:.0e}",
+        }
+        table.add(row | interval_columns("cx_saved", saved), shown)
     return table

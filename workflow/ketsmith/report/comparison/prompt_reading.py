@@ -22,22 +22,15 @@ def tabulate(results: list[Result]) -> Table:
     table = Table([], [], notes, drawn=results)
     for result in some(results):
         means = result.draws[list(COLUMNS)].mean()
-        gain = result.interval(
-            result.draws["avg_fidelity"] - result.draws["avg_other_fidelity"], lowest=-1
-        )
-        table.data.append(
-            identity(result)
-            | {"targets": result.target_count}
-            | means.to_dict()
-            | interval_columns("gain", gain)
-        )
-        table.shown.append(
-            {
-                "Generator": method_of(result, results),
-                "Qubits": str(result.qubits),
-                **{heading: number(means[column]) for column, heading in COLUMNS.items()},
-                "Gain in the average": interval_text(gain, signed=True),
-                "Reads it": "yes" if gain.low > 0 else "not shown",
-            }
-        )
+        over_other = result.draws["avg_fidelity"] - result.draws["avg_other_fidelity"]
+        gain = result.interval(over_other, lowest=-1)
+        data = identity(result) | {"targets": result.target_count} | means.to_dict()
+        shown = {
+            "Generator": method_of(result, results),
+            "Qubits": str(result.qubits),
+            **{heading: number(means[column]) for column, heading in COLUMNS.items()},
+            "Gain in the average": interval_text(gain, signed=True),
+            "Reads it": "yes" if gain.low > 0 else "not shown",
+        }
+        table.add(data | interval_columns("gain", gain), shown)
     return table

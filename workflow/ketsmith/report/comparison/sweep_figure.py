@@ -12,11 +12,10 @@ from ketsmith.report.plotting import (
     shared_legend,
 )
 from ketsmith.report.prose import SET_NAMES
-from ketsmith.report.results import Result
+from ketsmith.report.results import FIDELITIES, Result
 
 TITLE = "Fidelity against {setting}"
 CAPTION = "Best and average fidelity for each value of {setting}."
-METRICS = {"max_fidelity": "Best fidelity", "avg_fidelity": "Average fidelity"}
 NUDGE = 0.04  # between the curves, so that their intervals do not hide one another
 
 
@@ -30,20 +29,20 @@ def draw(results: list[Result], setting: str) -> Drawn:
     names = list(dict.fromkeys(name for name, _ in curves))
     sets = list(dict.fromkeys(curve[0].targets_key for _, curve in curves))
     figure = new_figure(2.3 * len(sets) + 0.7)
-    grid = figure.subplots(len(sets), len(METRICS), squeeze=False)
+    grid = figure.subplots(len(sets), len(FIDELITIES), squeeze=False)
     for name, curve in curves:
         first, index = curve[0], names.index(name)
         style = {"color": COLOURS[index % len(COLOURS)], "marker": MARKERS[index % len(MARKERS)]}
         targets = SET_NAMES.get(first.target_set, first.target_set)
         shift = NUDGE * (index - (len(names) - 1) / 2)
         places = [values.index(getattr(result, setting)) + shift for result in curve]
-        for axes, metric in zip(grid[sets.index(first.targets_key)], METRICS, strict=True):
+        for axes, metric in zip(grid[sets.index(first.targets_key)], FIDELITIES, strict=True):
             plot_metric(axes, places, curve, metric, label=name, lw=0.9, **style)
             axes.set_xticks(range(len(values)), map(str, values))
             axes.set(
                 title=f"{targets} targets, {first.qubits} qubits",
                 xlabel=setting,
-                ylabel=METRICS[metric],
+                ylabel=FIDELITIES[metric],
                 xlim=(-0.5, len(values) - 0.5),
             )
     for axes in figure.axes:

@@ -5,9 +5,8 @@ from ketsmith.report.results import Result
 from ketsmith.report.tabulating import (
     Table,
     cnot_cells,
+    fidelities,
     identity,
-    interval_columns,
-    interval_text,
     single_seeds,
 )
 
@@ -21,24 +20,19 @@ def tabulate(results: list[Result], setting: str) -> Table:
     table = Table([], [], [*notes_for(drawn), UNSEEN], drawn=drawn)
     for name, curve in curves:
         for result in curve:
-            best, average = result.interval("max_fidelity"), result.interval("avg_fidelity")
+            measured, cells = fidelities(result, result.draws)
             valid = result.draws["valid"].mean()
-            measured = interval_columns("max_fidelity", best) | interval_columns(
-                "avg_fidelity", average
-            )
             facts = result.pick(setting) | {"targets": result.target_count, "valid": valid}
             cnots = result.draws[["best_cx", "avg_cx"]].mean().to_dict()
-            table.data.append(identity(result) | facts | measured | cnots)
             shown = {
                 "Generator": name,
                 "Targets": f"{result.target_count} {result.target_set}, {result.qubits} qubits",
                 setting: str(getattr(result, setting)),
-                "Best": interval_text(best),
-                "Average": interval_text(average),
+                **cells,
                 **cnot_cells(cnots),
                 "Valid": f"{valid:.1%}",
             }
             if result.seeds:
                 shown["Best, by seed"] = single_seeds(result, "max_fidelity")
-            table.shown.append(shown)
+            table.add(identity(result) | facts | measured | cnots, shown)
     return table

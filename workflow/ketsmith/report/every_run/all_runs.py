@@ -11,17 +11,15 @@ CAPTION = "Every run of the study on each of its target sets."
 def tabulate(results: list[Result]) -> Table:
     table = Table([], [], [SPREADS, "Gates are those of each target's best circuit."])
     for result in some(results):
-        data, shown = measured(result)
+        data, cells = measured(result)
         cost = result.draws[["best_gates", "seconds"]].mean()
-        table.data.append(data | cost.to_dict())
-        table.shown.append(
-            {
-                "Run": result.run,
-                "Targets": f"{result.targets} {result.target_set}",
-                "Samples": str(result.samples),
-                **shown,
-                "Gates": number(cost["best_gates"], 1),
-                "Seconds per target": f"{cost['seconds']:.2g}",
-            }
-        )
+        shown = {
+            "Run": result.run,
+            "Targets": f"{result.targets} {result.target_set}",
+            "Samples": str(result.samples),
+            **cells,
+            "Gates": number(cost["best_gates"], 1),
+            "Seconds per target": f"{cost['seconds']:.2g}",
+        }
+        table.add(data | cost.to_dict(), shown)
     return table

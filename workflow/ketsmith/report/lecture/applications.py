@@ -3,7 +3,7 @@
 from ketsmith.evaluation.applications import over_seeds, rows_of
 from ketsmith.files import Json
 from ketsmith.report.results import some
-from ketsmith.report.tabulating import Table
+from ketsmith.report.tabulating import MISSING, Table
 
 TITLE = "The lecture's algorithms"
 CAPTION = "How closely each algorithm meets an independent answer."
@@ -28,7 +28,7 @@ def tabulate(records: list[Json]) -> Table:
             "Mean": f"{row.value:.5g}",
             "Range over seeds": f"{row.lowest:.5g} to {row.highest:.5g} ({row.seeds})"
             if row.seeds > 1
-            else "–",
+            else MISSING,
         }
         for row in rows.itertuples()
     ]

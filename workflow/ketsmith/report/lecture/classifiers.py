@@ -93,6 +93,5 @@ def tabulate(records: list[Json]) -> Table:
                     outcomes[winner].append(
                         f"{problem} ({values.mean():.3f} against {accuracy[rival].mean():.3f})"
                     )
-            table.data.append(data)
-            table.shown.append(shown)
+            table.add(data, shown)
     return table._replace(findings=[_finding(outcomes, settings["seeds"])] if outcomes else [])

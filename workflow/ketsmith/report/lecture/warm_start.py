@@ -4,7 +4,7 @@ import pandas as pd
 
 from ketsmith.evaluation.applications import rows_of
 from ketsmith.files import Json
-from ketsmith.report.tabulating import Table
+from ketsmith.report.tabulating import MISSING, Table
 
 TITLE = "Warm starts of VQE"
 CAPTION = "What it saves to begin from a prepared approximation of the ground state."
@@ -12,7 +12,7 @@ CAPTION = "What it saves to begin from a prepared approximation of the ground st
 
 def _quartiles(values: pd.Series) -> str:
     low, median, high = values.quantile([0.25, 0.5, 0.75])
-    return f"{median:,.0f} [{low:,.0f}, {high:,.0f}]" if len(values) else "–"
+    return f"{median:,.0f} [{low:,.0f}, {high:,.0f}]" if len(values) else MISSING
 
 
 def tabulate(record: Json) -> Table:
@@ -26,22 +26,14 @@ def tabulate(record: Json) -> Table:
         done = seeds[seeds["converged"] > 0]
         total = done["evaluations"] * done["cx"]
         medians = {"evaluations": done["evaluations"].median(), "cx_run": total.median()}
-        table.data.append(
-            {
-                "start": setting,
-                "seeds": len(seeds),
-                "converged": len(done),
-                "cx": seeds["cx"].max(),
-                **medians,
-            }
-        )
-        table.shown.append(
-            {
-                "Start": setting,
-                "Converged": f"{len(done)} of {len(seeds)}",
-                "Circuit evaluations": _quartiles(done["evaluations"]),
-                "CNOTs in the circuit": f"{seeds['cx'].max():.0f}",
-                "CNOTs run": _quartiles(total),
-            }
-        )
+        most = seeds["cx"].max()
+        data = {"start": setting, "seeds": len(seeds), "converged": len(done), "cx": most}
+        shown = {
+            "Start": setting,
+            "Converged": f"{len(done)} of {len(seeds)}",
+            "Circuit evaluations": _quartiles(done["evaluations"]),
+            "CNOTs in the circuit": f"{most:.0f}",
+            "CNOTs run": _quartiles(total),
+        }
+        table.add(data | medians, shown)
     return table

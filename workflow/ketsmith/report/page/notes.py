@@ -10,7 +10,7 @@ from ketsmith.evaluation.labels import Labels
 from ketsmith.files import write_json
 from ketsmith.report.page.item import Item
 from ketsmith.report.prose import counted, listed, set_name, spoken
-from ketsmith.report.results import Result
+from ketsmith.report.results import Result, grouped
 from ketsmith.report.variants import has_random_weights, variant_of
 
 NOT_RUN = "Not run in this study, or not finished yet."
@@ -41,15 +41,10 @@ def _sampling(results: Sequence[Result]) -> Iterator[str]:
 
 
 def _training(runs: Sequence[Labels]) -> Iterator[str]:
-    methods: dict[str, list[Labels]] = defaultdict(list)
-    for labels in runs:
-        methods[spoken(labels)].append(labels)
-    for method, group in methods.items():
+    for method, group in grouped(runs, spoken).items():
         first, datasets = group[0], sorted({each.dataset for each in group if each.dataset})
-        seeds = defaultdict(set)
-        for each in group:
-            seeds[each.but_for("seed")].add(each.seed)
-        numbers = sorted({len(found) for found in seeds.values()})
+        alike = grouped(group, lambda each: each.but_for("seed")).values()
+        numbers = sorted({len({each.seed for each in seeds}) for seeds in alike})
         times = f"with {counted(numbers, 'seed', 'or')}"
         if not variant_of(first).trains:
             yield f"The model of {method} is {first.model}."

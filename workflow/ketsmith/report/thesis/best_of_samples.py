@@ -1,7 +1,5 @@
 """Figure 3.3."""
 
-from collections import defaultdict
-
 from matplotlib.ticker import LogLocator, NullFormatter
 
 from ketsmith.report.plotting import (
@@ -20,7 +18,7 @@ from ketsmith.report.plotting import (
 )
 from ketsmith.report.prose import counted
 from ketsmith.report.published import MODEL, is_like_published, published
-from ketsmith.report.results import LANGUAGES, Result, pooled, some
+from ketsmith.report.results import FIDELITIES, LANGUAGES, Result, grouped, pooled, some
 from ketsmith.report.thesis.trends import CRITERION, levelling, longest
 from ketsmith.report.variants import is_ours
 
@@ -28,19 +26,17 @@ TITLE = "Fidelity against the number of samples"
 CAPTION = "Best and average fidelity as more circuits are drawn for each target."
 COLOUR = {"qasm": BLUE, "python": ORANGE}
 OURS = (GREEN, RED, PINK, "black")  # by qubits; never a published curve's colour
-METRICS = {"max_fidelity": "Best fidelity", "avg_fidelity": "Average fidelity"}
 
 
 def draw(results: list[Result]) -> Drawn:
-    runs, results = defaultdict(list), some(pooled(results))
-    for result in sorted(results, key=lambda result: result.samples):
-        runs[result.run].append(result)
+    results = some(pooled(results))
+    runs = grouped(sorted(results, key=lambda result: result.samples), lambda result: result.run)
     beside = published("table 3.2")
     alike = [result for result in results if result.qubits == 2 and is_like_published(result, None)]
     beside = beside if alike else beside[:0]
     figure = new_figure(3.2)
     row = figure.subplots(1, 2)
-    for axes, (metric, heading) in zip(row, METRICS.items(), strict=True):
+    for axes, (metric, heading) in zip(row, FIDELITIES.items(), strict=True):
         for index, curve in enumerate(runs.values()):
             first, samples = curve[0], [result.samples for result in curve]
             label = f"{first.name}, {counted([first.qubits], 'qubit')}, {LANGUAGES[first.language]}"

@@ -5,16 +5,17 @@ check of expressibility takes the gate sets that were drawn as in the thesis, by
 `PRINTED`.
 """
 
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
+
+import pandas as pd
 
 from ketsmith.evaluation.statistics import Interval, over_seeds
 from ketsmith.report.comparing import method_of
 from ketsmith.report.pairing import paired
 from ketsmith.report.prose import amount, counted, spoken, with_interval
 from ketsmith.report.published import LLAMA, SAMPLES, main_table, published_value
-from ketsmith.report.results import LANGUAGES, Result
+from ketsmith.report.results import LANGUAGES, Result, grouped
 from ketsmith.report.thesis.gate_constraints import matches_of
 from ketsmith.report.thesis.gate_sets import Scan, where
 from ketsmith.report.thesis.trends import (
@@ -86,12 +87,12 @@ def _contrast(
     return _check(subject, test(difference), text, *sides)
 
 
-def _groups(results: list[Result], *settings: str) -> list[list[Result]]:
-    groups = defaultdict(list)
-    for result in results:
-        if result.generator == "llm":
-            groups[result.but_for(*settings, "seed")].append(result)
-    return list(groups.values())
+def _models(results: list[Result]) -> list[Result]:
+    return [result for result in results if result.generator == "llm"]
+
+
+def _groups(results: list[Result], setting: str) -> Iterable[list[Result]]:
+    return grouped(_models(results), lambda result: result.but_for(setting, "seed")).values()
 
 
 def _between(
@@ -136,9 +137,7 @@ def ranks(results: list[Result]) -> Iterator[Check]:
 
 def base_models(results: list[Result]) -> Iterator[Check]:
     """Llama against each other model; without it, the last that the study lists."""
-    groups = defaultdict(list)
-    for result in (result for result in results if result.generator == "llm"):
-        groups[result.recipe, result.targets_key, result.language, result.samples].append(result)
+    groups = grouped(_models(results), lambda r: (r.recipe, r.targets_key, r.language, r.samples))
     for group in groups.values():
         first = next((result for result in group if result.published_as == LLAMA), group[-1])
         for other in (result for result in group if result.base != first.base):
@@ -149,7 +148,7 @@ def base_models(results: list[Result]) -> Iterator[Check]:
 
 def plateau(results: list[Result]) -> Iterator[Check]:
     """A curve that still rises may yet level off, so nothing contradicts this."""
-    ends = [r for r in longest(results) if r.generator == "llm" and r.samples > SAMPLES]
+    ends = [r for r in longest(_models(results)) if r.samples > SAMPLES]
     for result in ends:
         gain = last_doubling(result)
         holds = has_levelled(gain) or None
@@ -164,7 +163,7 @@ def _published_best(result: Result, setting: str) -> float:
 
 
 def reaches(results: list[Result], qubits: int) -> Iterator[Check]:
-    for result in (r for r in results if r.generator == "llm" and r.qubits == qubits):
+    for result in (r for r in _models(results) if r.qubits == qubits):
         best = result.interval("max_fidelity")
         holds = above(best, _published_best(result, "model") - MARGIN)
         text = f"the best of {result.samples} is {with_interval(best)}"
@@ -180,14 +179,14 @@ def random_circuits(results: list[Result]) -> Iterator[Check]:
 
 def beats_random(results: list[Result]) -> Iterator[Check]:
     rivals = {(r.targets_key, r.language, r.samples): r for r in results if r.generator == "random"}
-    for result in (result for result in results if result.generator == "llm"):
+    for result in _models(results):
         if rival := rivals.get((result.targets_key, result.language, result.samples)):
             subject, names = _subject(result, results), ("the model", "random circuits")
             yield _contrast(subject, (result, rival), names, "max_fidelity", positive)
 
 
 def _curves(results: list[Result], fewest: int) -> Iterator[tuple[str, list[Result]]]:
-    for curve in size_curves([result for result in results if result.generator == "llm"]):
+    for curve in size_curves(_models(results)):
         if len(curve) >= fewest:
             yield spoken(curve[0]) + " at equal training steps" * has_equal_steps(curve), curve
 
@@ -201,12 +200,15 @@ def more_data(results: list[Result]) -> Iterator[Check]:
     return (_sizes(subject, curve[-1], curve[0]) for subject, curve in _curves(results, 2))
 
 
-def _slope(small: Result, large: Result) -> Any:
+def _shared(difference: pd.DataFrame) -> pd.DataFrame:
+    """The seeds and targets that both sides have."""
+    return difference.dropna(axis=1, how="all").dropna()
+
+
+def _slope(small: Result, large: Result) -> pd.DataFrame:
     """By target and seed, the gain for 25,000 records, which is the thesis's step."""
     gain = large.by_seed("max_fidelity") - small.by_seed("max_fidelity")
-    return (
-        gain.dropna(axis=1, how="all").dropna() * 25_000 / (records_of(large) - records_of(small))
-    )
+    return _shared(gain) * 25_000 / (records_of(large) - records_of(small))
 
 
 def size_trend(results: list[Result]) -> Iterator[Check]:
@@ -215,7 +217,7 @@ def size_trend(results: list[Result]) -> Iterator[Check]:
             yield _sizes(subject, curve[-1], curve[-2])
         elif curve[0].qubits == 3:
             first, last = _slope(*curve[:2]), _slope(*curve[-2:])
-            slowing = over_seeds((first - last).dropna(axis=1, how="all").dropna())
+            slowing = over_seeds(_shared(first - last))
             text = (
                 f"the gain for 25,000 records is {amount(first.mean(axis=None))} in the first step "
                 f"and {amount(last.mean(axis=None))} in the last, a difference of "
@@ -225,7 +227,7 @@ def size_trend(results: list[Result]) -> Iterator[Check]:
 
 
 def perfect_matches(results: list[Result]) -> Iterator[Check]:
-    for result in (result for result in results if result.generator == "llm"):
+    for result in _models(results):
         share = result.interval(matches_of(result))
         holds = above(share, published_value("section 3.4", language=result.language) - MARGIN)
         text = f"a share of {with_interval(share)} is matched within {result.samples} samples"

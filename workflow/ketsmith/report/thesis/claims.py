@@ -9,7 +9,7 @@ from ketsmith.files import Json
 from ketsmith.report.comparing import UNSEEN
 from ketsmith.report.prose import listed
 from ketsmith.report.published import LLAMA, MODEL, SAMPLES
-from ketsmith.report.results import Result, pooled, unseen
+from ketsmith.report.results import Result, grouped, pooled, unseen
 from ketsmith.report.tabulating import MISSING, Table
 from ketsmith.report.thesis.claim_checks import Check
 from ketsmith.report.thesis.claim_list import CLAIMS, Claim, Varied
@@ -33,6 +33,14 @@ STRICT = (
     f"dataset sizes, and at least {FEWEST_TARGETS} targets. Our counterpart is the same experiment "
     "with another model, recipe or scale. It has no bearing on the verdict."
 )
+HEADINGS = {
+    "section": "Section",
+    "statement": "Claim",
+    "verdict": "Verdict",
+    "criterion": "Criterion",
+    "evidence": "Evidence",
+    "counterpart": "Our counterpart, which is not the thesis's experiment",
+}
 OPENINGS = {
     REPRODUCED: "It reproduces",
     CONTRADICTED: "It contradicts",
@@ -73,20 +81,16 @@ def verdict_of(checks: Sequence[Check], parts: Collection[Hashable]) -> str:
 
 
 def evidence_of(checks: Sequence[Check]) -> str:
-    texts = defaultdict(list)
-    for check in checks:
-        texts[check.subject].append(check.text)
-    return " ".join(f"For {subject}: {'; '.join(each)}." for subject, each in texts.items())
+    groups = grouped(checks, lambda check: check.subject).items()
+    return " ".join(f"For {name}: {'; '.join(c.text for c in group)}." for name, group in groups)
 
 
 def _usable(results: list[Result], keep_seen: bool) -> list[Result]:
     """Fine-tuned models without a control, and random circuits; each on its most targets."""
     runs = [r for r in results if r.generator == "random" or r.control == "none"]
-    most: dict[object, Result] = {}
-    for result in pooled(runs):
-        rivals = [most.get(key := result.but_for("seed", "targets", "repeats"), result), result]
-        most[key] = max(rivals, key=lambda each: (each.targets, len(each.seeds), each.repeats))
-    return list(most.values()) if keep_seen else unseen(list(most.values()))
+    alike = grouped(pooled(runs), lambda r: r.but_for("seed", "targets", "repeats")).values()
+    most = [max(group, key=lambda r: (r.targets, len(r.seeds), r.repeats)) for group in alike]
+    return most if keep_seen else unseen(most)
 
 
 def _checks(claim: Claim, results: list[Result]) -> tuple[list[Check], list[Check]]:
@@ -165,17 +169,7 @@ def tabulate(
             own, ours = _checks(claim, experiments[claim.source])
         rows.append(_row(claim, own, ours))
         drawn += [result for check in own + ours for result in check.results]
-    shown = [
-        {
-            "Section": row["section"],
-            "Claim": row["statement"],
-            "Verdict": row["verdict"],
-            "Criterion": row["criterion"],
-            "Evidence": row["evidence"],
-            "Our counterpart, which is not the thesis's experiment": row["counterpart"] or MISSING,
-        }
-        for row in rows
-    ]
+    shown = [{heading: row[key] or MISSING for key, heading in HEADINGS.items()} for row in rows]
     notes = [RULES, STRICT]
     if scans:
         tried = criterion(next(iter(scans.values())))

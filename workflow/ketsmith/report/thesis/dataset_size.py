@@ -14,12 +14,11 @@ from ketsmith.report.plotting import (
 )
 from ketsmith.report.prose import listed, spoken
 from ketsmith.report.published import MODEL, published, published_value, worth_showing
-from ketsmith.report.results import LANGUAGES, Result, pooled
+from ketsmith.report.results import FIDELITIES, LANGUAGES, Result, pooled
 from ketsmith.report.thesis.trends import has_equal_steps, records_of, size_curves
 
 TITLE = "Fidelity against dataset size"
 CAPTION = "Fidelity of models trained on nested datasets and scored on the same targets."
-METRICS = {"max_fidelity": "Best fidelity", "avg_fidelity": "Average fidelity"}
 LINEAR_WITHIN = 5  # the thesis asks whether the curve is straight, over sizes within this ratio
 TRAINING = {
     True: "Every size gets the same number of training steps for {}.",
@@ -45,7 +44,7 @@ def draw(results: list[Result]) -> Drawn:
     curves, beside = size_curves(pooled(results)), worth_showing(results)
     drawn = [result for curve in curves for result in curve]
     figure = new_figure(3.2)
-    for axes, (metric, heading) in zip(figure.subplots(1, 2), METRICS.items(), strict=True):
+    for axes, (metric, heading) in zip(figure.subplots(1, 2), FIDELITIES.items(), strict=True):
         for index, curve in enumerate(curves):
             first = curve[0]
             plot_metric(

@@ -29,7 +29,7 @@ def draw(results: list[Result]) -> Drawn:
 
     figure = new_figure(5.4)
     axes = figure.subplot_mosaic("ab;cc;de", height_ratios=[1.7, 1, 1.3])
-    asked = question(target.shown, result.language, result.prompt, target.allowed_gates)
+    asked = question(target.shown, result.language, str(result.prompt), target.allowed_gates)
     text_panel(axes["a"], "1. Ask for the rounded state", asked, 54, 16)
     text_panel(
         axes["b"], f"2. Sample {len(samples)} replies; this is the best", best["text"], 54, 16

@@ -7,15 +7,13 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-import pandas as pd
-
 from ketsmith.evaluation.labels import Labels
 from ketsmith.evaluation.statistics import Z95, Estimate, Interval
 from ketsmith.report.comparing import method_of
 from ketsmith.report.prose import counted, with_interval
 from ketsmith.report.published import MODEL, SAMPLES, is_like_published, published, worth_showing
 from ketsmith.report.results import LANGUAGES, Result, pooled, some
-from ketsmith.report.tabulating import MISSING, Table, cnot_cells, number
+from ketsmith.report.tabulating import MISSING, Table, cnot_cells, number, plus_minus
 from ketsmith.report.thesis.trends import CRITERION, levelling, longest
 from ketsmith.report.variants import is_ours
 
@@ -85,23 +83,20 @@ def fidelity_table(
     results: list[Result],
     heading: str,
     setting: Callable[[Result], str],
-    published: pd.DataFrame | None = None,
-    label: Callable[[str], str] = str,
+    item: str | None = None,
     samples: int | None = SAMPLES,
 ) -> Table:
-    """One row for each result, and one for each published row that the study did not run.
+    """One row for each result, and one for each row of the published `item` that was not run.
 
-    `setting` names a result's row as the published file does, and `label` words it for a reader.
+    `setting` names a result's row as the published file does, such as "rank=8" under Rank.
     A published row stands beside a result only if that repeats its experiment, with `samples`.
     """
     keyed: list[tuple[Any, Result | None]] = [
         ((result.qubits, result.language, setting(result)), result) for result in results
     ]
-    groups = (
-        {}
-        if published is None or not worth_showing(results, samples)
-        else dict(iter(published.groupby(["qubits", "language", "setting"])))
-    )
+    groups = {}
+    if item and worth_showing(results, samples):
+        groups = dict(iter(published(item).groupby(["qubits", "language", "setting"])))
     matched = {key for key, result in keyed if result and repeats_published(result, samples)}
     keyed += [(key, None) for key in groups if key not in matched]
     if groups:
@@ -110,13 +105,12 @@ def fidelity_table(
     table = Table([], [], [SPREADS, *([PUBLISHED] if groups else []), *notes_on_ours(results)])
     for key, result in some(keyed):
         qubits, language, name = key
-        data, values = (
-            {"qubits": qubits, "language": language},
-            dict.fromkeys(METRICS.values(), "not run"),
-        )
+        data = {"qubits": qubits, "language": language}
+        values = dict.fromkeys(METRICS.values(), "not run")
         if result is not None:
             data, values = measured(result)
-        shown = {heading: label(name), "Qubits": str(qubits), "Language": LANGUAGES[language]}
+        label = name.removeprefix(f"{heading.lower()}=")
+        shown = {heading: label, "Qubits": str(qubits), "Language": LANGUAGES[language]}
         shown["Measured with"] = distinguishing(results, result)
         for metric, column in METRICS.items():
             shown[column] = values[column]
@@ -125,15 +119,12 @@ def fidelity_table(
             alike = result is None or repeats_published(result, samples)
             for row in groups[key].itertuples() if key in groups and alike else ():
                 if row.metric == metric:
-                    data |= {
-                        f"published_{metric}": row.value,
-                        f"published_{metric}_spread": row.spread,
-                    }
-                    shown[f"{column}, published"] = f"{number(row.value)} ± {number(row.spread)}"
+                    data[f"published_{metric}"] = row.value
+                    data[f"published_{metric}_spread"] = row.spread
+                    shown[f"{column}, published"] = plus_minus(row.value, row.spread)
         for column in ("CNOTs, best", "CNOTs, average", "Valid"):
             shown[column] = values.get(column, MISSING)
-        table.data.append({"setting": name, "status": "measured" if result else "not run", **data})
-        table.shown.append(shown)
+        table.add({"setting": name, "status": "measured" if result else "not run", **data}, shown)
     return table
 
 
@@ -142,13 +133,10 @@ BASE_MODELS_CAPTION = "Best and average fidelity of each base model after fine-t
 
 
 def tabulate_base_models(results: list[Result]) -> Table:
-    return fidelity_table(
-        results,
-        "Base model",
-        lambda result: result.published_as or result.base or result.generator,
-        published("table 3.1"),
-        samples=10,
-    )
+    def setting(result: Result) -> str:
+        return result.published_as or result.base or result.generator
+
+    return fidelity_table(results, "Base model", setting, "table 3.1", samples=10)
 
 
 NUMBER_OF_SAMPLES_TITLE = "Number of samples"
@@ -157,12 +145,7 @@ NUMBER_OF_SAMPLES_CAPTION = "Best and average fidelity as more circuits are draw
 
 def tabulate_number_of_samples(results: list[Result]) -> Table:
     table = fidelity_table(
-        results,
-        "Samples",
-        lambda result: f"samples={result.samples}",
-        published("table 3.2"),
-        lambda setting: setting.removeprefix("samples="),
-        samples=None,
+        results, "Samples", lambda result: f"samples={result.samples}", "table 3.2", samples=None
     )
     runs = longest(pooled(results))
     further = [levelling(result, runs) for result in runs if result.samples > SAMPLES]
@@ -174,16 +157,11 @@ LORA_RANK_CAPTION = "Best and average fidelity by LoRA's rank."
 
 
 def tabulate_lora_rank(results: list[Result]) -> Table:
-    return fidelity_table(
-        results,
-        "Rank",
-        lambda result: (
-            f"rank={result.rank}"
-            + (f", alpha={result.alpha}" if result.alpha != 4 * (result.rank or 0) else "")
-        ),
-        published("table 3.3"),
-        lambda setting: setting.removeprefix("rank="),
-    )
+    def setting(result: Result) -> str:
+        usual = result.alpha == 4 * (result.rank or 0)
+        return f"rank={result.rank}" + ("" if usual else f", alpha={result.alpha}")
+
+    return fidelity_table(results, "Rank", setting, "table 3.3")
 
 
 def against_chance(result: Result) -> str:
@@ -200,17 +178,16 @@ def against_chance(result: Result) -> str:
     )
 
 
+def _beside_random(results: list[Result], item: str) -> Table:
+    return fidelity_table(results, "Generator", lambda r: r.generator.replace("llm", "model"), item)
+
+
 AGAINST_RANDOM_TITLE = "Against random circuits, on 2 qubits"
 AGAINST_RANDOM_CAPTION = "The fine-tuned model beside random circuits that ignore the target."
 
 
 def tabulate_against_random(results: list[Result]) -> Table:
-    table = fidelity_table(
-        results,
-        "Generator",
-        lambda result: result.generator.replace("llm", "model"),
-        published("table 3.4"),
-    )
+    table = _beside_random(results, "table 3.4")
     return table._replace(findings=[against_chance(r) for r in results if r.recipe == "thesis"])
 
 
@@ -219,12 +196,7 @@ MORE_QUBITS_CAPTION = "The fine-tuned model beside random circuits that ignore t
 
 
 def tabulate_more_qubits(results: list[Result]) -> Table:
-    return fidelity_table(
-        results,
-        "Generator",
-        lambda result: result.generator.replace("llm", "model"),
-        published("table 3.5"),
-    )
+    return _beside_random(results, "table 3.5")
 
 
 TOKENIZATION_TITLE = "One token for each gate (section 2.3.2)"

@@ -5,7 +5,7 @@ import pandas as pd
 from ketsmith.evaluation.statistics import Estimate
 from ketsmith.parquet import read_table
 from ketsmith.report.published import MODEL, published_value
-from ketsmith.report.results import LANGUAGES, Result
+from ketsmith.report.results import LANGUAGES, Result, count_targets
 from ketsmith.report.tabulating import Table, number
 from ketsmith.report.thesis.fidelity_tables import AMOUNTS, IDENTITY, distinguishing
 from ketsmith.report.variants import is_ours
@@ -45,25 +45,22 @@ def tabulate(results: list[Result]) -> Table:
         shown = {
             "Language": LANGUAGES[result.language],
             "Measured with": distinguishing(results, result),
+            "Samples": str(result.samples),
         }
-        shown["Samples"] = str(result.samples)
         for name, part in ("all", matched), ("seen", matched[seen]), ("unseen", matched[~seen]):
-            estimate, count = Estimate.of(part), part.index.get_level_values("target_id").nunique()
+            estimate, count = Estimate.of(part), count_targets(part)
             data |= {f"matches_{name}": estimate.mean, f"targets_{name}": count}
             shown[f"{name.title()} states"] = (
                 f"{number(estimate.mean)} ± {number(estimate.standard_error)} ({count} targets)"
             )
         published = published_value("section 3.4", language=result.language)
         published = published if is_like(result) else float("nan")
-        table.data.append({"status": "measured", **data, "published_matches": published})
-        table.shown.append(shown | {"Published": number(published)})
+        data = {"status": "measured", **data, "published_matches": published}
+        table.add(data, shown | {"Published": number(published)})
     for language, name in LANGUAGES.items():
         if not any(is_like(r) and r.language == language for r in results):
             published = published_value("section 3.4", language=language)
-            table.data.append(
-                {"status": "not run", "language": language, "published_matches": published}
-            )
-            table.shown.append(
-                {"Language": name, "All states": "not run", "Published": number(published)}
-            )
+            data = {"status": "not run", "language": language, "published_matches": published}
+            shown = {"Language": name, "All states": "not run", "Published": number(published)}
+            table.add(data, shown)
     return table

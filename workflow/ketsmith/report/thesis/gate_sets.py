@@ -3,9 +3,9 @@
 The thesis states neither its bins nor whether it counted a repeated state again.
 """
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +14,7 @@ import pandas as pd
 from ketsmith.files import Json
 from ketsmith.report.prose import counted, listed, ranges
 from ketsmith.report.published import published_value
-from ketsmith.report.results import some
+from ketsmith.report.results import grouped, some
 from ketsmith.report.tabulating import Table, number, plus_minus
 
 TITLE = "Expressibility of gate sets"
@@ -76,10 +76,7 @@ class Scan:
 
 
 def families_of(measured: Sequence[tuple[Json, Json]]) -> dict[str, list[Json]]:
-    families = defaultdict(list)
-    for labels, values in measured:
-        families[labels["circuits"]].append(labels | values)
-    return families
+    return grouped((labels | values for labels, values in measured), itemgetter("circuits"))
 
 
 def _as_printed(dataset: Json) -> bool:
@@ -173,20 +170,18 @@ def tabulate(measured: list[tuple[Json, Json]]) -> Table:
             "met_at_bins": " ".join(map(str, bins_of(scan.met, "value"))),
             "met_at_bins_with_repeats": " ".join(map(str, bins_of(scan.met, "with_repeats"))),
         }
-        table.data.append(row)
-        table.shown.append(
-            {
-                "Circuits": name,
-                "Gates": row["gates"],
-                "H layer": "yes" if row["hadamard_layer"] else "no",
-                "Qubits": row["qubits"].replace(" ", ", "),
-                "Records": row["records"].replace(" ", ", "),
-                "Expressibility": plus_minus(row["expressibility"], row["standard_error"]),
-                "With repeats": number(row["with_repeats"]),
-                "Published": number(row["published_expressibility"]),
-                "Pairwise form": number(row["pairwise"]),
-            }
-        )
+        shown = {
+            "Circuits": name,
+            "Gates": row["gates"],
+            "H layer": "yes" if row["hadamard_layer"] else "no",
+            "Qubits": row["qubits"].replace(" ", ", "),
+            "Records": row["records"].replace(" ", ", "),
+            "Expressibility": plus_minus(row["expressibility"], row["standard_error"]),
+            "With repeats": number(row["with_repeats"]),
+            "Published": number(row["published_expressibility"]),
+            "Pairwise form": number(row["pairwise"]),
+        }
+        table.add(row, shown)
     table.notes.append(
         f"Measured with {table.data[0]['bins']} bins over each dataset's unique records; ± is a "
         "bootstrap standard error. With repeats, circuits are drawn again and none is dropped. "

@@ -49,8 +49,8 @@ def tabulate(models: list[tuple[Labels, Json]]) -> Table:
     for ours, qubits, data, shown in sorted(rows, key=lambda row: row[:2]):
         beside = shown_too and not ours
         days = published_value("table 3.6", qubits=qubits) if beside else float("nan")
-        table.data.append({"qubits": qubits, **data, "published_training_days": days})
-        table.shown.append({"Qubits": str(qubits), **shown, "Days, published": number(days, 2)})
+        row = {"qubits": qubits, **data, "published_training_days": days}
+        table.add(row, {"Qubits": str(qubits), **shown, "Days, published": number(days, 2)})
     if any(is_ours(labels) for labels, _ in models):
         table.notes.append(OURS)
     return table

@@ -1,12 +1,11 @@
 """How the best fidelity grows with more samples, and with more records."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 
 from ketsmith.evaluation.statistics import Interval
 from ketsmith.report.comparing import method_of
 from ketsmith.report.prose import amount, counted, spoken, with_interval
-from ketsmith.report.results import LANGUAGES, Result
+from ketsmith.report.results import LANGUAGES, Result, grouped
 
 # The best of more samples can only rise, so to exclude 0 would say nothing. This is the spread
 # that the thesis gives for its best of 50.
@@ -61,15 +60,12 @@ def records_of(result: Result) -> int:
 
 def size_curves(results: list[Result]) -> list[list[Result]]:
     """Each from the smallest size up. The epochs may follow the size, to keep the steps equal."""
-    groups, curves = defaultdict(list), defaultdict(list)
-    for result in results:
-        if isinstance(result.size, int):
-            groups[result.but_for("size", "seed", "epochs")].append(result)
-    for key, group in groups.items():
+    sized, curves = [result for result in results if isinstance(result.size, int)], []
+    for group in grouped(sized, lambda result: result.but_for("size", "seed", "epochs")).values():
+        group.sort(key=records_of)
         crossed = len({result.size for result in group}) < len(group)
-        for result in sorted(group, key=records_of):
-            curves[key, result.epochs if crossed else None].append(result)
-    return list(curves.values())
+        curves += list(grouped(group, lambda r: r.epochs).values()) if crossed else [group]
+    return curves
 
 
 def has_equal_steps(curve: list[Result]) -> bool:
