@@ -1,5 +1,6 @@
 """The look of every figure, and how one is saved."""
 
+import math
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -38,6 +39,8 @@ STYLE: dict[Any, Any] = {
     "savefig.dpi": 200,
     "pdf.fonttype": 42,
 }
+LANGUAGE_COLOURS = {"qasm": BLUE, "python": ORANGE}
+PUBLISHED_LINE: dict[str, Any] = {"color": "black", "ls": "--", "lw": 0.8}
 # The figure and its notes; and then the results that it shows, if they are not just its inputs.
 Drawn = tuple[Figure, list[str]] | tuple[Figure, list[str], Sequence[Result]]
 INTERVALS = (
@@ -48,6 +51,15 @@ SINGLE_SEEDS = "Faint marks are single seeds."
 
 def new_figure(height: float) -> Figure:
     return Figure(figsize=(WIDTH, height), layout="constrained")
+
+
+def panel_grid(
+    count: int, columns: int, row_height: float, margin: float
+) -> tuple[Figure, list[Axes]]:
+    """So many panels, row by row. The margin is the height left for a legend."""
+    rows = math.ceil(count / columns)
+    figure = new_figure(row_height * rows + margin)
+    return figure, [figure.add_subplot(rows, columns, index + 1) for index in range(count)]
 
 
 def _legend_width(labels: list[str], columns: int) -> int:
@@ -101,16 +113,16 @@ def plot_intervals(
     axes.errorbar(positions, mean, errors, **style)
 
 
+def faint(style: dict[str, Any]) -> dict[str, Any]:
+    """The look of a single seed, behind the mean that has `style`."""
+    return {"color": style["color"], "marker": style["marker"], "alpha": 0.3, "ms": 3, "zorder": 1}
+
+
 def plot_metric(
     axes: Axes, positions: Sequence[float], results: Sequence[Result], metric: str, **style: Any
 ) -> None:
     plot_intervals(axes, positions, [result.interval(metric) for result in results], **style)
-    faint: dict[str, Any] = {key: style[key] for key in ("color", "marker")} | {
-        "ls": "",
-        "alpha": 0.3,
-        "ms": 3,
-    }
     for position, result in zip(positions, results, strict=True):
         if result.seeds:
             means = result.by_seed(metric).mean()
-            axes.plot(np.full(len(means), position), means, zorder=1, **faint)
+            axes.plot(np.full(len(means), position), means, ls="", **faint(style))

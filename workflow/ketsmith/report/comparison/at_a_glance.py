@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 
 from ketsmith.report.comparing import UNSEEN, by_group, flag_notes, in_order, notes_for
 from ketsmith.report.method_styles import looks_of
-from ketsmith.report.plotting import GREY, Drawn, new_figure, shared_legend
+from ketsmith.report.plotting import GREY, SINGLE_SEEDS, Drawn, faint, new_figure, shared_legend
 from ketsmith.report.prose import SET_NAMES, counted, set_name
 from ketsmith.report.published import MODEL, headline, is_like_published
 from ketsmith.report.results import Result, described, pooled, some, unseen
@@ -79,8 +79,7 @@ def draw_by_target(axes: Axes, group: list[Result], looks: Looks) -> None:
         line = "-" if valued else ""
         axes.plot(ordered.mean(axis=1), ls=line, lw=0.9, **look)
         if result.seeds:
-            style = {key: look[key] for key in ("color", "marker")}
-            axes.plot(ordered, ls=line, lw=0.6, ms=3, alpha=0.3, zorder=1, **style)
+            axes.plot(ordered, ls=line, lw=0.6, **faint(look))
     if valued:
         axes.set_xlabel(str(places.name), parse_math=False)
     else:
@@ -130,5 +129,5 @@ def draw(results: list[Result]) -> Drawn:
     shared_legend(figure)
     notes = [*notes_for(results), UNSEEN, *flag_notes(results)]
     if any(result.seeds for row in rows if not row.lines for g in row.groups for result in g):
-        notes.append("Faint marks are single seeds.")
+        notes.append(SINGLE_SEEDS)
     return figure, notes, results

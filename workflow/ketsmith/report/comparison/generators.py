@@ -12,14 +12,7 @@ from ketsmith.report.comparing import (
 )
 from ketsmith.report.prose import set_name
 from ketsmith.report.results import Result, count_targets, pooled, some
-from ketsmith.report.tabulating import (
-    Table,
-    cnot_cells,
-    fidelities,
-    identity,
-    number,
-    single_seeds,
-)
+from ketsmith.report.tabulating import Table, cnot_cells, fidelities, identity, number, single_seeds
 from ketsmith.report.variants import has_free_angles
 
 TITLE = "Generators and what their circuits cost"

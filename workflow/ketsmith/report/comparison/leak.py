@@ -2,12 +2,7 @@
 
 from ketsmith.report.comparing import BOOTSTRAP
 from ketsmith.report.results import Result, count_targets, some
-from ketsmith.report.tabulating import (
-    MISSING,
-    Table,
-    fidelities,
-    identity,
-)
+from ketsmith.report.tabulating import MISSING, Table, fidelities, identity
 
 TITLE = "Leaked targets"
 CAPTION = (

@@ -11,7 +11,7 @@ from ketsmith.report.plotting import (
     plot_metric,
     shared_legend,
 )
-from ketsmith.report.prose import SET_NAMES
+from ketsmith.report.prose import set_name
 from ketsmith.report.results import FIDELITIES, Result
 
 TITLE = "Fidelity against {setting}"
@@ -21,9 +21,8 @@ NUDGE = 0.04  # between the curves, so that their intervals do not hide one anot
 
 def draw(results: list[Result], setting: str) -> Drawn:
     curves = curves_of(results, setting)
-    values = list(
-        dict.fromkeys(getattr(result, setting) for _, curve in curves for result in curve)
-    )
+    drawn = [result for _, curve in curves for result in curve]
+    values = list(dict.fromkeys(getattr(result, setting) for result in drawn))
     if not any(isinstance(value, str) for value in values):
         values.sort()
     names = list(dict.fromkeys(name for name, _ in curves))
@@ -33,22 +32,17 @@ def draw(results: list[Result], setting: str) -> Drawn:
     for name, curve in curves:
         first, index = curve[0], names.index(name)
         style = {"color": COLOURS[index % len(COLOURS)], "marker": MARKERS[index % len(MARKERS)]}
-        targets = SET_NAMES.get(first.target_set, first.target_set)
+        title = f"{set_name(first)} targets, {first.qubits} qubits"
         shift = NUDGE * (index - (len(names) - 1) / 2)
         places = [values.index(getattr(result, setting)) + shift for result in curve]
         for axes, metric in zip(grid[sets.index(first.targets_key)], FIDELITIES, strict=True):
             plot_metric(axes, places, curve, metric, label=name, lw=0.9, **style)
             axes.set_xticks(range(len(values)), map(str, values))
-            axes.set(
-                title=f"{targets} targets, {first.qubits} qubits",
-                xlabel=setting,
-                ylabel=FIDELITIES[metric],
-                xlim=(-0.5, len(values) - 0.5),
-            )
+            axes.set_xlim(-0.5, len(values) - 0.5)
+            axes.set(title=title, xlabel=setting, ylabel=FIDELITIES[metric])
     for axes in figure.axes:
         low, high = axes.get_ylim()
         axes.set_ylim(max(low, -0.01), min(high, 1.01))
     shared_legend(figure, 2)
-    drawn = [result for _, curve in curves for result in curve]
     seeds = [SINGLE_SEEDS] if any(result.seeds for result in drawn) else []
     return figure, [INTERVALS, *seeds, UNSEEN], drawn

@@ -2,13 +2,7 @@
 
 from ketsmith.report.comparing import UNSEEN, curves_of, notes_for
 from ketsmith.report.results import Result
-from ketsmith.report.tabulating import (
-    Table,
-    cnot_cells,
-    fidelities,
-    identity,
-    single_seeds,
-)
+from ketsmith.report.tabulating import Table, cnot_cells, fidelities, identity, single_seeds
 
 TITLE = "The sweep of {setting}"
 CAPTION = "Best and average fidelity for each value of {setting}."

@@ -1,6 +1,5 @@
 """The loss of every trained model."""
 
-import math
 import textwrap
 
 import numpy as np
@@ -9,7 +8,7 @@ from matplotlib.ticker import LogLocator
 
 from ketsmith.evaluation.labels import Labels
 from ketsmith.files import Json
-from ketsmith.report.plotting import BLUE, ORANGE, Drawn, new_figure, shared_legend
+from ketsmith.report.plotting import BLUE, ORANGE, Drawn, panel_grid, shared_legend
 from ketsmith.report.results import some
 from ketsmith.report.variants import variant_of
 
@@ -21,10 +20,9 @@ CROSS_ENTROPY = "Cross-entropy\n(nats per token)"
 
 def draw(models: list[tuple[Labels, Json]]) -> Drawn:
     columns = min(COLUMNS, len(some(models)))
-    rows = math.ceil(len(models) / columns)
-    figure = new_figure(1.9 * rows + 0.5)
-    for index, (labels, manifest) in enumerate(models, start=1):
-        axes, training = figure.add_subplot(rows, columns, index), manifest["training"]
+    figure, panels = panel_grid(len(models), columns, row_height=1.9, margin=0.5)
+    for axes, (labels, manifest) in zip(panels, models, strict=True):
+        training = manifest["training"]
         loss = pd.Series(training["train_loss"])
         smooth = loss.rolling(max(1, len(loss) // 100), min_periods=1).mean()
         axes.plot(smooth.index + 1, smooth, color=BLUE, lw=0.8, label="training, running mean")

@@ -21,26 +21,15 @@ def draw(record: Json) -> Drawn:
     slope, low, high = (fit[f"variance_exponent{end}"] for end in ("", "_low", "_high"))
     centred, level = qubits - qubits.mean(), np.log2(variance).mean()
     left.errorbar(qubits, variance, Z95 * error, fmt="o", color=BLUE, label="measured")
-    left.plot(
-        qubits,
-        2 ** (level + slope * centred),
-        color=BLUE,
-        lw=0.9,
-        label=f"fit: exponent {slope:.2f} [{low:.2f}, {high:.2f}]",
-    )
-    left.plot(
-        qubits, 2 ** (level - centred), "--", color=GREY, label="the lecture's $2^{-n}$, scaled"
-    )
-    left.set(
-        yscale="log",
-        xlabel="Qubits n, with 10n layers",
-        ylabel="Variance of the gradient",
-        xticks=qubits,
-    )
+    fitted, expected = 2 ** (level + slope * centred), 2 ** (level - centred)
+    label = f"fit: exponent {slope:.2f} [{low:.2f}, {high:.2f}]"
+    left.plot(qubits, fitted, color=BLUE, lw=0.9, label=label)
+    left.plot(qubits, expected, "--", color=GREY, label="the lecture's $2^{-n}$, scaled")
+    left.set(xlabel="Qubits n, with 10n layers", xticks=qubits)
+    left.set(yscale="log", ylabel="Variance of the gradient")
     left.legend()
-    for plot, colour in zip(
-        plots, colormaps["viridis"](np.linspace(0, 0.9, len(plots))), strict=True
-    ):
+    colours = colormaps["viridis"](np.linspace(0, 0.9, len(plots)))
+    for plot, colour in zip(plots, colours, strict=True):
         shown = np.array(plot["variance"]) > NOISE_FLOOR
         depths, values, errors = (
             np.array(plot[key])[shown] for key in ("depths", "variance", "error")

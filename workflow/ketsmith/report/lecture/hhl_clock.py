@@ -23,14 +23,9 @@ def draw(record: Json) -> Drawn:
     first, second, third = figure.subplots(1, 3)
     for axes, (column, label) in zip((first, second, third, third), PANELS.items(), strict=True):
         values = table.groupby("clock_qubits")[column]
-        span = np.abs([values.min() - values.mean(), values.max() - values.mean()])
-        axes.errorbar(
-            values.mean().index,
-            values.mean(),
-            span,
-            fmt="s--" if column == "cx" else "o-",
-            label=label,
-        )
+        mean, line = values.mean(), "s--" if column == "cx" else "o-"
+        span = np.abs([values.min() - mean, values.max() - mean])
+        axes.errorbar(mean.index, mean, span, fmt=line, label=label)
         axes.set(xlabel="Clock qubits", ylabel="U and CX gates" if axes is third else label)
     first.set_yscale("log")
     second.set_ylim(bottom=0)

@@ -6,39 +6,28 @@ import numpy as np
 from matplotlib.colors import ListedColormap
 
 from ketsmith.files import Json
-from ketsmith.report.plotting import COLOURS, MARKERS, WIDTH, Drawn, new_figure, shared_legend
+from ketsmith.report.plotting import (
+    COLOURS,
+    MARKERS,
+    WIDTH,
+    Drawn,
+    panel_grid,
+    shared_legend,
+)
+
+SHADING: dict[str, Any] = {"cmap": ListedColormap(COLOURS[:3]), "vmin": 0, "vmax": 2, "alpha": 0.25}
 
 
 def _regions(record: Json, columns: int) -> Drawn:
-    rows = -(-len(record["plots"]) // columns)
-    figure = new_figure(rows * (WIDTH / columns + 0.25) + 0.3)
-    for index, plot in enumerate(record["plots"]):
-        axes, points, labels = (
-            figure.add_subplot(rows, columns, index + 1),
-            np.array(plot["points"]),
-            np.array(plot["labels"]),
-        )
-        shading: dict[str, Any] = {
-            "cmap": ListedColormap(COLOURS[:3]),
-            "vmin": 0,
-            "vmax": 2,
-            "alpha": 0.25,
-        }
-        axes.imshow(
-            plot["regions"],
-            extent=plot["extent"],
-            origin="lower",
-            interpolation="nearest",
-            **shading,
-        )
+    plots = record["plots"]
+    figure, panels = panel_grid(len(plots), columns, row_height=WIDTH / columns + 0.25, margin=0.3)
+    for index, (axes, plot) in enumerate(zip(panels, plots, strict=True)):
+        points, labels = np.array(plot["points"]), np.array(plot["labels"])
+        regions, extent = plot["regions"], plot["extent"]
+        axes.imshow(regions, extent=extent, origin="lower", interpolation="nearest", **SHADING)
         for label in np.unique(labels):
-            axes.plot(
-                *points[labels == label].T,
-                MARKERS[label],
-                ms=1.8,
-                color=COLOURS[label],
-                label=f"class {label}",
-            )
+            x, y = points[labels == label].T
+            axes.plot(x, y, MARKERS[label], ms=1.8, color=COLOURS[label], label=f"class {label}")
         axes.set_title(f"{plot['title']}\naccuracy {plot['accuracy']:.3f}", size=7.5)
         axes.set(xlabel="$x_1$", ylabel="" if index % columns else "$x_2$")
     shared_legend(figure)

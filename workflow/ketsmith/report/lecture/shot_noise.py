@@ -10,32 +10,16 @@ CAPTION = "The gradient's error when expectation values come from a finite numbe
 
 
 def draw(record: Json) -> Drawn:
-    shots, errors = (
-        np.array(record["plots"][0]["shots"]),
-        np.array([p["errors"] for p in record["plots"]]),
-    )
+    shots = np.array(record["plots"][0]["shots"])
+    errors = np.array([plot["errors"] for plot in record["plots"]])
     mean, figure = errors.mean(axis=0), new_figure(2.7)
     axes = figure.subplots()
-    axes.errorbar(
-        shots,
-        mean,
-        np.abs([errors.min(axis=0), errors.max(axis=0)] - mean),
-        fmt="o",
-        label="measured",
-    )
-    axes.plot(
-        shots,
-        mean[0] * np.sqrt(shots[0] / shots),
-        "--",
-        color=GREY,
-        label=r"$1/\sqrt{\mathrm{shots}}$",
-    )
-    axes.set(
-        xscale="log",
-        yscale="log",
-        xlabel="Shots for each Pauli term and shift",
-        ylabel="RMS error of the gradient",
-    )
+    span = np.abs([errors.min(axis=0), errors.max(axis=0)] - mean)
+    axes.errorbar(shots, mean, span, fmt="o", label="measured")
+    expected = mean[0] * np.sqrt(shots[0] / shots)
+    axes.plot(shots, expected, "--", color=GREY, label=r"$1/\sqrt{\mathrm{shots}}$")
+    axes.set(xscale="log", xlabel="Shots for each Pauli term and shift")
+    axes.set(yscale="log", ylabel="RMS error of the gradient")
     axes.legend()
     exact = max(row["value"] for row in record["rows"] if row["setting"] == "exact")
     return figure, [

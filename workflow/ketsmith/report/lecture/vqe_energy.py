@@ -20,11 +20,8 @@ def draw(record: Json) -> Drawn:
         colour, line, label = STYLES[plot["optimizer"]]
         style = {"color": colour, "ls": line, "lw": 0.9, "label": label}
         left.plot(plot["steps"], plot["energies"], **style)
-        right.plot(
-            plot["evaluations"],
-            np.maximum(np.subtract(plot["energies"], plot["ground"]), 1e-12),
-            **style,
-        )
+        excess = np.maximum(np.subtract(plot["energies"], plot["ground"]), 1e-12)
+        right.plot(plot["evaluations"], excess, **style)
     left.axhline(plot["ground"], color="black", ls=":", label=f"exact: {plot['ground']:.8f}")
     left.set_xscale("symlog", linthresh=1)
     left.set(xlabel="Step", ylabel="Energy", xlim=(0, None))

@@ -34,20 +34,13 @@ def draw(anatomy: Json, models: list[tuple[Labels, Json]]) -> Drawn:
             out, into = layer["shape"]
             axes.add_patch(Rectangle((5.4, height - 0.36), 3.2, 0.72, color=ORANGE, alpha=0.6))
             axes.text(5.2, height, "+", ha="center", va="center")
-            axes.text(
-                7, height, f"B ({out} × {rank}) · A ({rank} × {into})", ha="center", va="center"
-            )
+            factors = f"B ({out} × {rank}) · A ({rank} × {into})"
+            axes.text(7, height, factors, ha="center", va="center")
     inside = [height for height, row in enumerate(rows) if row[2]]
     outline = Rectangle((-0.15, inside[0] - 0.5), 8.9, len(inside), fill=False, ec=GREY, ls="--")
     axes.add_patch(outline)
-    axes.text(
-        -0.3,
-        sum(inside) / len(inside),
-        f"× {anatomy['blocks']} blocks",
-        rotation=90,
-        ha="right",
-        va="center",
-    )
+    middle = sum(inside) / len(inside)
+    axes.text(-0.3, middle, f"× {anatomy['blocks']} blocks", rotation=90, ha="right", va="center")
     axes.set(xlim=(-0.7, 8.9), ylim=(-0.6, len(rows) - 0.4))
     axes.set_axis_off()
     key = [Patch(color=FROZEN, label="frozen"), Patch(color=ORANGE, alpha=0.6, label="trained")]

@@ -3,12 +3,11 @@
 from matplotlib.ticker import LogLocator, NullFormatter
 
 from ketsmith.report.plotting import (
-    BLUE,
     GREEN,
     GREY,
     INTERVALS,
+    LANGUAGE_COLOURS,
     MARKERS,
-    ORANGE,
     PINK,
     RED,
     Drawn,
@@ -24,7 +23,6 @@ from ketsmith.report.variants import is_ours
 
 TITLE = "Fidelity against the number of samples"
 CAPTION = "Best and average fidelity as more circuits are drawn for each target."
-COLOUR = {"qasm": BLUE, "python": ORANGE}
 OURS = (GREEN, RED, PINK, "black")  # by qubits; never a published curve's colour
 
 
@@ -41,20 +39,14 @@ def draw(results: list[Result]) -> Drawn:
             first, samples = curve[0], [result.samples for result in curve]
             label = f"{first.name}, {counted([first.qubits], 'qubit')}, {LANGUAGES[first.language]}"
             ours = OURS[(first.qubits - 2) % len(OURS)]
-            colour = ours if is_ours(first) else COLOUR[first.language]
+            colour = ours if is_ours(first) else LANGUAGE_COLOURS[first.language]
             marker = MARKERS[index % len(MARKERS)]
             plot_metric(axes, samples, curve, metric, color=colour, marker=marker, label=label)
         for language, rows in beside[beside["metric"] == metric].groupby("language"):
-            axes.errorbar(
-                rows["setting"].str.removeprefix("samples=").astype(int),
-                rows["value"],
-                rows["spread"],
-                fmt="o--",
-                mfc="white",
-                lw=0.8,
-                color=COLOUR[language],
-                label=f"published: {MODEL}, 2 qubits, {LANGUAGES[language]}",
-            )
+            counts = rows["setting"].str.removeprefix("samples=").astype(int)
+            label = f"published: {MODEL}, 2 qubits, {LANGUAGES[language]}"
+            style = {"mfc": "white", "lw": 0.8, "color": LANGUAGE_COLOURS[language], "label": label}
+            axes.errorbar(counts, rows["value"], rows["spread"], fmt="o--", **style)
         axes.set(xlabel="Samples for each target", ylabel=heading, xscale="log")
         axes.margins(x=0.07)
         axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))

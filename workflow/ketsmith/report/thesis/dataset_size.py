@@ -29,15 +29,9 @@ TRAINING = {
 def draw_published(axes: Axes, metric: str) -> None:
     rows = published("table 3.5", language="python", setting="model", metric=metric)
     for row in rows.itertuples():
-        axes.errorbar(
-            published_value("section 3.3", qubits=row.qubits),
-            row.value,
-            row.spread,
-            fmt="o",
-            mfc="white",
-            color=COLOURS[row.qubits - 3],
-            label=f"published: {MODEL}, {row.qubits} qubits, Python",
-        )
+        records, colour = published_value("section 3.3", qubits=row.qubits), COLOURS[row.qubits - 3]
+        label = f"published: {MODEL}, {row.qubits} qubits, Python"
+        axes.errorbar(records, row.value, row.spread, fmt="o", mfc="w", color=colour, label=label)
 
 
 def draw(results: list[Result]) -> Drawn:
@@ -46,16 +40,11 @@ def draw(results: list[Result]) -> Drawn:
     figure = new_figure(3.2)
     for axes, (metric, heading) in zip(figure.subplots(1, 2), FIDELITIES.items(), strict=True):
         for index, curve in enumerate(curves):
-            first = curve[0]
-            plot_metric(
-                axes,
-                list(map(records_of, curve)),
-                curve,
-                metric,
-                color=COLOURS[(first.qubits - 3) % len(COLOURS)],
-                marker=MARKERS[(index + 1) % len(MARKERS)],
-                label=f"{first.name}, {first.qubits} qubits, {LANGUAGES[first.language]}",
-            )
+            first, sizes = curve[0], list(map(records_of, curve))
+            colour = COLOURS[(first.qubits - 3) % len(COLOURS)]
+            marker = MARKERS[(index + 1) % len(MARKERS)]
+            label = f"{first.name}, {first.qubits} qubits, {LANGUAGES[first.language]}"
+            plot_metric(axes, sizes, curve, metric, color=colour, marker=marker, label=label)
         if beside:
             draw_published(axes, metric)
         if not curves:

@@ -43,11 +43,7 @@ def draw(probe: Json, results: list[Result]) -> Drawn:
             )
             axes.bar_label(bars, fmt="%.2f")
     axes.set_xticks(range(len(PUBLISHED_AS)), list(PUBLISHED_AS))
-    axes.set(
-        xlabel="Prompt in training",
-        ylabel="Share of valid circuits",
-        ylim=(0, 1.1),
-        xlim=(-0.5, 1.5),
-    )
+    axes.set(xlabel="Prompt in training", xlim=(-0.5, 1.5))
+    axes.set(ylabel="Share of valid circuits", ylim=(0, 1.1))
     shared_legend(figure)
     return figure, ["Replies are greedy. Bars show 95% intervals over targets."], results

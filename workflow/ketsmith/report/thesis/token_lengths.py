@@ -4,14 +4,19 @@ import numpy as np
 
 from ketsmith.evaluation.labels import Labels
 from ketsmith.files import Json
-from ketsmith.report.plotting import BLUE, ORANGE, Drawn, new_figure, shared_legend
+from ketsmith.report.plotting import (
+    LANGUAGE_COLOURS,
+    PUBLISHED_LINE,
+    Drawn,
+    new_figure,
+    shared_legend,
+)
 from ketsmith.report.published import MODEL, published_value, worth_showing
 from ketsmith.report.results import LANGUAGES, some
 from ketsmith.report.variants import is_ours
 
 TITLE = "Token lengths"
 CAPTION = "The length of a whole training sample: prompt, answer and chat template."
-COLOUR = {"qasm": BLUE, "python": ORANGE}
 
 
 def draw(encodings: list[tuple[Labels, Json]]) -> Drawn:
@@ -26,32 +31,16 @@ def draw(encodings: list[tuple[Labels, Json]]) -> Drawn:
             counts, language = np.array(encoding["length_counts"]), labels.language
             lengths, name = np.arange(len(counts)), LANGUAGES[language]
             bins = np.arange(np.argmax(counts > 0), len(counts) + 5 * qubits, 5 * qubits)
-            shares = counts / counts.sum()
-            axes.hist(
-                lengths, bins, weights=shares, histtype="step", color=COLOUR[language], label=name
-            )
+            shares, colour = counts / counts.sum(), LANGUAGE_COLOURS[language]
+            axes.hist(lengths, bins, weights=shares, histtype="step", color=colour, label=name)
             means.append(f"{name} {lengths @ shares:.0f}")
         published = published_value("figure 3.2", qubits=qubits)
         if not np.isnan(published) and beside:
-            axes.axvline(
-                published,
-                ymax=0.7,
-                color="black",
-                ls="--",
-                lw=0.8,
-                label=f"published mean, {MODEL}",
-            )
+            axes.axvline(published, ymax=0.7, label=f"published mean, {MODEL}", **PUBLISHED_LINE)
             means.append(f"published {published:.0f}")
         axes.set(title=f"{qubits} qubits", xlabel="Tokens", ylim=(0, 1.45 * axes.get_ylim()[1]))
-        axes.text(
-            1,
-            1,
-            "Mean: " + "\n".join(means),
-            transform=axes.transAxes,
-            ha="right",
-            va="top",
-            size=7.5,
-        )
+        text = "Mean: " + "\n".join(means)
+        axes.text(1, 1, text, transform=axes.transAxes, ha="right", va="top", size=7.5)
     row[0].set_ylabel("Share of records")
     shared_legend(figure)
     datasets = ", ".join(dict.fromkeys(str(labels.dataset) for labels, _ in encodings))
