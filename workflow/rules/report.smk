@@ -1,8 +1,10 @@
 # Every figure and table, in the order and the sections of the report. Each is drawn by the module
-# of its name in ketsmith/report/figures/ or tables/, from the inputs that it names here.
+# of its name in a folder of ketsmith/report/, or the one that it is `within`, from the inputs that
+# it names here.
 
 import sys
 
+from ketsmith.report.variants import SETTINGS_SHOWN
 from ketsmith.study.load import suggestion
 
 EXAMPLE_DATA = training_set_of(study.headline_cells()[0])
@@ -14,6 +16,11 @@ GATE_SETS = sorted(name for name, c in study.config.circuits.items() if c.unique
 CLAIMED = ["prompts", "tokens", "decoding", "base_models", "samples", "ranks", "sizes"]
 CLAIMED += ["gate_constraints"]
 SYNTHESIS = measurements(rules.compare_with_qiskit, study.config.synthesis.qubits)
+
+
+def bears_on_claims(cell):
+    return cell.fine_tuned or cell.generator == "random"
+
 
 section("Findings")
 figure("at-a-glance", results=scores("comparison", lambda cell: cell.target_set != "named"))
@@ -35,9 +42,9 @@ table(
     results=scores("comparison" if PAIRS else [], lambda cell: cell.target_set != "named"),
     given={"pairs": PAIRS, "chosen": bool(study.config.report.pairs)},
 )
-figure("cost-in-cnots", results=scores(VALIDATED))
-figure("cost-in-seconds", results=scores(VALIDATED))
-figure("simulator-calls", results=scores(VALIDATED))
+figure("cost-in-cnots", within="cost_figures", results=scores(VALIDATED))
+figure("cost-in-seconds", within="cost_figures", results=scores(VALIDATED))
+figure("simulator-calls", within="cost_figures", results=scores(VALIDATED))
 
 section(
     "Which targets are hard",
@@ -69,7 +76,7 @@ table("prompt-reading", results=scores(VALIDATED, lambda cell: not cell.traits.p
 table("oracle-controls", results=scores("controls"))
 for setting, cells in sweeps_of(study).items():
     for kind in KINDS:
-        name, module = f"sweep-{setting.replace('_', '-')}", f"ketsmith.report.{kind}s.sweep"
+        name, module = f"sweep-{setting.replace('_', '-')}", module_named(f"sweep_{kind}")
         add_item(kind, name, module, {"setting": setting}, results=scores(cells))
 
 section(
@@ -91,16 +98,24 @@ section(
     "Each experiment changes one thing about the fine-tuned model. Shaded columns hold published "
     "numbers. A row or curve marked “ours” repeats the experiment with one of ketsmith's recipes.",
 )
-table("3.1-base-models", results=scores("base_models"))
+table("3.1-base-models", within="fidelity_tables", results=scores("base_models"))
 figure("3.3-best-of-samples", results=scores("samples"))
-table("3.2-number-of-samples", results=scores("samples"))
-table("3.3-lora-rank", results=scores("ranks"))
-table("3.4-against-random", results=scores("scaling", lambda cell: cell.qubits <= 2))
-table("3.5-more-qubits", results=scores("scaling", lambda cell: cell.qubits > 2))
+table("3.2-number-of-samples", within="fidelity_tables", results=scores("samples"))
+table("3.3-lora-rank", within="fidelity_tables", results=scores("ranks"))
+table(
+    "3.4-against-random",
+    within="fidelity_tables",
+    results=scores("scaling", lambda cell: cell.qubits <= 2),
+)
+table(
+    "3.5-more-qubits",
+    within="fidelity_tables",
+    results=scores("scaling", lambda cell: cell.qubits > 2),
+)
 figure("3.4-dataset-size", results=scores("sizes"))
 table("3.6-training-time", models=manifests(study.experiments["scaling"]))
-table("tokenization", results=scores("tokens"))
-table("decoding", results=scores("decoding"))
+table("tokenization", within="fidelity_tables", results=scores("tokens"))
+table("decoding", within="fidelity_tables", results=scores("decoding"))
 table("gate-constraints", results=scores("gate_constraints"))
 
 section(
@@ -129,8 +144,8 @@ figure("shot-noise", record=records("parameter-shift"))
 figure("vqe-energy", record=records("vqe"))
 table("warm-start", record=records("warm-start"))
 figure("barren-plateaus", record=records("barren-plateaus"))
-figure("reuploading-regions", record=records("reuploading"))
-figure("kernel-regions", record=records("kernel-svm"))
+figure("reuploading-regions", within="regions", record=records("reuploading"))
+figure("kernel-regions", within="regions", record=records("kernel-svm"))
 figure("hhl-clock", record=records("hhl-svm"))
 table("classifiers", records=records("reuploading", "kernel-svm", "hhl-svm", "classical"))
 
@@ -161,13 +176,11 @@ rule write_report:
     conda:
         "../../envs/cpu.yaml"
     params:
-        stage=Code("ketsmith.report.page"),
+        stage=Code("ketsmith.report.page.report_html"),
         study=study.config.study,
         title=lambda w: study.config.report.title,
         introduction=lambda w: study.config.report.introduction,
         sections=lambda w: SECTIONS,
-        settings=lambda w: study.config.model_dump(
-            include={"training", "oracle", "fidelity", "stepwise", "beam", "sampling"}
-        ),
+        settings=lambda w: study.config.model_dump(include=SETTINGS_SHOWN),
     shell:
         RUN_STAGE

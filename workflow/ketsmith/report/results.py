@@ -1,17 +1,23 @@
 """What most figures and tables are drawn from: a run's labels, with its scores."""
 
-from collections import defaultdict
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
 
 import pandas as pd
 
+from ketsmith.data.target_file import VALUE_PREFIX
 from ketsmith.evaluation.labels import Labels
 from ketsmith.evaluation.statistics import Estimate, Interval, over_seeds, per_draw, scores_of
+from ketsmith.parquet import read_table
+from ketsmith.report.variants import is_ours
 
 LANGUAGES = {"qasm": "OpenQASM", "python": "Python"}
+FIDELITIES = {"max_fidelity": "Best fidelity", "avg_fidelity": "Average fidelity"}
+T = TypeVar("T")
+K = TypeVar("K")
 
 
 class NotRun(Exception):
@@ -34,13 +40,8 @@ class Result(Labels):
         scores = scores_of(self.scores_file, self)
         if self.seeds:
             parts = enumerate(scores_of(run.scores_file, run) for run in self.seeds)
-            scores = pd.concat(
-                (
-                    part.assign(repeat=part["repeat"] + index * self.repeats)
-                    for index, part in parts
-                ),
-                ignore_index=True,
-            )
+            shifted = (part.assign(repeat=part["repeat"] + i * self.repeats) for i, part in parts)
+            scores = pd.concat(shifted, ignore_index=True)
             scores["seen"] = scores.groupby("target_id")["seen"].transform("any")
         return scores[~scores["seen"]] if self.unseen_only else scores
 
@@ -51,7 +52,7 @@ class Result(Labels):
 
     @property
     def target_count(self) -> int:
-        return self.draws.index.get_level_values("target_id").nunique()
+        return count_targets(self.draws)
 
     def estimate(self, metric: str) -> Estimate:
         return Estimate.of(self.draws[metric])
@@ -77,9 +78,16 @@ class Result(Labels):
         return short_name(self)
 
 
-def is_ours(labels: Labels) -> bool:
-    """Whether it is a language model with another recipe than the thesis's."""
-    return labels.recipe not in (None, "thesis")
+def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
+    """The keys and each key's items stay in the order in which they came."""
+    groups: dict[K, list[T]] = {}
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
+    return groups
+
+
+def count_targets(draws: pd.DataFrame | pd.Series) -> int:
+    return draws.index.get_level_values("target_id").nunique()
 
 
 def short_name(labels: Labels) -> str:
@@ -89,12 +97,9 @@ def short_name(labels: Labels) -> str:
 
 def pooled(results: list[Result]) -> list[Result]:
     """Runs that differ only in their seed become one result, which bears the first one's name."""
-    groups = defaultdict(list)
-    for result in results:
-        groups[result.but_for("seed")].append(result)
     return [
         replace(runs[0], seed=None, seeds=tuple(runs)) if len(runs) > 1 else runs[0]
-        for runs in groups.values()
+        for runs in grouped(results, lambda result: result.but_for("seed")).values()
     ]
 
 
@@ -104,7 +109,15 @@ def unseen(results: list[Result]) -> list[Result]:
     return [result for result in results if len(result.draws)]
 
 
-def some(items: list[Any]) -> list[Any]:
+def some(items: list[T]) -> list[T]:
     if not items:
         raise NotRun
     return items
+
+
+def described(result: Result) -> pd.DataFrame:
+    """The user's own targets by id: the name, and then each quantity, such as a field strength."""
+    table = read_table(result.targets_file).slice(0, result.targets)
+    columns = [name for name in table.column_names if name.startswith(VALUE_PREFIX)]
+    found = table.select(["target_id", "name", *columns]).to_pandas().set_index("target_id")
+    return found.rename(columns=lambda name: name.removeprefix(VALUE_PREFIX))

@@ -1,0 +1,32 @@
+"""Fidelity along one swept setting."""
+
+from ketsmith.report.comparing import UNSEEN, curves_of, notes_for
+from ketsmith.report.results import Result
+from ketsmith.report.tabulating import Table, cnot_cells, fidelities, identity, single_seeds
+
+TITLE = "The sweep of {setting}"
+CAPTION = "Best and average fidelity for each value of {setting}."
+
+
+def tabulate(results: list[Result], setting: str) -> Table:
+    curves = curves_of(results, setting)
+    drawn = [result for _, curve in curves for result in curve]
+    table = Table([], [], [*notes_for(drawn), UNSEEN], drawn=drawn)
+    for name, curve in curves:
+        for result in curve:
+            measured, cells = fidelities(result, result.draws)
+            valid = result.draws["valid"].mean()
+            facts = result.pick(setting) | {"targets": result.target_count, "valid": valid}
+            cnots = result.draws[["best_cx", "avg_cx"]].mean().to_dict()
+            shown = {
+                "Generator": name,
+                "Targets": f"{result.target_count} {result.target_set}, {result.qubits} qubits",
+                setting: str(getattr(result, setting)),
+                **cells,
+                **cnot_cells(cnots),
+                "Valid": f"{valid:.1%}",
+            }
+            if result.seeds:
+                shown["Best, by seed"] = single_seeds(result, "max_fidelity")
+            table.add(identity(result) | facts | measured | cnots, shown)
+    return table
