@@ -20,7 +20,7 @@ bench: install ## CASES picks some; see docs/performance.md
 	$(BIN)/python -m ketsmith.bench $(CASES)
 
 docs: install ## the manual's numbers; RESULTS names finished studies, such as results/laptop
-	$(BIN)/python -m manual $(RESULTS)
+	$(BIN)/python -m ketsmith.manual $(RESULTS)
 
 lint: install
 	$(BIN)/ruff check .

@@ -17,7 +17,7 @@ ORDER = [
     {"report", "checks"},
     {"study"},
     {"commands"},
-    {"bench", "cli", "__init__"},
+    {"bench", "manual", "cli", "__init__"},
 ]
 LEVEL = {name: level for level, names in enumerate(ORDER) for name in names}
 

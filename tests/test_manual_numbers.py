@@ -6,8 +6,8 @@ import pytest
 from support.project import REPOSITORY
 
 from ketsmith.errors import KetsmithError
-from manual import summaries, wording
-from manual.pages import render_pages, rewrite_pages
+from ketsmith.manual import summaries, wording
+from ketsmith.manual.pages import render_pages, rewrite_pages
 
 BLOCK = "<!-- Made by `make docs` from docs/templates/{0} -->\n{1}<!-- End of {0} -->\n"
 

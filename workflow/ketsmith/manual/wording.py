@@ -9,10 +9,10 @@ from typing import Any
 
 from ketsmith.errors import KetsmithError
 from ketsmith.generators.registry import generator_named
+from ketsmith.manual.summaries import Row
 from ketsmith.report import prose, published
 from ketsmith.report.prose import listed
 from ketsmith.report.verdicts import CNOTS, Outcome, places_of, standing
-from manual.summaries import Row
 
 
 def coarse(value: float) -> str:

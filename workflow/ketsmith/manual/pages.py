@@ -9,10 +9,10 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined, TemplateError
 
 from ketsmith.errors import KetsmithError
 from ketsmith.files import write_text
+from ketsmith.manual import wording
+from ketsmith.manual.summaries import read_summary
 from ketsmith.report.page.glossary import read_terms
 from ketsmith.report.prose import counted, listed
-from manual import wording
-from manual.summaries import read_summary
 
 BLOCK = re.compile(
     r"^(<!-- Made by `make docs` from docs/templates/(\S+) -->\n).*?^(<!-- End of \2 -->)$",

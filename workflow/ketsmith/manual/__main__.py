@@ -1,12 +1,12 @@
-"""`python -m manual [results/<study> ...]`, from the top of a checkout."""
+"""`python -m ketsmith.manual [results/<study> ...]`, from the top of a checkout."""
 
 import argparse
 import sys
 from pathlib import Path
 
 from ketsmith.errors import KetsmithError
-from manual.pages import rewrite_pages
-from manual.summaries import summarise
+from ketsmith.manual.pages import rewrite_pages
+from ketsmith.manual.summaries import summarise
 
 
 def main() -> None:
