@@ -12,6 +12,7 @@ ORDER = [
     {"jobs", "quantum"},
     {"states", "replies"},
     {"data", "synthesis"},
+    {"llm"},
     {"generators", "applications"},
     {"evaluation"},
     {"report", "checks"},
@@ -46,7 +47,7 @@ def test_training_and_sampling_import_neither_qiskit_nor_snakemake():
     stages = ["training.train", "sampling.shard"]
     modules = [
         "ketsmith.jobs.runner",
-        *modules_behind(f"ketsmith.generators.llm.{s}" for s in stages),
+        *modules_behind(f"ketsmith.llm.{s}" for s in stages),
     ]
     check = "assert not {'qiskit', 'snakemake'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", f"import sys, {', '.join(modules)}; {check}"], check=True)

@@ -6,7 +6,7 @@ import torch
 from ketsmith.bench import full_width
 from ketsmith.bench.random_llama import LLAMA_3_8B, write_random_llama
 from ketsmith.errors import KetsmithError
-from ketsmith.generators.llm.network.pretrained import load_pretrained, open_up
+from ketsmith.llm.network.pretrained import load_pretrained, open_up
 
 NARROW = LLAMA_3_8B | {"hidden_size": 128, "intermediate_size": 448}
 NARROW |= {"vocab_size": 4008, "num_hidden_layers": 4}

@@ -11,16 +11,16 @@ from support.vocabularies import write_code_llama_tokenizer, write_llama_3_token
 from transformers import AutoConfig, AutoModelForCausalLM
 
 from ketsmith.errors import KetsmithError
-from ketsmith.generators.llm.base import miniature
-from ketsmith.generators.llm.base.preflight import check_base_models
-from ketsmith.generators.llm.encoding.codec import Codec
-from ketsmith.generators.llm.encoding.example import Example
-from ketsmith.generators.llm.network.hardware import Hardware
-from ketsmith.generators.llm.network.pretrained import load_pretrained, open_up
-from ketsmith.generators.llm.sampling.cache import PlainCache
-from ketsmith.generators.llm.sampling.generate import complete_in_batches
-from ketsmith.generators.llm.settings import Decoding, Source
-from ketsmith.generators.llm.training.loss import summed_loss
+from ketsmith.llm.base import miniature
+from ketsmith.llm.base.preflight import check_base_models
+from ketsmith.llm.encoding.codec import Codec
+from ketsmith.llm.encoding.example import Example
+from ketsmith.llm.network.hardware import Hardware
+from ketsmith.llm.network.pretrained import load_pretrained, open_up
+from ketsmith.llm.sampling.cache import PlainCache
+from ketsmith.llm.sampling.generate import complete_in_batches
+from ketsmith.llm.settings import Decoding, Source
+from ketsmith.llm.training.loss import summed_loss
 
 SHAPE = {"vocab_size": 300, "hidden_size": 32, "intermediate_size": 48, "head_dim": 8}
 SHAPE |= {"num_hidden_layers": 4, "num_attention_heads": 4, "num_key_value_heads": 2}

@@ -11,13 +11,13 @@ from support.stages import Stages
 from support.vocabularies import write_code_llama_tokenizer
 from transformers import AutoModelForCausalLM
 
-from ketsmith.generators.llm.network import flash, fused
-from ketsmith.generators.llm.network.adapter import attach_lora, open_network
-from ketsmith.generators.llm.network.hardware import choose_hardware
-from ketsmith.generators.llm.network.pretrained import load_pretrained
-from ketsmith.generators.llm.sampling import flash_cache, generate, sampler
-from ketsmith.generators.llm.training.learner import Learner
 from ketsmith.jobs.machine import Machine
+from ketsmith.llm.network import flash, fused
+from ketsmith.llm.network.adapter import attach_lora, open_network
+from ketsmith.llm.network.hardware import choose_hardware
+from ketsmith.llm.network.pretrained import load_pretrained
+from ketsmith.llm.sampling import flash_cache, generate, sampler
+from ketsmith.llm.training.learner import Learner
 
 TRAINING = {"flash attention", "fused LoRA", "the fused norm"}
 SAMPLING = {"flash decoding", "CUDA graphs"}

@@ -7,9 +7,9 @@ from tokenizers.processors import TemplateProcessing
 from transformers import AutoTokenizer
 
 from ketsmith.errors import KetsmithError
-from ketsmith.generators.llm.base.preflight import check_base_models
-from ketsmith.generators.llm.encoding.codec import Codec
-from ketsmith.generators.llm.settings import Source
+from ketsmith.llm.base.preflight import check_base_models
+from ketsmith.llm.encoding.codec import Codec
+from ketsmith.llm.settings import Source
 
 QUESTION, ANSWER = "Prepare [1+0j, 0+0j].", "Here:\n\n```qasm\nh q[0];\ncx q[0],q[1];\n```"
 

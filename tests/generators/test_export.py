@@ -19,11 +19,11 @@ from ketsmith.commands.export import export
 from ketsmith.commands.stored_run import find_run
 from ketsmith.errors import KetsmithError
 from ketsmith.files import file_digest, read_json, write_json
-from ketsmith.generators.llm.network.packing import Packed
-from ketsmith.generators.llm.sampling.sampler import Sampler
-from ketsmith.generators.llm.settings import Decoding
-from ketsmith.generators.llm.trained import Trained
 from ketsmith.jobs.machine import Machine
+from ketsmith.llm.network.packing import Packed
+from ketsmith.llm.sampling.sampler import Sampler
+from ketsmith.llm.settings import Decoding
+from ketsmith.llm.trained import Trained
 from ketsmith.parquet import read_table
 
 SAMPLED = {"temperature": 0.7, "top_k": 5, "top_p": 1.0, "beams": 1}

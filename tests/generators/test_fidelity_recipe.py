@@ -20,14 +20,14 @@ from ketsmith.data.tree_steps import steps_of
 from ketsmith.data.trees import Teacher, lesson, worth_of_a_cnot
 from ketsmith.evaluation.judge import judge
 from ketsmith.generators.baselines import tree
-from ketsmith.generators.llm.encoding.example import Example
-from ketsmith.generators.llm.encoding.tree_tokens import step_text, tree_tokens
-from ketsmith.generators.llm.network import adapter
-from ketsmith.generators.llm.network.packing import Packed
-from ketsmith.generators.llm.network.pretrained import open_up
-from ketsmith.generators.llm.network.tree_rows import TreeRows
-from ketsmith.generators.llm.training import fidelity_loss, soap
-from ketsmith.generators.llm.training.learner import Learner
+from ketsmith.llm.encoding.example import Example
+from ketsmith.llm.encoding.tree_tokens import step_text, tree_tokens
+from ketsmith.llm.network import adapter
+from ketsmith.llm.network.packing import Packed
+from ketsmith.llm.network.pretrained import open_up
+from ketsmith.llm.network.tree_rows import TreeRows
+from ketsmith.llm.training import fidelity_loss, soap
+from ketsmith.llm.training.learner import Learner
 from ketsmith.parquet import read_table, state_columns, states_of, write_table
 from ketsmith.quantum import named_states
 from ketsmith.quantum.paulis import correlations, pauli_expectations

@@ -26,18 +26,18 @@ from ketsmith.checks.settings import Trial
 from ketsmith.commands.ask_model import ask_model
 from ketsmith.errors import KetsmithError
 from ketsmith.files import read_json
-from ketsmith.generators.llm.network import anatomy, trial
-from ketsmith.generators.llm.network.hardware import choose_hardware
-from ketsmith.generators.llm.network.network import Network
-from ketsmith.generators.llm.network.packing import Packed
-from ketsmith.generators.llm.sampling import probe
-from ketsmith.generators.llm.settings import Decoding
-from ketsmith.generators.llm.training import learner, loss
 from ketsmith.jobs.interruption import OutOfTime
 from ketsmith.jobs.job import Workload
 from ketsmith.jobs.locks import exclusive
 from ketsmith.jobs.machine import Machine
 from ketsmith.jobs.runner import TORCHRUN
+from ketsmith.llm.network import anatomy, trial
+from ketsmith.llm.network.hardware import choose_hardware
+from ketsmith.llm.network.network import Network
+from ketsmith.llm.network.packing import Packed
+from ketsmith.llm.sampling import probe
+from ketsmith.llm.settings import Decoding
+from ketsmith.llm.training import learner, loss
 from ketsmith.parquet import write_table
 
 GPU_JOB = Machine("cuda")

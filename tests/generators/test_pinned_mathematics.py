@@ -10,11 +10,11 @@ import pytest
 from support.pins import PINS, differences
 
 from ketsmith.generators.baselines import beam
-from ketsmith.generators.llm.network import token_rows
-from ketsmith.generators.llm.sampling import next_token
-from ketsmith.generators.llm.training import fidelity_loss, learner, loss, soap
-from ketsmith.generators.llm.training.schedule import Schedule
 from ketsmith.generators.stepwise import fit, lessons, policy
+from ketsmith.llm.network import token_rows
+from ketsmith.llm.sampling import next_token
+from ketsmith.llm.training import fidelity_loss, learner, loss, soap
+from ketsmith.llm.training.schedule import Schedule
 
 PINNED = json.loads(Path(__file__).with_name("pinned.json").read_text())
 FIDELITY, THESIS = "llm, tree tokens", "llm, base tokens"

@@ -9,11 +9,11 @@ from scipy import stats
 from support.models import CONFIGS, random_model
 from transformers import TemperatureLogitsWarper, TopKLogitsWarper, TopPLogitsWarper
 
-from ketsmith.generators.llm.network.pretrained import open_up
-from ketsmith.generators.llm.sampling.cache import PlainCache
-from ketsmith.generators.llm.sampling.generate import complete_in_batches
-from ketsmith.generators.llm.sampling.next_token import choose
-from ketsmith.generators.llm.settings import Decoding
+from ketsmith.llm.network.pretrained import open_up
+from ketsmith.llm.sampling.cache import PlainCache
+from ketsmith.llm.sampling.generate import complete_in_batches
+from ketsmith.llm.sampling.next_token import choose
+from ketsmith.llm.settings import Decoding
 
 PROMPTS = [[5, 6, 7, 8], [5, 6, 9, 10, 11, 12], [20]]
 STOP_IDS = list(range(0, 300, 12))

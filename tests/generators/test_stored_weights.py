@@ -14,14 +14,14 @@ from ketsmith.commands.ask_model import ask_model
 from ketsmith.commands.export import export
 from ketsmith.errors import Damaged, DamagedWeights, KetsmithError
 from ketsmith.files import read_json, write_json
-from ketsmith.generators.llm.base import random_weights
-from ketsmith.generators.llm.base.folder import Fetched, base_folder
 from ketsmith.generators.stepwise.fit import fit
 from ketsmith.generators.stepwise.propose import load_policy
 from ketsmith.generators.stepwise.settings import Curriculum, stored_form
 from ketsmith.jobs.interruption import OutOfTime
 from ketsmith.jobs.machine import Machine
 from ketsmith.jobs.store import Store
+from ketsmith.llm.base import random_weights
+from ketsmith.llm.base.folder import Fetched, base_folder
 from ketsmith.study.migration import record_stepwise_digests
 
 BELL = np.array([1, 0, 0, 1j]) / 2**0.5

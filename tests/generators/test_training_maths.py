@@ -10,13 +10,13 @@ from support.models import CONFIGS, CPU, random_examples, random_model
 from torch.nn.utils.rnn import pad_sequence
 from transformers import Trainer, TrainingArguments
 
-from ketsmith.generators.llm.network import head
-from ketsmith.generators.llm.network.adapter import attach_lora
-from ketsmith.generators.llm.network.hardware import Hardware
-from ketsmith.generators.llm.network.packing import Packed
-from ketsmith.generators.llm.network.pretrained import open_up
-from ketsmith.generators.llm.training.learner import Learner, fit_in_memory
-from ketsmith.generators.llm.training.schedule import Schedule
+from ketsmith.llm.network import head
+from ketsmith.llm.network.adapter import attach_lora
+from ketsmith.llm.network.hardware import Hardware
+from ketsmith.llm.network.packing import Packed
+from ketsmith.llm.network.pretrained import open_up
+from ketsmith.llm.training.learner import Learner, fit_in_memory
+from ketsmith.llm.training.schedule import Schedule
 
 pytestmark = pytest.mark.filterwarnings("ignore:fan_in_fan_out")
 

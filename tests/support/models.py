@@ -4,9 +4,9 @@ import numpy as np
 import torch
 from transformers import AutoConfig, AutoModelForCausalLM, GPT2Config, GPTNeoXConfig, LlamaConfig
 
-from ketsmith.generators.llm.base.fetch import SMALL_FILES, WEIGHTS, download
-from ketsmith.generators.llm.encoding.example import Example
-from ketsmith.generators.llm.network.hardware import Hardware
+from ketsmith.llm.base.fetch import SMALL_FILES, WEIGHTS, download
+from ketsmith.llm.encoding.example import Example
+from ketsmith.llm.network.hardware import Hardware
 
 PYTHIA, SMOLLM = "EleutherAI/pythia-14m", "HuggingFaceTB/SmolLM2-135M-Instruct"
 CPU = Hardware(torch.device("cpu"), torch.float32)

@@ -28,21 +28,21 @@ from transformers import AutoModelForCausalLM
 from ketsmith.data import pool
 from ketsmith.data.target_file import Target
 from ketsmith.files import read_json
-from ketsmith.generators.llm import untrained
-from ketsmith.generators.llm.encoding.manifest import Encoding
-from ketsmith.generators.llm.encoding.token_file import read_examples
-from ketsmith.generators.llm.network.adapter import attach_lora, base_network, merge
-from ketsmith.generators.llm.sampling.next_token import choose
-from ketsmith.generators.llm.sampling.sampler import Sampler
-from ketsmith.generators.llm.settings import Decoding, Wording
-from ketsmith.generators.llm.training import fidelity_loss, soap
-from ketsmith.generators.llm.training.learner import Learner
-from ketsmith.generators.llm.training.schedule import Schedule
 from ketsmith.generators.registry import GENERATORS
 from ketsmith.generators.stepwise import fit
 from ketsmith.generators.stepwise.lessons import Lessons, lesson_stream
 from ketsmith.generators.stepwise.policy import WEIGHTS_FILE, Policy
 from ketsmith.jobs.calling import load
+from ketsmith.llm import untrained
+from ketsmith.llm.encoding.manifest import Encoding
+from ketsmith.llm.encoding.token_file import read_examples
+from ketsmith.llm.network.adapter import attach_lora, base_network, merge
+from ketsmith.llm.sampling.next_token import choose
+from ketsmith.llm.sampling.sampler import Sampler
+from ketsmith.llm.settings import Decoding, Wording
+from ketsmith.llm.training import fidelity_loss, soap
+from ketsmith.llm.training.learner import Learner
+from ketsmith.llm.training.schedule import Schedule
 from ketsmith.quantum.render import render
 from ketsmith.quantum.vectors import fidelity, haar_states, round_amplitudes
 

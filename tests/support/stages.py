@@ -10,14 +10,14 @@ from ketsmith.data.pool import draw_pool, interleave
 from ketsmith.data.target_file import write_targets
 from ketsmith.data.trees import Teacher
 from ketsmith.files import read_json
-from ketsmith.generators.llm.base import fetch
-from ketsmith.generators.llm.base.folder import model_files
-from ketsmith.generators.llm.encoding import encode
-from ketsmith.generators.llm.sampling import shard
-from ketsmith.generators.llm.settings import Decoding, FineTuning, Shard, Source, Wording
-from ketsmith.generators.llm.training import fidelity_loss, train
 from ketsmith.jobs.machine import Machine
 from ketsmith.jobs.store import Store
+from ketsmith.llm.base import fetch
+from ketsmith.llm.base.folder import model_files
+from ketsmith.llm.encoding import encode
+from ketsmith.llm.sampling import shard
+from ketsmith.llm.settings import Decoding, FineTuning, Shard, Source, Wording
+from ketsmith.llm.training import fidelity_loss, train
 from ketsmith.parquet import read_table, states_of, write_table
 
 RECIPES = {

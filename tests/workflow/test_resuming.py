@@ -128,9 +128,9 @@ def test_sampling_resumes_and_shards_do_not_change_it(unbroken, tmp_path):
 def test_a_queued_job_keeps_its_config_and_refuses_other_code(tiny, unbroken):
     tiny.jobs("scores")
     tiny.configure(training={"epochs": 1})
-    tiny.replace("workflow/ketsmith/generators/llm/training/learner.py", "NORM = 1.0", "NORM = 2.0")
+    tiny.replace("workflow/ketsmith/llm/training/learner.py", "NORM = 1.0", "NORM = 2.0")
     assert "its code changed" in tiny.call(*tiny.launch_command(TRAIN), succeed=False)
-    tiny.replace("workflow/ketsmith/generators/llm/training/learner.py", "NORM = 2.0", "NORM = 1.0")
+    tiny.replace("workflow/ketsmith/llm/training/learner.py", "NORM = 2.0", "NORM = 1.0")
     tiny.call(*tiny.launch_command(TRAIN))
     assert outcome(tiny) == outcome(unbroken)
     assert tiny.stale("models") == {TRAIN}

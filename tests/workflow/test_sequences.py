@@ -46,7 +46,7 @@ def edit_the_targets(project, rng):
 def edit_the_code(project, rng):
     path, constant, values = rng.choice(
         [
-            ("generators/llm/training/learner.py", "MAX_GRADIENT_NORM", [1.0, 0.01]),
+            ("llm/training/learner.py", "MAX_GRADIENT_NORM", [1.0, 0.01]),
             ("data/pool.py", "DRAWS_PER_BATCH", [2000, 1000]),
             ("progress.py", "SECONDS_BETWEEN_LINES", [20, 30]),
         ]

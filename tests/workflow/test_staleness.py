@@ -77,9 +77,7 @@ def overwrite_scores(project):
 def edit_plumbing(project):
     project.replace(CODE + "progress.py", "LINES = 20", "LINES = 5")
     project.replace(CODE + "jobs/locks.py", "let it finish", "wait for it")
-    project.replace(
-        CODE + "generators/llm/training/finetune.py", "lower learning_rate", "go slower"
-    )
+    project.replace(CODE + "llm/training/finetune.py", "lower learning_rate", "go slower")
 
 
 def copy_and_edit(project):
@@ -128,7 +126,7 @@ EDITS = {
     ),
     "top-k, with the metadata lost": (lose_metadata_and_edit, TOP_K),
     "the sampler's code": (
-        append(CODE + "generators/llm/sampling/next_token.py", NEW_CODE),
+        append(CODE + "llm/sampling/next_token.py", NEW_CODE),
         ["sample/*", "probe/*", "score/*pythia*", *READERS],
     ),
     "the scorer's code": (
@@ -241,7 +239,7 @@ def test_one_table_needs_only_its_own_runs(smoke):
 
 
 def test_an_accepted_refactor_reruns_nothing_and_the_next_edit_does(smoke, all_jobs):
-    edit = append(CODE + "generators/llm/training/learner.py", NEW_CODE)
+    edit = append(CODE + "llm/training/learner.py", NEW_CODE)
     edit(smoke)
     assert smoke.stale() >= matching(all_jobs, ["train/*"])
     smoke.ketsmith("accept", "train")
@@ -265,7 +263,7 @@ def test_more_targets_and_ones_own_train_nothing(smoke):
 def test_a_retraining_is_announced_and_can_be_stopped_and_accepted(unbroken, tmp_path):
     project = unbroken.copy(tmp_path)
     before = project.stored()
-    append(CODE + "generators/llm/training/learner.py", NEW_CODE)(project)
+    append(CODE + "llm/training/learner.py", NEW_CODE)(project)
     snakemake = project.start("snakemake", "scores", "-c1", "--config", "study=tiny")
     wait_for(project.checkpoints)
     project.kill_all()

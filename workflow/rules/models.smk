@@ -16,7 +16,7 @@ rule fetch_base_model:
     conda:
         "../../envs/llm.yaml"
     params:
-        stage=Code("ketsmith.generators.llm.base.fetch"),
+        stage=Code("ketsmith.llm.base.fetch"),
         base=lambda w: study.source(w.base),
         machine=site.machine(online=True),
     shell:
@@ -37,7 +37,7 @@ rule forget_pretraining:
     resources:
         **site.cpu(mem_mb=32000, hours=1),
     params:
-        stage=Code("ketsmith.generators.llm.base.random_weights"),
+        stage=Code("ketsmith.llm.base.random_weights"),
         machine=site.machine(),
     shell:
         RUN_STAGE
@@ -61,7 +61,7 @@ rule encode_dataset:
     resources:
         **site.cpu(mem_mb=4000, hours=1),
     params:
-        stage=Code("ketsmith.generators.llm.encoding.encode"),
+        stage=Code("ketsmith.llm.encoding.encode"),
         wording=lambda w: wording_of(study.encodings[w.encoding]),
         teacher=lambda w: study.teacher(study.encodings[w.encoding]),
     shell:
@@ -87,7 +87,7 @@ rule train_model:
     resources:
         **site.gpu(mem_mb=32000, hours=96, gpus=lambda w: site.gpus(study.models[w.model])),
     params:
-        stage=Code("ketsmith.generators.llm.training.train"),
+        stage=Code("ketsmith.llm.training.train"),
         objective=lambda w: study.objective(study.models[w.model]),
         training=lambda w: study.training(study.models[w.model]),
         machine=lambda w: site.machine(processes=site.gpus(study.models[w.model])),
@@ -114,7 +114,7 @@ rule prompt_untrained:
     resources:
         **site.cpu(mem_mb=4000, hours=0.5),
     params:
-        stage=Code("ketsmith.generators.llm.untrained"),
+        stage=Code("ketsmith.llm.untrained"),
         wording=lambda w: wording_of(study.untrained[w.model]),
         number=lambda w: study.untrained[w.model].examples,
         seed=lambda w: study.labels(study.untrained[w.model]).seed or 0,
@@ -143,7 +143,7 @@ rule sample_model:
     resources:
         **site.gpu(mem_mb=32000, hours=4),
     params:
-        stage=Code("ketsmith.generators.llm.sampling.shard"),
+        stage=Code("ketsmith.llm.sampling.shard"),
         shard=lambda w: study.shard(w.run, w.target_set, w.shard, w.shards),
         decoding=lambda w: study.decoding(study.runs[w.run]),
         machine=site.machine(),
@@ -168,7 +168,7 @@ rule probe_base_model:
     resources:
         **site.gpu(mem_mb=32000, hours=0.5),
     params:
-        stage=Code("ketsmith.generators.llm.sampling.probe"),
+        stage=Code("ketsmith.llm.sampling.probe"),
         precision=study.config.training.precision,
         machine=site.machine(),
     shell:
@@ -192,7 +192,7 @@ rule record_anatomy:
     resources:
         **site.gpu(mem_mb=32000, hours=0.5),
     params:
-        stage=Code("ketsmith.generators.llm.network.anatomy"),
+        stage=Code("ketsmith.llm.network.anatomy"),
         machine=site.machine(),
     shell:
         RUN_STAGE

@@ -2,7 +2,7 @@ from snakemake.utils import min_version
 
 min_version("9.27")
 
-from ketsmith.generators.llm.base.folder import model_files
+from ketsmith.llm.base.folder import model_files
 from ketsmith.jobs.dag import RUN_STAGE
 from ketsmith.jobs.job import Code
 from ketsmith.study.catalog import one_of

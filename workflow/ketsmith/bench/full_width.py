@@ -19,16 +19,16 @@ from torch.profiler import ProfilerActivity, profile
 from ketsmith.bench.measure import Row, timed
 from ketsmith.bench.random_llama import LLAMA_3_8B, random_ids, write_random_llama
 from ketsmith.errors import KetsmithError
-from ketsmith.generators.llm.encoding.example import Example
-from ketsmith.generators.llm.network.adapter import attach_lora
-from ketsmith.generators.llm.network.hardware import GIB, GPU_RESERVE, Hardware
-from ketsmith.generators.llm.network.network import Network
-from ketsmith.generators.llm.network.pretrained import load_pretrained, open_up
-from ketsmith.generators.llm.sampling.cache import PlainCache, cache_bytes_per_token
-from ketsmith.generators.llm.sampling.generate import complete_in_batches
-from ketsmith.generators.llm.settings import Decoding
-from ketsmith.generators.llm.training.learner import Learner, activation_bytes_per_token
-from ketsmith.generators.llm.training.loss import summed_loss
+from ketsmith.llm.encoding.example import Example
+from ketsmith.llm.network.adapter import attach_lora
+from ketsmith.llm.network.hardware import GIB, GPU_RESERVE, Hardware
+from ketsmith.llm.network.network import Network
+from ketsmith.llm.network.pretrained import load_pretrained, open_up
+from ketsmith.llm.sampling.cache import PlainCache, cache_bytes_per_token
+from ketsmith.llm.sampling.generate import complete_in_batches
+from ketsmith.llm.settings import Decoding
+from ketsmith.llm.training.learner import Learner, activation_bytes_per_token
+from ketsmith.llm.training.loss import summed_loss
 
 CPU = Hardware(torch.device("cpu"), torch.bfloat16)
 SHAPE = LLAMA_3_8B | {"num_hidden_layers": 12}  # 6.8 GiB of weights, and under 10 GiB in all

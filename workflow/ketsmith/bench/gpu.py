@@ -39,21 +39,21 @@ from ketsmith.bench.random_llama import (
     write_random_llama,
 )
 from ketsmith.errors import KetsmithError
-from ketsmith.generators.llm.base.folder import Fetched
-from ketsmith.generators.llm.encoding.example import Example
-from ketsmith.generators.llm.encoding.manifest import Encoding
-from ketsmith.generators.llm.network.adapter import attach_lora, base_network
-from ketsmith.generators.llm.network.hardware import GIB, Hardware, choose_hardware
-from ketsmith.generators.llm.network.network import ATTENTION, Network
-from ketsmith.generators.llm.network.pretrained import load_pretrained
-from ketsmith.generators.llm.sampling.flash_cache import fastest_cache
-from ketsmith.generators.llm.sampling.generate import complete_in_batches
-from ketsmith.generators.llm.settings import Decoding
-from ketsmith.generators.llm.training import fidelity_loss
-from ketsmith.generators.llm.training.learner import Learner
-from ketsmith.generators.llm.training.soap import REFRESH_EVERY
 from ketsmith.jobs.checkpoint import Checkpoint
 from ketsmith.jobs.machine import Machine
+from ketsmith.llm.base.folder import Fetched
+from ketsmith.llm.encoding.example import Example
+from ketsmith.llm.encoding.manifest import Encoding
+from ketsmith.llm.network.adapter import attach_lora, base_network
+from ketsmith.llm.network.hardware import GIB, Hardware, choose_hardware
+from ketsmith.llm.network.network import ATTENTION, Network
+from ketsmith.llm.network.pretrained import load_pretrained
+from ketsmith.llm.sampling.flash_cache import fastest_cache
+from ketsmith.llm.sampling.generate import complete_in_batches
+from ketsmith.llm.settings import Decoding
+from ketsmith.llm.training import fidelity_loss
+from ketsmith.llm.training.learner import Learner
+from ketsmith.llm.training.soap import REFRESH_EVERY
 
 # By qubits: the thesis's global batch and mean sample length, and our prompt's length.
 WORK = {2: (64, 261, 80), 3: (32, 356, 120), 4: (16, 513, 200)}

@@ -20,19 +20,19 @@ from ketsmith.data.prompts import question
 from ketsmith.data.target_file import read_targets
 from ketsmith.errors import KetsmithError
 from ketsmith.files import read_json
-from ketsmith.generators.llm.base.folder import base_folder
-from ketsmith.generators.llm.encoding.example import Example
-from ketsmith.generators.llm.encoding.manifest import Encoding
-from ketsmith.generators.llm.encoding.token_file import read_examples
-from ketsmith.generators.llm.network.adapter import attach_lora, base_network
-from ketsmith.generators.llm.network.hardware import Hardware
-from ketsmith.generators.llm.network.pretrained import load_pretrained
-from ketsmith.generators.llm.sampling.sampler import Sampler
-from ketsmith.generators.llm.settings import Decoding
-from ketsmith.generators.llm.trained import Trained
-from ketsmith.generators.llm.training.learner import Learner
 from ketsmith.jobs.job import Job
 from ketsmith.jobs.machine import Machine
+from ketsmith.llm.base.folder import base_folder
+from ketsmith.llm.encoding.example import Example
+from ketsmith.llm.encoding.manifest import Encoding
+from ketsmith.llm.encoding.token_file import read_examples
+from ketsmith.llm.network.adapter import attach_lora, base_network
+from ketsmith.llm.network.hardware import Hardware
+from ketsmith.llm.network.pretrained import load_pretrained
+from ketsmith.llm.sampling.sampler import Sampler
+from ketsmith.llm.settings import Decoding
+from ketsmith.llm.trained import Trained
+from ketsmith.llm.training.learner import Learner
 
 CPU = Hardware(torch.device("cpu"), torch.float32)
 BATCH, MICRO_BATCH, STEPS, RATE = 64, 8, 2, 2e-4

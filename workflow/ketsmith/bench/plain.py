@@ -9,8 +9,8 @@ import torch
 from torch.nn.utils.rnn import pad_sequence
 from transformers import GenerationConfig, PrinterCallback, Trainer, TrainingArguments
 
-from ketsmith.generators.llm.encoding.example import Example
-from ketsmith.generators.llm.network.hardware import Hardware
+from ketsmith.llm.encoding.example import Example
+from ketsmith.llm.network.hardware import Hardware
 
 TOP_P, SAMPLES = 0.9, 50
 

@@ -9,8 +9,8 @@ import torch
 from transformers import AutoModelForCausalLM, LlamaConfig
 
 from ketsmith.data.tree_steps import steps_of
-from ketsmith.generators.llm.encoding.manifest import Code, Encoding
-from ketsmith.generators.llm.network.hardware import Hardware
+from ketsmith.llm.encoding.manifest import Code, Encoding
+from ketsmith.llm.network.hardware import Hardware
 
 LLAMA_3_8B = {
     "vocab_size": 128_256,

@@ -15,19 +15,19 @@ from ketsmith.checks.settings import Trial
 from ketsmith.data.target_file import Target
 from ketsmith.errors import KetsmithError
 from ketsmith.files import Json, write_json
-from ketsmith.generators.llm.base.folder import Fetched
-from ketsmith.generators.llm.encoding.encode import encode
-from ketsmith.generators.llm.encoding.example import Example
-from ketsmith.generators.llm.encoding.token_file import examples_in
-from ketsmith.generators.llm.network.hardware import GIB, Hardware, choose_hardware
-from ketsmith.generators.llm.sampling.sampler import Sampler
-from ketsmith.generators.llm.trained import Trained
-from ketsmith.generators.llm.training.finetune import finetune
-from ketsmith.generators.llm.training.learner import Objective
-from ketsmith.generators.llm.training.processes import together
 from ketsmith.jobs.interruption import OutOfTime
 from ketsmith.jobs.machine import Machine, is_leader
 from ketsmith.jobs.store import CHECKPOINT_FILE, record_finished
+from ketsmith.llm.base.folder import Fetched
+from ketsmith.llm.encoding.encode import encode
+from ketsmith.llm.encoding.example import Example
+from ketsmith.llm.encoding.token_file import examples_in
+from ketsmith.llm.network.hardware import GIB, Hardware, choose_hardware
+from ketsmith.llm.sampling.sampler import Sampler
+from ketsmith.llm.trained import Trained
+from ketsmith.llm.training.finetune import finetune
+from ketsmith.llm.training.learner import Objective
+from ketsmith.llm.training.processes import together
 from ketsmith.parquet import read_table, states_of
 from ketsmith.quantum.vectors import round_amplitudes
 

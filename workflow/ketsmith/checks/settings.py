@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from ketsmith.data.random_circuits import Family
 from ketsmith.data.trees import Teacher
-from ketsmith.generators.llm.settings import Decoding, FineTuning, Wording
 from ketsmith.jobs.job import Workload
+from ketsmith.llm.settings import Decoding, FineTuning, Wording
 
 
 @dataclass(frozen=True)

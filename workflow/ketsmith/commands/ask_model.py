@@ -9,9 +9,9 @@ from ketsmith.data.target_file import Target
 from ketsmith.errors import KetsmithError
 from ketsmith.evaluation.judge import judge
 from ketsmith.files import read_json
-from ketsmith.generators.llm.base.folder import WEIGHTS, is_folder
-from ketsmith.generators.llm.trained import Trained
 from ketsmith.jobs.machine import Machine
+from ketsmith.llm.base.folder import WEIGHTS, is_folder
+from ketsmith.llm.trained import Trained
 from ketsmith.quantum.render import render
 from ketsmith.quantum.vectors import qubit_count, round_amplitudes
 from ketsmith.replies.qasm import read_qasm
@@ -49,8 +49,8 @@ def _replies(
         )
         return [(render(circuit, qubits, "qasm"), "qasm") for circuit in circuits]
 
-    from ketsmith.generators.llm.base.fetch import SMALL_FILES, download
-    from ketsmith.generators.llm.sampling.sampler import Sampler
+    from ketsmith.llm.base.fetch import SMALL_FILES, download
+    from ketsmith.llm.sampling.sampler import Sampler
 
     trained = Trained.read(path)
     if not (base := trained.encoding.base).path and not is_folder(base.source):

@@ -19,15 +19,15 @@ from ketsmith.data.target_file import Target
 from ketsmith.errors import KetsmithError
 from ketsmith.evaluation.statistics import read_scores, summarise
 from ketsmith.files import Json, file_digest, read_json, write_json, write_text
-from ketsmith.generators.llm.base.folder import base_folder, is_folder, model_files
-from ketsmith.generators.llm.network import peft_folder
-from ketsmith.generators.llm.network.adapter import CONFIG_FILE, NEW_TOKENS_FILE, WEIGHTS_FILE
-from ketsmith.generators.llm.network.network import Network
-from ketsmith.generators.llm.sampling.sampler import Sampler
-from ketsmith.generators.llm.settings import Decoding
-from ketsmith.generators.llm.trained import Trained
 from ketsmith.jobs.machine import Machine
 from ketsmith.jobs.store import RECORD_FILE, weights_folder
+from ketsmith.llm.base.folder import base_folder, is_folder, model_files
+from ketsmith.llm.network import peft_folder
+from ketsmith.llm.network.adapter import CONFIG_FILE, NEW_TOKENS_FILE, WEIGHTS_FILE
+from ketsmith.llm.network.network import Network
+from ketsmith.llm.sampling.sampler import Sampler
+from ketsmith.llm.settings import Decoding
+from ketsmith.llm.trained import Trained
 from ketsmith.quantum.named_states import ghz
 from ketsmith.quantum.vectors import round_amplitudes
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from ketsmith.errors import KetsmithError
 from ketsmith.files import Json, file_digest, read_json, read_versioned_json
-from ketsmith.generators.llm.settings import Decoding
 from ketsmith.jobs.receipts import RECEIPT_VERSION
+from ketsmith.llm.settings import Decoding
 from ketsmith.study.schema import Sampling, Stepwise
 
 EXPORTED_MANIFEST = Path("ketsmith/manifest.json")

@@ -16,11 +16,11 @@ from ketsmith.data.random_circuits import Family
 from ketsmith.data.trees import Teacher
 from ketsmith.evaluation.labels import Labels
 from ketsmith.evaluation.settings import Rules
-from ketsmith.generators.llm.base.folder import is_folder
-from ketsmith.generators.llm.settings import Decoding, FineTuning, Shard, Source
 from ketsmith.generators.settings import Draws
 from ketsmith.generators.stepwise.settings import Curriculum
 from ketsmith.jobs.job import Code, Workload
+from ketsmith.llm.base.folder import is_folder
+from ketsmith.llm.settings import Decoding, FineTuning, Shard, Source
 from ketsmith.quantum.native import has_rotations
 from ketsmith.study.cells import (
     alpha_of,
@@ -155,7 +155,7 @@ class Catalog:
 
     def objective(self, cell: Cell) -> Code | None:
         """None stands for the next token's cross-entropy, with AdamW."""
-        fidelity = Code("ketsmith.generators.llm.training.fidelity_loss", "objective")
+        fidelity = Code("ketsmith.llm.training.fidelity_loss", "objective")
         return fidelity if learns_from_simulator(cell) else None
 
     def curriculum(self, cell: Cell) -> Curriculum:

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from ketsmith.data.random_circuits import Family
-from ketsmith.generators.llm.settings import Wording
 from ketsmith.generators.registry import generator_named
+from ketsmith.llm.settings import Wording
 from ketsmith.quantum.named_states import named_states
 from ketsmith.states.files import read_states_file
 from ketsmith.study.schema import TUNABLE, Cell, Circuits, Study

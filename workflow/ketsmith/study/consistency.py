@@ -4,8 +4,8 @@ import re
 from typing import Any
 
 from ketsmith.errors import KetsmithError
-from ketsmith.generators.llm.base.folder import is_folder
 from ketsmith.generators.registry import GENERATORS
+from ketsmith.llm.base.folder import is_folder
 from ketsmith.quantum.gates import ARITY, ROTATIONS
 from ketsmith.quantum.native import NEEDS, has_everything
 from ketsmith.study.cells import (

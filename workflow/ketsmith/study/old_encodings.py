@@ -11,19 +11,19 @@ from snakemake.logging import logger
 
 from ketsmith.errors import KetsmithError
 from ketsmith.files import Json, read_json
-from ketsmith.generators.llm.base.folder import base_folder
-from ketsmith.generators.llm.encoding.manifest import Encoding
 from ketsmith.jobs.code_hash import released_version
 from ketsmith.jobs.job import Job
 from ketsmith.jobs.receipts import Receipt, Upgraded
+from ketsmith.llm.base.folder import base_folder
+from ketsmith.llm.encoding.manifest import Encoding
 
 EARLIER_VERSION = "1619da50722d745143cd"
 
 
 @cache
 def _differs_now(folder: Path, cut_head: bool, new_tokens: bool) -> bool:
-    from ketsmith.generators.llm.encoding.codec import Codec
-    from ketsmith.generators.llm.encoding.embedding_scale import scale_in_config
+    from ketsmith.llm.encoding.codec import Codec
+    from ketsmith.llm.encoding.embedding_scale import scale_in_config
 
     codec = Codec(folder, cut_head=cut_head)
     try:

@@ -11,11 +11,11 @@ from snakemake.logging import logger
 
 from ketsmith.errors import KetsmithError
 from ketsmith.files import digest, read_json, write_json
-from ketsmith.generators.llm.settings import Source
 from ketsmith.jobs.code_hash import PACKAGE
 from ketsmith.jobs.dag import judge_by_receipts
 from ketsmith.jobs.job import Job
 from ketsmith.jobs.slurm_executor import use_for_slurm
+from ketsmith.llm.settings import Source
 from ketsmith.study.catalog import Catalog
 from ketsmith.study.cells import all_cells
 from ketsmith.study.comparisons import pairs_of
@@ -73,7 +73,7 @@ def _before_start(jobs: list[Job], dry_run: bool) -> None:
     fetching = (job for job in jobs if job.stage == "fetch" and job.why)
     bases = {job.outputs["manifest"]: Source(**job.settings["base"]) for job in fetching}
     if bases and not dry_run:
-        from ketsmith.generators.llm.base.preflight import check_base_models
+        from ketsmith.llm.base.preflight import check_base_models
 
         encoding = (job for job in jobs if job.stage == "encode")
         read = {

@@ -1,7 +1,7 @@
 """The models that `ketsmith check` tries."""
 
 from ketsmith.checks.settings import Trial
-from ketsmith.generators.llm.settings import Decoding
+from ketsmith.llm.settings import Decoding
 from ketsmith.study.catalog import TARGETS_PER_BLOCK, Catalog
 from ketsmith.study.cells import learns_from_oracle, wording_of
 from ketsmith.study.schema import Cell

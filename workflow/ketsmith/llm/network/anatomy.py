@@ -1,0 +1,65 @@
+"""Stage: a trained model's attention on one prompt, and its layers, saved for the figures."""
+
+from pathlib import Path
+
+import torch
+from torch import Tensor
+
+from ketsmith.data.prompts import question
+from ketsmith.data.target_file import read_targets
+from ketsmith.files import write_json
+from ketsmith.jobs.machine import Machine
+from ketsmith.jobs.store import weights_folder
+from ketsmith.jobs.tensor_files import read_weights
+from ketsmith.llm.base.folder import base_folder
+from ketsmith.llm.encoding.codec import Codec
+from ketsmith.llm.network.adapter import WEIGHTS_FILE, load_trained
+from ketsmith.llm.network.hardware import choose_hardware
+from ketsmith.llm.network.packing import visible
+from ketsmith.llm.trained import Trained
+
+HEADS_SHOWN = 4
+
+
+@torch.no_grad()
+def run(model: Path, targets: Path, anatomy: Path, machine: Machine) -> None:
+    trained = Trained.read(model)
+    encoding = trained.encoding
+    network = load_trained(trained, choose_hardware(machine, trained.precision))
+    codec = Codec(base_folder(encoding.base, model), encoding.new_tokens)
+    target = read_targets(targets)[0]
+    asked = question(target.shown, encoding.language, encoding.prompt, target.allowed_gates)
+    (ids,) = codec.prompts([asked])
+    attention = {}
+
+    def attend(
+        layer: int, query: Tensor, key: Tensor, value: Tensor, scale: float, window: int | None
+    ) -> Tensor:
+        key, value = (x.repeat_interleave(query.shape[1] // x.shape[1], 1) for x in (key, value))
+        unseen = torch.where(visible(len(ids), window, key.device), 0, -torch.inf)
+        attention[layer] = (query @ key.mT * scale + unseen).softmax(-1)
+        return (attention[layer].to(value) @ value).transpose(1, 2)
+
+    called: list[str] = []
+    for name, module in network.model.named_modules():
+        module.register_forward_pre_hook(lambda *_, name=name: called.append(name))
+    positions = torch.arange(len(ids), device=network.device)
+    network.hidden(torch.tensor(ids, device=network.device), positions, attend)
+    layer = len(attention) // 2
+
+    adapter = read_weights(weights_folder(model) / WEIGHTS_FILE)
+    adapted = {key.removeprefix("base_model.model.").split(".lora_")[0] for key in adapter}
+    layers = [
+        {"name": name, "shape": list(module.weight.shape), "lora": name in adapted}
+        for name, module in network.model.named_modules()
+        if isinstance(getattr(module, "weight", None), Tensor)
+    ]
+    layers.sort(key=lambda row: [*called, row["name"]].index(row["name"]))  # the head comes last
+    found = {
+        "tokens": codec.decode([[token] for token in ids]),
+        "layer": layer,
+        "blocks": len(attention),
+        "attention": attention[layer][0, :HEADS_SHOWN].double().round(decimals=4).tolist(),
+        "layers": layers,
+    }
+    write_json(anatomy, found)

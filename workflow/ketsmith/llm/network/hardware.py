@@ -1,0 +1,65 @@
+"""The device that a job runs on, and how much work fits on it at once."""
+
+import os
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+
+from ketsmith.errors import KetsmithError
+from ketsmith.jobs.machine import Machine
+from ketsmith.llm.network.cuda import start_card, too_few_cards
+
+DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16}
+GIB = 2**30
+# The CUDA context, fragmentation, one chunk of logits and the optimiser's state.
+GPU_RESERVE = 3 * GIB
+GPU_USABLE_SHARE = 0.9
+CPU_WORKING_MEMORY = 2 * GIB
+
+
+@dataclass(frozen=True)
+class Hardware:
+    device: torch.device
+    dtype: torch.dtype
+    memory_gb: float = 80
+
+    @property
+    def name(self) -> str:
+        if self.device.type == "cuda":
+            return torch.cuda.get_device_name(self.device)
+        return f"CPU, {torch.get_num_threads()} thread(s)"
+
+    def autocast(self) -> AbstractContextManager[Any]:
+        return torch.autocast(self.device.type, torch.bfloat16, self.dtype == torch.bfloat16)
+
+    def working_memory(self, model: torch.nn.Module) -> int:
+        """The bytes that are left beside the weights, for activations or a cache."""
+        if self.device.type != "cuda":
+            return CPU_WORKING_MEMORY
+        card = torch.cuda.get_device_properties(self.device).total_memory
+        return gpu_working_memory(model, min(card, self.memory_gb * GIB))
+
+
+def gpu_working_memory(model: torch.nn.Module, card_bytes: float) -> int:
+    weights = sum(parameter.nbytes for parameter in model.parameters())
+    left = int(GPU_USABLE_SHARE * card_bytes - weights - GPU_RESERVE)
+    if left <= 0:
+        raise KetsmithError(
+            f"a GPU of {card_bytes / GIB:.0f} GB is too small for {weights / GIB:.0f} GB of "
+            "weights; choose a larger card or a smaller base model."
+        )
+    return left
+
+
+def choose_hardware(machine: Machine, precision: str) -> Hardware:
+    index = int(os.environ.get("LOCAL_RANK", 0))
+    wanted = int(os.environ.get("LOCAL_WORLD_SIZE", 1))
+    dtype = DTYPES[precision]
+    found = torch.cuda.device_count() if torch.cuda.is_available() else 0
+    if machine.device == "cuda" and found < wanted:
+        raise too_few_cards(wanted, found)
+    if machine.device == "cpu" or found < wanted:
+        return Hardware(torch.device("cpu"), dtype)
+    return Hardware(start_card(index, dtype), dtype, machine.gpu_memory_gb)

@@ -1,0 +1,25 @@
+"""A model that is ready to be asked, as its manifest describes it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from ketsmith.files import digest, read_json
+from ketsmith.llm.encoding.manifest import Encoding
+
+
+@dataclass(frozen=True)
+class Trained:
+    manifest: Path
+    encoding: Encoding
+    precision: str
+    weights_digest: str  # with an untrained model, of all that it is given
+    adapted: bool = True
+
+    @classmethod
+    def read(cls, manifest: Path) -> "Trained":
+        content = read_json(manifest)
+        encoding, precision = Encoding.of(content["encoding"]), content["settings"]["precision"]
+        if "training" in content:
+            return cls(manifest, encoding, precision, content["training"]["best_weights_digest"])
+        given = [encoding.base.revision, encoding.language, encoding.prompt, encoding.preamble]
+        return cls(manifest, encoding, precision, digest([given, precision]), adapted=False)

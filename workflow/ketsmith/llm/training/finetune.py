@@ -1,0 +1,116 @@
+"""The training loop: LoRA fine-tuning that can stop at any step and resume to the same result.
+
+transformers' Trainer is the reference that the tests hold it to. It is not used here because its
+checkpoints are several files, pickles among them, and its best one can be lost on a resume.
+"""
+
+import math
+import os
+import platform
+import time
+from dataclasses import asdict
+from importlib.metadata import version
+from pathlib import Path
+
+import torch
+import torch.distributed as distributed
+
+from ketsmith.errors import KetsmithError
+from ketsmith.files import Json
+from ketsmith.jobs.checkpoint import Checkpoint
+from ketsmith.jobs.interruption import StopRequest
+from ketsmith.jobs.machine import Machine, is_leader
+from ketsmith.jobs.store import CHECKPOINT_FILE
+from ketsmith.jobs.tensor_files import tensors_digest
+from ketsmith.llm.encoding.example import Example
+from ketsmith.llm.encoding.manifest import Encoding
+from ketsmith.llm.network.adapter import attach_lora, base_network, save_adapter
+from ketsmith.llm.network.hardware import Hardware
+from ketsmith.llm.settings import FineTuning
+from ketsmith.llm.training.learner import Learner, Objective
+from ketsmith.llm.training.processes import summed_over_processes
+from ketsmith.llm.training.schedule import Schedule
+from ketsmith.progress import Progress, log
+
+
+def finetune(
+    training: FineTuning,
+    encoding: Encoding,
+    train: list[Example],
+    selection: list[Example],
+    folder: Path,
+    loss_curve: Path,
+    machine: Machine,
+    hardware: Hardware,
+    objective: Objective | None,
+) -> Json:
+    """Train to the end, leave the best adapter in `folder`, and return the run's record."""
+    torch.manual_seed(training.seed)
+    network = base_network(encoding, hardware)
+    adapted = attach_lora(network, training.rank, training.alpha)
+    learner = Learner(network, hardware, encoding.longest, objective)
+    schedule = Schedule(
+        len(train),
+        training.batch_size,
+        training.epochs,
+        training.warmup_steps,
+        training.learning_rate,
+        training.decay,
+        training.seed,
+    )
+
+    checkpoint = Checkpoint(folder / CHECKPOINT_FILE, learner.weights, learner.optimizer)
+    history, best = checkpoint.history, checkpoint.best
+    log.info(f"training on {hardware.name} from step {history.step} of {schedule.steps}")
+    stop = StopRequest(machine.deadline)
+    progress = Progress(schedule.steps, "steps", history.step)
+    saved_at = time.monotonic()
+    while history.step < schedule.steps:
+        started = time.monotonic()
+        batch = [train[index] for index in schedule.batch(history.step)]
+        loss = learner.step(batch, schedule.rate(history.step), history.step / schedule.steps)
+        if not math.isfinite(loss):
+            raise KetsmithError(f"the loss is {loss} at step {history.step}; lower learning_rate.")
+        history.train_loss.append(round(loss, 6))
+        evaluating = history.step % training.eval_steps == 0 or history.step == schedule.steps
+        if evaluating:
+            with torch.no_grad():
+                validation_loss = learner.mean_loss(selection)
+            if all(validation_loss < earlier for _, earlier in history.validation_loss):
+                best |= {name: weight.detach().clone() for name, weight in learner.weights.items()}
+                history.best_step = history.step
+            history.validation_loss.append((history.step, validation_loss))
+            log.info(f"step {history.step}: validation loss {validation_loss:.4f}")
+        history.seconds += time.monotonic() - started
+        progress.advance(note=f"Loss {loss:.4f}")
+
+        # All processes must stop at the same step, or the others would wait for ever.
+        stopping = summed_over_processes(torch.tensor(int(bool(stop)), device=network.device))
+        overdue = time.monotonic() - saved_at > 60 * machine.checkpoint_minutes
+        if is_leader() and (evaluating or overdue or stopping):
+            checkpoint.save(loss_curve)
+            saved_at = time.monotonic()
+        if stopping and history.step < schedule.steps:
+            if distributed.is_initialized():
+                distributed.barrier()  # torchrun kills the leader as soon as another one exits
+            raise stop.error()
+
+    final_digest = tensors_digest(learner.weights)
+    network.load_state_dict(best, strict=False)
+    if is_leader():
+        save_adapter(folder, network, adapted)
+    return {
+        **asdict(history),
+        "records": len(train),
+        "trainable_parameters": sum(weight.numel() for weight in best.values()),
+        "parameters": sum(weight.numel() for weight in network.parameters()),
+        "best_weights_digest": tensors_digest(best),
+        "final_weights_digest": final_digest,
+        "device": hardware.name,
+        "kernels": sorted(network.kernels),
+        "processes": int(os.environ.get("WORLD_SIZE", 1)),
+        "versions": {
+            "python": platform.python_version(),
+            **{name: version(name) for name in ("torch", "transformers", "peft")},
+        },
+    }

@@ -1,0 +1,52 @@
+"""Stage: train one model, unless these settings, this code and this data have been trained."""
+
+from collections.abc import Callable
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from ketsmith.files import Json, digest, read_json
+from ketsmith.jobs.machine import Machine
+from ketsmith.jobs.store import Store
+from ketsmith.llm.encoding.manifest import Encoding
+from ketsmith.llm.encoding.token_file import content_digest, read_examples
+from ketsmith.llm.settings import FineTuning
+
+
+def run(
+    training: FineTuning,
+    tokens: Path,
+    encoding: Path,
+    manifest: Path,
+    machine: Machine,
+    store: Store,
+    objective: Callable[..., Any] | None = None,
+) -> None:
+    encoded = Encoding.of(read_json(encoding))
+    train = read_examples(tokens, "train", training.loss_on)
+    selection = read_examples(tokens, "selection", training.loss_on)[: training.eval_records]
+
+    def fit(folder: Path) -> Json:
+        # Imported here so that a finished model returns without loading torch.
+        from ketsmith.llm.network.hardware import choose_hardware
+        from ketsmith.llm.training.finetune import finetune
+        from ketsmith.llm.training.processes import together
+
+        hardware, curve = (
+            choose_hardware(machine, training.precision),
+            manifest.with_name("loss.csv"),
+        )
+        with together(hardware.device):
+            return finetune(
+                training, encoded, train, selection, folder, curve, machine, hardware, objective
+            )
+
+    identity: Json = {
+        "settings": asdict(training),
+        "base_revision": encoded.base.revision,
+        "data": content_digest(train + selection),
+        "vocabulary": digest([encoded.new_tokens, encoded.new_token_codes, encoded.head_ids]),
+    }
+    if encoded.embedding_scale != 1:
+        identity["embedding_scale"] = encoded.embedding_scale
+    store.train_once(manifest, identity, fit, generator="llm", encoding=asdict(encoded))
