@@ -12,10 +12,10 @@ from support.cuda import pretend_cuda
 from support.workstation import Driver
 
 from ketsmith.errors import KetsmithError
-from ketsmith.generators.llm.network import hardware
-from ketsmith.generators.llm.network.hardware import GIB, choose_hardware, gpu_working_memory
 from ketsmith.jobs.cards import visible_cards
 from ketsmith.jobs.machine import Machine
+from ketsmith.llm.network import hardware
+from ketsmith.llm.network.hardware import GIB, choose_hardware, gpu_working_memory
 from ketsmith.study.resources import Resources
 from ketsmith.study.schema import Compute, Site
 

@@ -96,7 +96,7 @@ def play(folder, kinds):
 
     def start_cuda(event, arguments):
         """The real one, too, reads CUDA_VISIBLE_DEVICES no earlier than torch is imported."""
-        if event != "import" or arguments[0] != "ketsmith.generators.llm.network.cuda" or started:
+        if event != "import" or arguments[0] != "ketsmith.llm.network.cuda" or started:
             return
         started.append(time.time())
         from support.cuda import pretend_cuda

@@ -11,7 +11,7 @@ from qiskit import qasm2
 from qiskit.quantum_info import Statevector
 
 from ketsmith import cli
-from ketsmith.evaluation.read_python import read_python
+from ketsmith.replies.python.reader import read_python
 
 CASES = json.loads(Path(__file__).with_name("states.json").read_text(encoding="utf-8"))
 REFUSALS = {
@@ -208,7 +208,7 @@ def test_the_summary_and_the_json_tell_the_truth(prepare):
 
 def test_the_other_formats_hold_the_same_circuit(prepare):
     python = prepare(STATE, "--format", "python")[1]
-    np.testing.assert_allclose(Statevector(read_python(python, 2)).data, STATE, atol=1e-9)
+    np.testing.assert_allclose(Statevector(read_python([python], 2)).data, STATE, atol=1e-9)
     assert prepare(STATE, "--format", "qasm3")[1].startswith("OPENQASM 3.0;")
     assert "q_1:" in prepare(STATE, "--format", "text")[1]
 

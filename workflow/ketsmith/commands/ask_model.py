@@ -8,16 +8,16 @@ from ketsmith.commands.stored_run import StoredRun, find_run
 from ketsmith.data.target_file import Target
 from ketsmith.errors import KetsmithError
 from ketsmith.evaluation.judge import judge
-from ketsmith.evaluation.read_qasm import read_qasm
 from ketsmith.files import read_json
-from ketsmith.generators.llm.base.folder import WEIGHTS, is_folder
-from ketsmith.generators.llm.trained import Trained
 from ketsmith.jobs.machine import Machine
+from ketsmith.llm.base.folder import WEIGHTS, is_folder
+from ketsmith.llm.trained import Trained
 from ketsmith.quantum.render import render
-from ketsmith.quantum.state_kinds import State, as_dense, qubits_of
-from ketsmith.quantum.state_limits import MAX_DENSE_QUBITS, require_few_qubits
-from ketsmith.quantum.states import qubit_count, round_amplitudes
+from ketsmith.quantum.vectors import qubit_count, round_amplitudes
+from ketsmith.replies.qasm import read_qasm
 from ketsmith.seeds import stream
+from ketsmith.states.kinds import State, as_dense, qubits_of
+from ketsmith.states.limits import MAX_DENSE_QUBITS, require_few_qubits
 from ketsmith.synthesis.ansatz import as_ansatz, fit_layouts, random_gates
 from ketsmith.synthesis.operations import Operations
 from ketsmith.synthesis.readable.naming import named_circuit
@@ -49,8 +49,8 @@ def _replies(
         )
         return [(render(circuit, qubits, "qasm"), "qasm") for circuit in circuits]
 
-    from ketsmith.generators.llm.base.fetch import SMALL_FILES, download
-    from ketsmith.generators.llm.sampling.sampler import Sampler
+    from ketsmith.llm.base.fetch import SMALL_FILES, download
+    from ketsmith.llm.sampling.sampler import Sampler
 
     trained = Trained.read(path)
     if not (base := trained.encoding.base).path and not is_folder(base.source):

@@ -11,6 +11,7 @@ from ketsmith.errors import KetsmithError
 from ketsmith.files import write_text
 from ketsmith.manual import wording
 from ketsmith.manual.summaries import read_summary
+from ketsmith.report.page.glossary import read_terms
 from ketsmith.report.prose import counted, listed
 
 BLOCK = re.compile(
@@ -41,6 +42,7 @@ def _environment(docs: Path) -> Environment:
     }
     environment.globals |= {
         "summary": partial(read_summary, docs),
+        "terms": read_terms(),
         "lead": wording.lead,
         "cnot_lead": wording.cnot_lead,
         "printed": wording.printed,
