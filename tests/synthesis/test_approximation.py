@@ -12,15 +12,15 @@ from sklearn.datasets import load_sample_image
 
 import ketsmith
 from ketsmith.errors import KetsmithError
-from ketsmith.synthesis.bonds import bonds_of
-from ketsmith.synthesis.checks import dense
-from ketsmith.synthesis.growth.contraction import Contraction, staircase
-from ketsmith.synthesis.growth.draft import Draft
-from ketsmith.synthesis.growth.insertion import best_insertions, inserted
-from ketsmith.synthesis.methods import pruning, walsh
-from ketsmith.synthesis.operations import infidelity, to_circuit
+from ketsmith.synthesis.methods import growth, walsh
+from ketsmith.synthesis.methods.growth.contraction import Contraction, bonds_of, staircase
+from ketsmith.synthesis.methods.growth.draft import Draft
+from ketsmith.synthesis.methods.growth.edits import best_insertions, inserted
+from ketsmith.synthesis.operations import infidelity
 from ketsmith.synthesis.preparation import synthesise
 from ketsmith.synthesis.task import Task
+from ketsmith.synthesis.transpiling import to_circuit
+from ketsmith.synthesis.verification import dense
 
 
 def heisenberg(qubits):
@@ -72,7 +72,7 @@ def test_the_contraction_agrees_with_qiskit_and_an_insertion_changes_nothing(rea
 
 def test_a_ground_state_takes_fewer_cnots_than_brickwork(monkeypatch):
     """Layers of fitted two-qubit gates take 38 here."""
-    monkeypatch.setattr(pruning, "RUNS", pruning.RUNS[:1])
+    monkeypatch.setattr(growth, "PRUNING_RUNS", growth.PRUNING_RUNS[:1])
     result = synthesise(state := heisenberg(8), 0.99, "line")
     assert simulated(result, state) >= 0.99
     assert result.cx <= 34

@@ -9,11 +9,12 @@ import ketsmith
 from ketsmith.synthesis import isometries
 from ketsmith.synthesis.methods import qiskits
 from ketsmith.synthesis.methods.multiplexors import by_multiplexors
-from ketsmith.synthesis.operations import cnots, to_circuit
+from ketsmith.synthesis.operations import cnots
 from ketsmith.synthesis.preparation import synthesise
 from ketsmith.synthesis.shortlist import shortest_exact
 from ketsmith.synthesis.solver import candidates
 from ketsmith.synthesis.task import EXACT, Task
+from ketsmith.synthesis.transpiling import to_circuit
 
 
 def noise(size, rng):

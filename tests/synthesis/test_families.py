@@ -12,11 +12,12 @@ from qiskit.transpiler import CouplingMap
 
 from ketsmith.quantum.state_kinds import Dicke, SparseState, Uniform, as_dense, as_sparse
 from ketsmith.quantum.states import haar_states, normalised
-from ketsmith.synthesis.checks.families import overlap
+from ketsmith.synthesis.families import nearby_family
 from ketsmith.synthesis.methods import dicke, uniform
-from ketsmith.synthesis.operations import cnot_depth, cnots, infidelity, to_circuit
-from ketsmith.synthesis.recognition.families import nearby_family
+from ketsmith.synthesis.operations import cnot_depth, cnots, infidelity
 from ketsmith.synthesis.task import Task
+from ketsmith.synthesis.transpiling import to_circuit
+from ketsmith.synthesis.verification.families import overlap
 
 
 def built(state, **options):

@@ -9,7 +9,7 @@ from qiskit.transpiler import CouplingMap
 import ketsmith
 from ketsmith.errors import KetsmithError
 from ketsmith.quantum.named_states import cluster, dicke, ghz
-from ketsmith.synthesis import ansatz, cuts
+from ketsmith.synthesis import ansatz, factors
 from ketsmith.synthesis.operations import applied
 from ketsmith.synthesis.preparation import synthesise
 from ketsmith.synthesis.readable.basis import ONE_QUBIT_GATES
@@ -159,7 +159,7 @@ def test_too_many_qubits_are_refused():
 
 def test_factors_are_found_however_their_qubits_interleave():
     state = made_by(6, [(0, 3), (3, 5), (1, 4)])
-    assert cuts.entangled_groups(state)[0] == [[0, 3, 5], [1, 4], [2]]
+    assert factors.entangled_groups(state)[0] == [[0, 3, 5], [1, 4], [2]]
 
 
 def test_a_circuit_survives_its_way_into_the_ansatz_and_back():

@@ -6,16 +6,11 @@ from qiskit.quantum_info import Statevector, random_statevector
 from ketsmith.errors import KetsmithError
 from ketsmith.synthesis.ansatz import fit_layouts, random_gates
 from ketsmith.synthesis.methods.multiplexors import by_multiplexors
-from ketsmith.synthesis.operations import (
-    HADAMARD,
-    Operation,
-    controlled_z,
-    from_circuit,
-    without_idle_cnots,
-)
-from ketsmith.synthesis.readable.angles import with_plain_angles
+from ketsmith.synthesis.operations import HADAMARD, Operation, controlled_z, without_idle_cnots
 from ketsmith.synthesis.readable.basis import ENTANGLERS, in_basis, read_basis
 from ketsmith.synthesis.readable.naming import named_circuit
+from ketsmith.synthesis.readable.plain_angles import with_plain_angles
+from ketsmith.synthesis.transpiling import from_circuit
 
 CLIFFORD = ["h", "s", "sdg", "x", "y", "z", "cx"]
 REAL = ["h", "x", "z", "ry", "cx"]

@@ -11,19 +11,17 @@ from qiskit.quantum_info import Operator, Statevector
 
 from ketsmith.errors import KetsmithError
 from ketsmith.quantum.state_kinds import SparseState, as_dense, as_sparse
-from ketsmith.synthesis.checks import sparse_rows
-from ketsmith.synthesis.checks.sparse import overlap
+from ketsmith.synthesis.factors import factors
 from ketsmith.synthesis.methods import compression, merging
+from ketsmith.synthesis.methods.merging.merges import Table, carry_out, merges
 from ketsmith.synthesis.methods.multiplexors import by_multiplexors
-from ketsmith.synthesis.operations import applied, cnots, to_circuit
-from ketsmith.synthesis.sparse.factors import factors
-from ketsmith.synthesis.sparse.merge_gates import carry_out
-from ketsmith.synthesis.sparse.merges import Table, merges
-from ketsmith.synthesis.sparse.reflections import X_AXIS, Control, flips, reflection, shape
-from ketsmith.synthesis.sparse.terms import columns_of
-from ketsmith.synthesis.sparse.undoing import Undoing
+from ketsmith.synthesis.operations import applied, cnots
 from ketsmith.synthesis.task import EXACT, Candidate, Task
-from ketsmith.synthesis.transpiling import routed
+from ketsmith.synthesis.terms import columns_of
+from ketsmith.synthesis.transpiling import routed, to_circuit
+from ketsmith.synthesis.undoing import X_AXIS, Control, Undoing, flips, reflection, shape
+from ketsmith.synthesis.verification import sparse
+from ketsmith.synthesis.verification.sparse import overlap
 
 
 def on_terms(qubits, indices, amplitudes=None):
@@ -217,7 +215,7 @@ def test_overlap_agrees_with_statevector(seed):
 
 
 def test_overlap_survives_routing_and_translation(monkeypatch):
-    monkeypatch.setattr(sparse_rows, "MOST_ROWS", 2000)
+    monkeypatch.setattr(sparse, "MOST_ROWS", 2000)
     state = random_terms(24, 10)
     circuit = to_circuit(routed(merged(state), 24, tuple(pairwise(range(24)))), 24)
     for basis in (["rz", "sx", "cz"], ["u", "cx"]):
@@ -226,7 +224,7 @@ def test_overlap_survives_routing_and_translation(monkeypatch):
 
 
 def test_overlap_refuses_what_it_cannot_hold(monkeypatch):
-    monkeypatch.setattr(sparse_rows, "MOST_ROWS", 1000)
+    monkeypatch.setattr(sparse, "MOST_ROWS", 1000)
     circuit, state = QuantumCircuit(40), on_terms(40, [0])
     circuit.ry(0.1, range(40))
     assert overlap(circuit, state) == pytest.approx(state.amplitudes[0].conj() * np.cos(0.05) ** 40)

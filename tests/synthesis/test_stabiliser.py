@@ -10,11 +10,12 @@ from qiskit.quantum_info import Clifford, Statevector, random_clifford, random_s
 from qiskit.synthesis import synth_clifford_greedy
 
 from ketsmith.quantum.state_kinds import SparseState, Stabilisers, as_dense, as_sparse
-from ketsmith.synthesis.checks.stabiliser import amplitude, overlap
-from ketsmith.synthesis.methods.stabiliser import circuits, groups, lower_bound
-from ketsmith.synthesis.operations import cnot_depth, cnots, infidelity, to_circuit
-from ketsmith.synthesis.recognition.stabiliser import nearby_stabilisers
+from ketsmith.synthesis.methods.stabiliser import circuits, lower_bound
+from ketsmith.synthesis.operations import cnot_depth, cnots, infidelity
+from ketsmith.synthesis.stabiliser_states import groups, nearby_stabilisers
 from ketsmith.synthesis.task import Task
+from ketsmith.synthesis.transpiling import to_circuit
+from ketsmith.synthesis.verification.stabiliser import amplitude, overlap
 
 
 def stabilisers(source):

@@ -10,8 +10,8 @@ from ketsmith.parquet import write_table
 from ketsmith.progress import Progress
 from ketsmith.quantum.states import qubit_count
 from ketsmith.synthesis.methods.qiskits import by_qiskit
-from ketsmith.synthesis.operations import to_circuit
 from ketsmith.synthesis.preparation import synthesise
+from ketsmith.synthesis.transpiling import to_circuit
 from ketsmith.synthesis.verification import overlap, verified
 
 

@@ -2,13 +2,35 @@
 
 import numpy as np
 
+from ketsmith.quantum.bit_sets import members
 from ketsmith.quantum.state_kinds import Dicke, SparseState, Stabilisers, State, as_dense, qubits_of
-from ketsmith.synthesis.cuts import crossings_needed, linked_groups, links, lower_bound
+from ketsmith.quantum.states import qubit_count
+from ketsmith.synthesis.cuts import across, all_cuts, rank
+from ketsmith.synthesis.factors import linked_groups, links
 from ketsmith.synthesis.methods import stabiliser
-from ketsmith.synthesis.recognition.stabiliser import nearby_stabilisers
+from ketsmith.synthesis.stabiliser_states import nearby_stabilisers
 from ketsmith.synthesis.task import ANY_STATE_UP_TO, EXACT
 
 EVERY_CUT_UP_TO = 8  # qubits
+
+
+def crossings_needed(state: np.ndarray, error: float) -> np.ndarray:
+    """For each of `all_cuts`, the CNOTs that must cross it, as each at most doubles the rank."""
+    spectra = (
+        np.linalg.svd(across(state, members(c)), compute_uv=False)
+        for c in all_cuts(qubit_count(state))
+    )
+    return np.array([(rank(spectrum, error) - 1).bit_length() for spectrum in spectra])
+
+
+def lower_bound(needed: np.ndarray, qubits: int) -> int:
+    """No circuit has fewer CNOTs. If every cut is crossed, they must connect all the qubits."""
+    return max(int(needed.max()), qubits - 1 if needed.all() else 0)
+
+
+def counting_bound(qubits: int) -> int:
+    """Almost every state needs this many: a CNOT adds four angles to the first layer's 2n."""
+    return -(-(2**qubits - qubits - 1) // 2)
 
 
 def proven_bound(state: State, error: float) -> int:

@@ -13,10 +13,8 @@ from qiskit.transpiler import CouplingMap, Target
 from ketsmith.errors import KetsmithError
 from ketsmith.quantum.state_kinds import SparseState, Stabilisers, State, qubits_of
 from ketsmith.synthesis.coupling import Edge, Edges, as_graph, components
-from ketsmith.synthesis.cuts import entangled_groups
-from ketsmith.synthesis.methods import stabiliser
-from ketsmith.synthesis.recognition.stabiliser import nearby_stabilisers
-from ketsmith.synthesis.sparse.factors import factors
+from ketsmith.synthesis.factors import entangled_groups, factors
+from ketsmith.synthesis.stabiliser_states import groups, nearby_stabilisers
 from ketsmith.synthesis.task import EXACT
 
 STEPS_WALKED, FEWEST_WALKS = 20_000, 20
@@ -149,20 +147,22 @@ def _entangled(state: State) -> list[list[int]]:
         return entangled_groups(state)[0]
     if isinstance(state, SparseState):
         return [qubits for qubits, _ in factors(state)]
-    return stabiliser.groups(state) if isinstance(state, Stabilisers) else [[*range(state.qubits)]]
+    return groups(state) if isinstance(state, Stabilisers) else [[*range(state.qubits)]]
 
 
 def placement(errors: Errors, state: State, shallow: bool) -> Placement:
     """On the state's own graph if the device has it, else on a line, else in a compact region."""
-    qubits, groups = qubits_of(state), _entangled(state)
-    physical = list(range(qubits)) if len(groups) == qubits else None
+    qubits, entangled = qubits_of(state), _entangled(state)
+    physical = list(range(qubits)) if len(entangled) == qubits else None
     if physical is None and (graph := _own_graph(state)):
         physical = _embedding(errors, qubits, graph)
     if physical is None:
         places = None if shallow else _quietest_path(errors, qubits)
         places = places or _compact_region(errors, qubits)
         # Entangled qubits go side by side.
-        physical = [places[k] for k in np.argsort([qubit for group in groups for qubit in group])]
+        physical = [
+            places[k] for k in np.argsort([qubit for group in entangled for qubit in group])
+        ]
     return Placement(physical, edges_among(errors, physical))
 
 

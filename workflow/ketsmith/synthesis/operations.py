@@ -4,8 +4,6 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from qiskit import QuantumCircuit
-from qiskit.synthesis import OneQubitEulerDecomposer
 
 from ketsmith.quantum.states import qubit_count
 
@@ -96,41 +94,3 @@ def made_by(operations: Operations, qubits: int) -> np.ndarray:
 def infidelity(operations: Operations, target: np.ndarray) -> float:
     reached = made_by(operations, qubit_count(target))
     return float(np.linalg.norm(reached - target * np.vdot(target, reached)) ** 2)
-
-
-def from_circuit(circuit: QuantumCircuit) -> Operations:
-    """`circuit` holds one-qubit gates and CNOTs."""
-    position = {qubit: index for index, qubit in enumerate(circuit.qubits)}
-    return [
-        Operation(
-            tuple(position[q] for q in step.qubits), None if step.name == "cx" else step.matrix
-        )
-        for step in circuit.data
-    ]
-
-
-def to_circuit(operations: Operations, qubits: int) -> QuantumCircuit:
-    """Neighbouring one-qubit matrices become one U gate. The global phase is not kept."""
-    circuit, euler = QuantumCircuit(qubits), OneQubitEulerDecomposer("U")
-    pending = [np.eye(2, dtype=complex) for _ in range(qubits)]
-    untouched = set(range(qubits))
-
-    def flush(qubit: int) -> None:
-        matrix, pending[qubit] = pending[qubit], np.eye(2, dtype=complex)
-        theta, phi, lam = euler.angles(matrix)
-        if qubit in untouched:  # on |0>, λ does nothing, and without θ neither does φ
-            untouched.remove(qubit)
-            phi, lam = (phi if abs(theta) > IDLE_WITHIN else 0.0), 0.0
-        if abs(theta) > IDLE_WITHIN or abs(np.exp(1j * (phi + lam)) - 1) > IDLE_WITHIN:
-            circuit.u(theta, phi, lam, qubit)
-
-    for wires, matrix in operations:
-        if matrix is None:
-            flush(wires[0])
-            flush(wires[1])
-            circuit.cx(*wires)
-        else:
-            pending[wires[0]] = matrix @ pending[wires[0]]
-    for qubit in range(qubits):
-        flush(qubit)
-    return circuit

@@ -18,13 +18,13 @@ from ketsmith.synthesis.bounds import proven_bound
 from ketsmith.synthesis.coupling import components, read_coupling
 from ketsmith.synthesis.devices import device_of, link_errors, off_device, on_device, placement
 from ketsmith.synthesis.operations import made_by
-from ketsmith.synthesis.readable.angles import with_plain_angles
 from ketsmith.synthesis.readable.basis import in_basis, read_basis
 from ketsmith.synthesis.readable.naming import named_circuit
-from ketsmith.synthesis.recognition.terms import DUST, largest_terms
+from ketsmith.synthesis.readable.plain_angles import with_plain_angles
 from ketsmith.synthesis.shortlist import Shortlist
 from ketsmith.synthesis.solver import candidates
 from ketsmith.synthesis.task import ANY_STATE_UP_TO, EXACT, Aim, Candidate, Task
+from ketsmith.synthesis.terms import ZEROS, largest_terms
 from ketsmith.synthesis.verification import Preparation, overlap, verified
 
 PROMISED_INFIDELITY = 1e-10
@@ -47,7 +47,7 @@ def _without_zeros(state: State) -> State:
     """A long vector with few terms is quicker to solve and to check as those terms."""
     if isinstance(state, np.ndarray) and qubits_of(state) > ANY_STATE_UP_TO:
         terms, dropped = largest_terms(state)
-        return terms if dropped <= DUST else state
+        return terms if dropped <= ZEROS else state
     return state
 
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from types import ModuleType
+from types import ModuleType, SimpleNamespace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,8 +17,9 @@ from ketsmith.quantum.state_kinds import (
     as_sparse,
 )
 from ketsmith.quantum.state_limits import MAX_TERMS
-from ketsmith.synthesis.coupling import joined_up
-from ketsmith.synthesis.cuts import linked_groups, links
+from ketsmith.synthesis.coupling import joined_up, within
+from ketsmith.synthesis.factors import entangled_groups, factor, factors, linked_groups, links
+from ketsmith.synthesis.families import nearby_family
 from ketsmith.synthesis.methods import (
     chain,
     compression,
@@ -27,7 +29,6 @@ from ketsmith.synthesis.methods import (
     multiplexors,
     peeling,
     product,
-    pruning,
     qiskits,
     schmidt,
     search,
@@ -35,12 +36,9 @@ from ketsmith.synthesis.methods import (
     uniform,
     walsh,
 )
-from ketsmith.synthesis.operations import cnots, without_idle_cnots
-from ketsmith.synthesis.parts import combined, parts_of
-from ketsmith.synthesis.recognition.families import nearby_family
-from ketsmith.synthesis.recognition.stabiliser import nearby_stabilisers
-from ketsmith.synthesis.recognition.terms import largest_terms
+from ketsmith.synthesis.operations import cnots, moved, without_idle_cnots
 from ketsmith.synthesis.shortlist import Shortlist
+from ketsmith.synthesis.stabiliser_states import nearby_stabilisers
 from ketsmith.synthesis.task import (
     ANY_STATE_UP_TO,
     EXACT,
@@ -48,16 +46,19 @@ from ketsmith.synthesis.task import (
     Method,
     Task,
     after_projection,
+    in_all,
     inexactly,
 )
+from ketsmith.synthesis.terms import largest_terms
 from ketsmith.synthesis.transpiling import routed
 
+PRUNING = SimpleNamespace(circuits=growth.pruned_circuits)
 # The quick ones come first: they let the slow ones stop early, and are done when time runs out.
 FOR_FEW_QUBITS = (product, schmidt, search, qiskits, multiplexors)
 ON_TERMS = (merging, compression)
 CONSTRUCTIONS = (walsh, schmidt, chain, multiplexors)
-FOR_FEW_TERMS = (product, *ON_TERMS, growth, *CONSTRUCTIONS, pruning, search, qiskits)
-FOR_THE_REST = (product, growth, peeling, *CONSTRUCTIONS, pruning, *ON_TERMS, search, qiskits)
+FOR_FEW_TERMS = (product, *ON_TERMS, growth, *CONSTRUCTIONS, PRUNING, search, qiskits)
+FOR_THE_REST = (product, growth, peeling, *CONSTRUCTIONS, PRUNING, *ON_TERMS, search, qiskits)
 FEW_QUBITS = 4
 SPARSE_FROM = 6  # amplitudes for each term
 # Up to these qubits a search can beat a family's closed form, or a Dicke state's on a coupling.
@@ -65,6 +66,57 @@ FAMILIES_SEARCHED_UP_TO, COUPLED_SEARCHED_UP_TO = 5, 8
 # A code's shallowest circuit is often among its shortest, and of two equals the first is kept.
 SHALLOW_FIRST = range(5, 33)  # qubits
 NOTHING_YET = 10**9  # CNOTs, which are wanted only while no circuit at all will do
+
+
+class Part(NamedTuple):
+    qubits: list[int]
+    state: np.ndarray | SparseState
+
+
+def parts_of(state: np.ndarray | SparseState, task: Task) -> tuple[list[Part], float]:
+    """Each can be prepared within its own qubits. Also the weight that the split loses."""
+    if isinstance(state, np.ndarray):
+        groups, lost = entangled_groups(state)
+        groups = groups if task.edges is None else joined_up(groups, task.edges)
+        return [Part(group, factor(state, group)) for group in groups], lost
+    parts = [Part(*found) for found in factors(state)]
+    groups = [part.qubits for part in parts]
+    if task.edges is not None and len(joined_up(groups, task.edges)) < len(groups):
+        return [Part(list(range(task.qubits)), state)], 0.0
+    return parts, 0.0
+
+
+def _beside(earlier: list[Candidate], candidate: Candidate, part: Part) -> Iterator[Candidate]:
+    operations = moved(candidate.operations, part.qubits)
+    for other in earlier:
+        error = after_projection(other.error, candidate.error)
+        yield Candidate(other.operations + operations, error, f"{other.method}+{candidate.method}")
+
+
+def combined(task: Task, parts: list[Part], lost: float) -> Iterator[Candidate]:
+    """The parts are solved apart, and then share the allowed error at its best."""
+    large = max(1, sum(len(part.qubits) > 4 for part in parts))
+    negligible = EXACT / 4 / max(1, sum(len(part.qubits) > 1 for part in parts))
+
+    def own(part: Part) -> Task:
+        edges = None if task.edges is None else within(task.edges, part.qubits)
+        return replace(task, state=part.state, edges=edges, effort=task.effort / large)
+
+    *smaller, largest = sorted(parts, key=lambda part: len(part.qubits))
+    so_far = [Candidate([], 0.0, "product")]
+    for part in smaller:
+        together = Shortlist(task, None, 0)
+        for candidate in Shortlist(own(part), None, negligible).filled():
+            for joined in _beside(so_far, candidate, part):
+                together.offer(joined)
+        if not (so_far := together.candidates):
+            return
+    # These go out as they come, so that a good one spares the largest part its slow methods.
+    spent = min(cnots(candidate.operations) for candidate in so_far)
+    last = replace(own(largest), wanted=lambda count, error: task.wanted(spent + count, error))
+    for candidate in task.solve(last):
+        for joined in _beside(so_far, candidate, largest):
+            yield joined._replace(error=in_all(joined.error, lost))
 
 
 def _on(task: Task, state: State, lost: float, method: Method) -> Iterator[Candidate]:
@@ -100,7 +152,7 @@ def _general(task: Task, state: np.ndarray | SparseState) -> Iterator[Candidate]
             return
     task, (terms, dropped) = _knowing_the_bound(task, state), largest_terms(state)
     is_sparse = dropped <= EXACT and len(terms.indices) <= 2**task.qubits // SPARSE_FROM
-    methods: Sequence[ModuleType] = FOR_FEW_TERMS if is_sparse else FOR_THE_REST
+    methods: Sequence[ModuleType | SimpleNamespace] = FOR_FEW_TERMS if is_sparse else FOR_THE_REST
     if task.qubits <= FEW_QUBITS:
         methods = FOR_FEW_QUBITS
     last_resorts = (product, multiplexors, merging) if is_sparse else (product, multiplexors)

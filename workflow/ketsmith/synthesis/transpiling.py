@@ -1,19 +1,59 @@
-"""Qiskit's transpiler, for unrolling circuits and for routing them."""
+"""To and from Qiskit's circuits, and through its transpiler to unroll or to route them."""
 
 from collections.abc import Callable
 
+import numpy as np
 from qiskit import QuantumCircuit, transpile
 from qiskit.exceptions import QiskitError
+from qiskit.synthesis import OneQubitEulerDecomposer
 from qiskit.transpiler import CouplingMap
 
 from ketsmith.synthesis.coupling import Edges, components
 from ketsmith.synthesis.operations import (
+    IDLE_WITHIN,
+    Operation,
     Operations,
-    from_circuit,
     inverse,
-    to_circuit,
     without_idle_cnots,
 )
+
+
+def from_circuit(circuit: QuantumCircuit) -> Operations:
+    """`circuit` holds one-qubit gates and CNOTs."""
+    position = {qubit: index for index, qubit in enumerate(circuit.qubits)}
+    return [
+        Operation(
+            tuple(position[q] for q in step.qubits), None if step.name == "cx" else step.matrix
+        )
+        for step in circuit.data
+    ]
+
+
+def to_circuit(operations: Operations, qubits: int) -> QuantumCircuit:
+    """Neighbouring one-qubit matrices become one U gate. The global phase is not kept."""
+    circuit, euler = QuantumCircuit(qubits), OneQubitEulerDecomposer("U")
+    pending = [np.eye(2, dtype=complex) for _ in range(qubits)]
+    untouched = set(range(qubits))
+
+    def flush(qubit: int) -> None:
+        matrix, pending[qubit] = pending[qubit], np.eye(2, dtype=complex)
+        theta, phi, lam = euler.angles(matrix)
+        if qubit in untouched:  # on |0>, λ does nothing, and without θ neither does φ
+            untouched.remove(qubit)
+            phi, lam = (phi if abs(theta) > IDLE_WITHIN else 0.0), 0.0
+        if abs(theta) > IDLE_WITHIN or abs(np.exp(1j * (phi + lam)) - 1) > IDLE_WITHIN:
+            circuit.u(theta, phi, lam, qubit)
+
+    for wires, matrix in operations:
+        if matrix is None:
+            flush(wires[0])
+            flush(wires[1])
+            circuit.cx(*wires)
+        else:
+            pending[wires[0]] = matrix @ pending[wires[0]]
+    for qubit in range(qubits):
+        flush(qubit)
+    return circuit
 
 
 def unrolled(circuit: QuantumCircuit, level: int = 1) -> Operations:

@@ -11,8 +11,8 @@ from ketsmith.generators.baselines.rotations import as_rotations
 from ketsmith.generators.per_target import Propose
 from ketsmith.quantum.render import render
 from ketsmith.synthesis.coupling import components
-from ketsmith.synthesis.operations import from_circuit
 from ketsmith.synthesis.preparation import synthesise
+from ketsmith.synthesis.transpiling import from_circuit
 
 
 def proposer(language: str, family: Family) -> Propose:

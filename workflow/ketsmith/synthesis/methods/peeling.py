@@ -1,18 +1,152 @@
-"""Undo the CNOTs that a state's circuit must end with, and solve what is left."""
+"""Undo the CNOTs that a state's circuit must end with, and solve what is left.
 
-from collections.abc import Iterator
+They are found from the state alone, where undoing them halves a Schmidt rank. This is linear
+algebra and no search, so it finds structure at any size.
+"""
+
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 import numpy as np
 
-from ketsmith.synthesis.coupling import joined_up, within
-from ketsmith.synthesis.cuts import entangled_groups, factor
-from ketsmith.synthesis.last_gates import last_gates
-from ketsmith.synthesis.operations import Operations, applied, cnots, inverse, moved
+from ketsmith.quantum.bit_sets import members
+from ketsmith.quantum.simulator import PAULI
+from ketsmith.quantum.states import qubit_count
+from ketsmith.synthesis.ansatz import fit_layouts, random_gates
+from ketsmith.synthesis.coupling import Edges, joined_up, within
+from ketsmith.synthesis.cuts import UNENTANGLED, across, all_cuts, from_random_axes, rank
+from ketsmith.synthesis.factors import entangled_groups, factor
+from ketsmith.synthesis.operations import (
+    Operation,
+    Operations,
+    applied,
+    cnots,
+    controlled_z,
+    from_zero,
+    inverse,
+    moved,
+)
 from ketsmith.synthesis.task import Candidate, Task
+
+ROUGHLY_ZERO = 1e-9
+MOST_RANK, SAMPLES = 8, 20
+EVERY_CUT_UP_TO = 14  # qubits
+AMPLITUDES_TRIED = 2**19  # each cut that is tried costs a few passes over the state
 
 FROM_QUBITS = 5  # below, the search is nearly exhaustive
 GATES_FOR_A_QUBIT = 6  # more than this many, and the peeling is going round in circles
+
+
+def _rank(matrix: np.ndarray, error: float = UNENTANGLED) -> int:
+    return rank(np.linalg.svd(matrix, compute_uv=False), error)
+
+
+def _low_rank_cuts(state: np.ndarray, rng: np.random.Generator) -> list[tuple[int, list[int]]]:
+    """The rank and the smaller side of each cut that a CNOT could halve, lowest rank first.
+
+    Seen from random axes, a few rows and columns have the rank of the whole matrix.
+    """
+    qubits, turned = qubit_count(state), from_random_axes(state)
+    if qubits <= EVERY_CUT_UP_TO:
+        cuts = np.array(all_cuts(qubits))
+    else:
+        runs = [2**b - 2**a for b in range(1, qubits + 1) for a in range(b)]  # of neighbours
+        cuts = np.array([run for run in runs if run != len(state) - 1])
+    sizes = np.minimum(np.bitwise_count(cuts), qubits - np.bitwise_count(cuts))
+    rows, columns = rng.integers(len(state), size=(2, SAMPLES))
+    samples = turned[rows[:, None] & cuts[:, None, None] | columns & ~cuts[:, None, None]]
+    weights = np.linalg.eigvalsh(samples @ samples.conj().mT)
+    ranks = np.sum(np.cumsum(weights, axis=1) > UNENTANGLED * weights[:, -1:], axis=1)
+    # On a small side, the samples may miss a row.
+    ranks = np.where(sizes <= 3, np.minimum(ranks + ranks % 2, 2**sizes), ranks)
+    order = [k for k in np.lexsort((sizes, ranks)) if ranks[k] in range(2, MOST_RANK + 1, 2)]
+    return [
+        (int(ranks[k]), min(members(int(cuts[k])), members(2**qubits - 1 ^ int(cuts[k])), key=len))
+        for k in order
+    ]
+
+
+def _axis(tensor: np.ndarray, rng: np.random.Generator) -> np.ndarray | None:
+    """The basis of a qubit in which both its outcomes leave half the rank, if there is one.
+
+    `tensor` is [the qubit, the rest of its side, the cut's rank]. Such outcomes are the roots of
+    a matrix pencil.
+    """
+    size = tensor.shape[2]
+    turn = from_zero(rng.standard_normal(4).view(complex))
+    zero, one = np.tensordot(turn, tensor, 1)
+    for root in np.linalg.eigvals(np.linalg.lstsq(one, -zero)[0])[:1]:
+        basis = turn.conj().T @ from_zero(np.array([1, root]).conj())
+        if all(
+            2 * _rank(part, ROUGHLY_ZERO) <= size
+            for part in np.tensordot(basis.conj().T, tensor, 1)
+        ):
+            return basis
+    return None
+
+
+def _half_turn(off: np.ndarray, on: np.ndarray, place: int) -> np.ndarray | None:
+    """The basis of qubit `place` in which a Z takes the space `on` to the space `off`, if any."""
+    by_qubit = on.reshape(-1, 2, 2**place * on.shape[1])
+    turned = np.array([(pauli @ by_qubit).reshape(on.shape) for pauli in PAULI.values()])
+    outside = (turned - off @ (off.conj().T @ turned)).reshape(3, -1)
+    values, axes = np.linalg.eigh((outside @ outside.conj().T).real)
+    if values[0] > ROUGHLY_ZERO:
+        return None
+    return np.linalg.eigh(-np.tensordot(axes[:, 0], list(PAULI.values()), 1))[1]
+
+
+def _gate(bases: dict[int, np.ndarray]) -> Operations:
+    frame = [Operation((qubit,), basis) for qubit, basis in bases.items()]
+    return inverse(frame) + controlled_z(*bases) + frame
+
+
+def _single_cnots(
+    state: np.ndarray, size: int, side: list[int], edges: Edges, rng: np.random.Generator
+) -> Iterator[Operations]:
+    """A control's two outcomes leave the other side in two spaces that the gate made differ."""
+    rest = [qubit for qubit in range(qubit_count(state)) if qubit not in side]
+    far, weights, near = np.linalg.svd(across(state, rest), full_matrices=False)
+    for index, control in enumerate(rest):
+        tensor = far[:, :size].reshape(-1, 2, 2**index, size).swapaxes(0, 1).reshape(2, -1, size)
+        if tensor.shape[1] < size or (basis := _axis(tensor, rng)) is None:
+            continue
+        parts = np.tensordot(basis.conj().T, tensor, 1) * weights[:size] @ near[:size]
+        off, on = (np.linalg.svd(part, full_matrices=False)[2][: size // 2].T for part in parts)
+        for place, qubit in enumerate(side):
+            if (
+                tuple(sorted((qubit, control))) in edges
+                and (own := _half_turn(off, on, place)) is not None
+            ):
+                gate = _gate({qubit: own, control: basis})
+                if 2 * _rank(across(applied(gate, state), side)) <= size:
+                    yield gate
+
+
+def _double_cnots(
+    state: np.ndarray, pair: list[int], rng: np.random.Generator
+) -> Iterator[Operations]:
+    """Two qubits that hold one qubit's worth of the rest are two CNOTs from holding it in one."""
+    support = np.linalg.svd(across(state, pair), full_matrices=False)[0][:, :2]
+    purified = support.T.ravel() / np.sqrt(2)  # the rest stands in as qubit 2
+    for kept in (0, 1):
+        layouts = np.tile([(2, kept), (0, 1), (0, 1)], (8, 1, 1))
+        fit = fit_layouts(purified, layouts, random_gates(layouts, 3, rng), 1e-18)[0]
+        if fit.error < 1e-18:
+            yield moved(fit.operations()[-10:], pair)  # each CZ and its gates are five operations
+
+
+def last_gates(
+    state: np.ndarray, edges: Edges, rng: np.random.Generator, expired: Callable[[], bool]
+) -> Iterator[tuple[Operations, bool]]:
+    """Gates that a circuit could end with, cheapest first, and whether undoing them splits it."""
+    cuts = _low_rank_cuts(state, rng)
+    for size, side in cuts[: max(2, AMPLITUDES_TRIED // len(state))]:
+        if not expired():
+            yield from ((gate, size == 2) for gate in _single_cnots(state, size, side, edges, rng))
+    for side in (side for size, side in cuts if size == 2 and tuple(side) in edges):
+        if not expired():
+            yield from ((gate, True) for gate in _double_cnots(state, side, rng))
 
 
 def _ending(state: np.ndarray, task: Task) -> Operations:

@@ -1,1 +1,0 @@
-"""For each kind of state, `overlap(circuit, state)`: ⟨state|circuit|0...0⟩, by simulation."""

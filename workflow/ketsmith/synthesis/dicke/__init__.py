@@ -1,1 +1,0 @@
-"""Dicke states from a tree of binary counters."""

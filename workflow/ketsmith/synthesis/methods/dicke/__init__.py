@@ -1,0 +1,142 @@
+"""Dicke and W states in closed form, at any size.
+
+A W state's single one is shared out along a tree (Cruz et al., arXiv:1807.05572). More ones take
+the tree of counters in `counters`, or on a line the split-and-shift steps of Bärtschi and
+Eidenbenz (arXiv:1904.07358), here built of neighbours' CNOTs only.
+"""
+
+from collections.abc import Iterator
+from math import comb
+
+import numpy as np
+
+from ketsmith.quantum.state_kinds import Dicke
+from ketsmith.synthesis.methods.dicke.counters import counter_tree
+from ketsmith.synthesis.operations import HADAMARD, NOT, Operation, Operations, moved
+from ketsmith.synthesis.real_gates import angle_of, fork, margolus, ry
+from ketsmith.synthesis.task import Candidate, Task
+
+Neighbours = list[list[int]]
+
+
+def _parents(neighbours: Neighbours, root: int) -> dict[int, int]:
+    """Of a breadth-first tree, the nearest qubits first."""
+    parents, queue = {root: root}, [root]
+    for qubit in queue:
+        reached = [other for other in neighbours[qubit] if other not in parents]
+        parents |= dict.fromkeys(reached, qubit)
+        queue += reached
+    return parents
+
+
+def _neighbours(task: Task) -> Neighbours | None:
+    """None on all pairs, and on a coupling in pieces."""
+    if task.edges is None or len(task.edges) == comb(task.qubits, 2):
+        return None
+    neighbours: Neighbours = [[] for _ in range(task.qubits)]
+    for one, other in task.edges:
+        neighbours[one].append(other)
+        neighbours[other].append(one)
+    return neighbours if len(_parents(neighbours, 0)) == task.qubits else None
+
+
+def _farthest(neighbours: Neighbours, qubit: int) -> int:
+    return list(_parents(neighbours, qubit))[-1]
+
+
+def _broadcast(neighbours: Neighbours) -> list[tuple[int, int]]:
+    """From the middle, each qubit reaches one more in each round, the longest branches first."""
+    parents = _parents(neighbours, _farthest(neighbours, 0))
+    longest = [list(parents)[-1]]
+    while parents[longest[-1]] != longest[-1]:
+        longest.append(parents[longest[-1]])
+    root = longest[len(longest) // 2]
+    heights = [0] * len(neighbours)
+    for qubit, parent in reversed(_parents(neighbours, root).items()):
+        heights[parent] = max(heights[parent], heights[qubit] + 1)
+    links, senders, reached = [], [root], {root}
+    while senders:
+        busy = []
+        for sender in senders:
+            if waiting := [other for other in neighbours[sender] if other not in reached]:
+                receiver = max(waiting, key=heights.__getitem__)
+                reached.add(receiver)
+                links.append((sender, receiver))
+                busy += [sender, receiver]
+        senders = busy
+    return links
+
+
+def _w_state(qubits: int, neighbours: Neighbours | None) -> Operations:
+    """Two CNOTs for each link of a tree, and one for the first."""
+    if neighbours is None:
+        links = [(qubit - 2 ** (qubit.bit_length() - 1), qubit) for qubit in range(1, qubits)]
+    else:
+        links = _broadcast(neighbours)
+    served, steps = [1] * qubits, []
+    for sender, receiver in reversed(links):
+        served[sender] += served[receiver]
+        angle = angle_of(served[receiver] / served[sender])
+        if (sender, receiver) == links[0]:
+            share = [Operation((sender,), NOT), ry(angle, receiver)]
+        else:
+            share = fork(sender, receiver, 0, angle)
+        steps.append([*share, Operation((receiver, sender))])
+    return [operation for step in reversed(steps) for operation in step]
+
+
+def _split_and_shift(state: Dicke) -> Operations:
+    """The ones that are left lie together from `first` on. Each pass may shift them by one."""
+    operations = [Operation((qubit,), NOT) for qubit in range(state.ones)]
+    for first in range(state.qubits - 1):
+        size = state.qubits - first
+        fewest, most = state.ones - first, min(state.ones, size - 1)
+        for ones in range(most, 0, -1):
+            low, high = first + ones - 1, first + ones
+            angle, parity = angle_of(1 - ones / size), Operation((high, low))
+            if ones < fewest:  # `low` holds a one, and only a gap from above can pass
+                operations += [Operation((low,), NOT), parity, Operation((low, high))]
+                operations.append(Operation((high,), NOT))
+            elif first == 0:
+                operations += [ry(angle, high), parity]
+            elif ones == most:  # a Givens rotation
+                frame = [Operation((high,), HADAMARD), parity]
+                operations += [*frame, ry(-angle / 2, low), ry(-angle / 2, high), *frame[::-1]]
+            else:
+                operations += [parity, *margolus(low, high + 1, high, (np.pi - angle) / 4), parity]
+    return operations
+
+
+def _path(neighbours: Neighbours) -> list[int]:
+    """All qubits depth first, dead ends soonest: a path of neighbours on a line, ring or grid."""
+    order: dict[int, None] = {}
+    stack = [_farthest(neighbours, 0)]
+    while stack:
+        qubit = stack.pop()
+        if qubit not in order:
+            order[qubit] = None
+            stack += sorted(
+                neighbours[qubit], key=lambda near: -sum(q not in order for q in neighbours[near])
+            )
+    return list(order)
+
+
+def _constructions(state: Dicke, task: Task) -> Iterator[Operations]:
+    """The state is symmetric, so its qubits may lie in any order."""
+    neighbours = _neighbours(task)
+    if state.ones < 2:
+        yield _w_state(state.qubits, neighbours) if state.ones else []
+        return
+    order = range(state.qubits) if neighbours is None else _path(neighbours)
+    yield moved(_split_and_shift(state), order)
+    if tree := counter_tree(state, task.aim, task.expired):
+        yield moved(tree, order)
+
+
+def circuits(task: Task) -> Iterator[Candidate]:
+    state = task.state
+    if isinstance(state, Dicke):
+        fewer = Dicke(state.qubits, min(state.ones, state.qubits - state.ones))
+        flips = [Operation((qubit,), NOT) for qubit in range(state.qubits) if fewer != state]
+        for operations in _constructions(fewer, task):
+            yield Candidate(operations + flips, 0.0, "dicke")

@@ -1,1 +1,0 @@
-"""Structure in a list of amplitudes: the simpler kind of state that lies near it, if any."""
