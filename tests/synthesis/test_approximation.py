@@ -18,7 +18,7 @@ from ketsmith.synthesis.methods.growth.draft import Draft
 from ketsmith.synthesis.methods.growth.edits import best_insertions, inserted
 from ketsmith.synthesis.operations import infidelity
 from ketsmith.synthesis.preparation import synthesise
-from ketsmith.synthesis.task import Task
+from ketsmith.synthesis.problem import Problem
 from ketsmith.synthesis.transpiling import to_circuit
 from ketsmith.synthesis.verification import dense
 
@@ -122,7 +122,7 @@ def test_a_long_vector_without_structure_is_refused_with_the_reason():
 def test_the_strongest_rotations_of_a_photograph_have_the_error_that_they_claim():
     photo = load_sample_image("china.jpg").mean(2)[:256:8, :256:8].ravel() - 40
     state = 1j * photo / np.linalg.norm(photo)
-    found = list(islice(walsh.circuits(Task(state)), 0, None, 6))
+    found = list(islice(walsh.circuits(Problem(state)), 0, None, 6))
     for operations, error, _ in found:
         made = Statevector(to_circuit(operations, 10)).data
         assert 1 - abs(np.vdot(made, state)) ** 2 == pytest.approx(error)

@@ -11,9 +11,9 @@ from ketsmith.synthesis.methods import qiskits
 from ketsmith.synthesis.methods.multiplexors import by_multiplexors
 from ketsmith.synthesis.operations import cnots
 from ketsmith.synthesis.preparation import synthesise
+from ketsmith.synthesis.problem import EXACT, Problem
 from ketsmith.synthesis.shortlist import shortest_exact
 from ketsmith.synthesis.solver import candidates
-from ketsmith.synthesis.task import EXACT, Task
 from ketsmith.synthesis.transpiling import to_circuit
 
 
@@ -95,5 +95,5 @@ def test_a_state_is_prepared_even_if_all_of_qiskits_decompositions_fail(monkeypa
 @pytest.mark.parametrize("weight", [1e-12, 1e-11, 1e-10])
 def test_a_part_that_is_all_but_a_stabiliser_state_is_as_exact_as_it_must_be(weight):
     state = np.array([1, 0, 0, 1]) / 2**0.5 + weight**0.5 * np.eye(4)[1]
-    task = Task(state / np.linalg.norm(state) + 0j, solve=candidates)
-    assert shortest_exact(task).error <= EXACT / 4
+    problem = Problem(state / np.linalg.norm(state) + 0j, solve=candidates)
+    assert shortest_exact(problem).error <= EXACT / 4

@@ -15,14 +15,14 @@ from ketsmith.quantum.states import haar_states, normalised
 from ketsmith.synthesis.families import nearby_family
 from ketsmith.synthesis.methods import dicke, uniform
 from ketsmith.synthesis.operations import cnot_depth, cnots, infidelity
-from ketsmith.synthesis.task import Task
+from ketsmith.synthesis.problem import Problem
 from ketsmith.synthesis.transpiling import to_circuit
 from ketsmith.synthesis.verification.families import overlap
 
 
 def built(state, **options):
-    task = Task(state, **options)
-    candidates = [*dicke.circuits(task), *uniform.circuits(task)]
+    problem = Problem(state, **options)
+    candidates = [*dicke.circuits(problem), *uniform.circuits(problem)]
     return [candidate.operations for candidate in candidates if candidate.error == 0]
 
 
@@ -100,7 +100,7 @@ def test_w_has_logarithmic_depth():
 
 def test_every_uniform_candidate_has_the_error_that_it_claims():
     for state in (Uniform(6, terms) for terms in range(1, 65)):
-        for operations, error, _ in uniform.circuits(Task(state, line(6))):
+        for operations, error, _ in uniform.circuits(Problem(state, line(6))):
             assert infidelity(operations, as_dense(state)) == pytest.approx(error, abs=1e-14)
 
 

@@ -16,7 +16,7 @@ from ketsmith.synthesis.methods import compression, merging
 from ketsmith.synthesis.methods.merging.merges import Table, carry_out, merges
 from ketsmith.synthesis.methods.multiplexors import by_multiplexors
 from ketsmith.synthesis.operations import applied, cnots
-from ketsmith.synthesis.task import EXACT, Candidate, Task
+from ketsmith.synthesis.problem import EXACT, Candidate, Problem
 from ketsmith.synthesis.terms import columns_of
 from ketsmith.synthesis.transpiling import routed, to_circuit
 from ketsmith.synthesis.undoing import X_AXIS, Control, Undoing, flips, reflection, shape
@@ -42,12 +42,12 @@ def with_ones(qubits, ones):
     return [sum(1 << qubit for qubit in chosen) for chosen in combinations(range(qubits), ones)]
 
 
-def exact_task(state, **options):
-    return Task(state, wanted=lambda _, error: error <= EXACT, **{"effort": 0.002} | options)
+def exact_problem(state, **options):
+    return Problem(state, wanted=lambda _, error: error <= EXACT, **{"effort": 0.002} | options)
 
 
 def merged(state, **options):
-    found = merging.circuits(exact_task(state, **options))
+    found = merging.circuits(exact_problem(state, **options))
     return min((candidate.operations for candidate in found), key=cnots)
 
 
@@ -57,14 +57,14 @@ def infidelity(operations, state):
 
 
 def compressed(state, **options):
-    """The one candidate, and the task that the stand-in for the solver was given."""
+    """The one candidate, and the problem that the stand-in for the solver was given."""
     asked = []
 
-    def solve(task):
-        asked.append(task)
-        yield Candidate(by_multiplexors(task.state), 0.0, "dense")
+    def solve(problem):
+        asked.append(problem)
+        yield Candidate(by_multiplexors(problem.state), 0.0, "dense")
 
-    (candidate,) = compression.circuits(Task(state, solve=solve, **{"effort": 0.2} | options))
+    (candidate,) = compression.circuits(Problem(state, solve=solve, **{"effort": 0.2} | options))
     (core,) = asked
     return candidate, core
 
@@ -104,12 +104,12 @@ def test_merging_is_short():
 
 def test_each_candidate_states_its_error_and_none_depends_on_the_request():
     state = on_terms(7, random_terms(7, 8).indices, [1, 0.3, 0.3j, -0.1, 0.1, 1e-2, 1e-4, 1e-9])
-    task = Task(state, effort=0.002)
-    every = list(merging.circuits(task))
+    problem = Problem(state, effort=0.002)
+    every = list(merging.circuits(problem))
     for operations, error, _ in every:
         assert infidelity(operations, state) == pytest.approx(error, abs=1e-13)
     assert min(candidate.error for candidate in every) == 0
-    some = merging.circuits(replace(task, wanted=lambda count, error: count < 9 and error < 0.1))
+    some = merging.circuits(replace(problem, wanted=lambda count, error: count < 9 and error < 0.1))
     assert [to_circuit(c.operations, 7) for c in some] == [
         to_circuit(c.operations, 7) for c in every if cnots(c.operations) < 9 and c.error < 0.1
     ]
@@ -134,8 +134,8 @@ def test_a_merge_that_borrows_a_qubit_leaves_the_planned_terms():
 
 
 def test_other_kinds_of_state_are_left_alone():
-    task = Task(np.ones(4, complex) / 2)
-    assert not [*merging.circuits(task), *compression.circuits(task)]
+    problem = Problem(np.ones(4, complex) / 2)
+    assert not [*merging.circuits(problem), *compression.circuits(problem)]
 
 
 def test_dust_hides_no_parity():

@@ -12,8 +12,8 @@ from qiskit.synthesis import synth_clifford_greedy
 from ketsmith.quantum.state_kinds import SparseState, Stabilisers, as_dense, as_sparse
 from ketsmith.synthesis.methods.stabiliser import circuits, lower_bound
 from ketsmith.synthesis.operations import cnot_depth, cnots, infidelity
+from ketsmith.synthesis.problem import Problem
 from ketsmith.synthesis.stabiliser_states import groups, nearby_stabilisers
-from ketsmith.synthesis.task import Task
 from ketsmith.synthesis.transpiling import to_circuit
 from ketsmith.synthesis.verification.stabiliser import amplitude, overlap
 
@@ -88,15 +88,15 @@ def surface(size):
 
 def best(state, **options):
     """Checks every candidate, and returns the best of those that keep to the coupling."""
-    task, found = Task(state, **options), []
-    for operations, error, method in circuits(task):
+    problem, found = Problem(state, **options), []
+    for operations, error, method in circuits(problem):
         assert (error, method) == (0.0, "stabiliser")
         if state.qubits <= 8:
             assert infidelity(operations, as_dense(state)) < 1e-20
         pairs = {tuple(sorted(qubits)) for qubits, matrix in operations if matrix is None}
-        if task.edges is None or pairs <= set(task.edges):
+        if problem.edges is None or pairs <= set(problem.edges):
             found.append(operations)
-    chosen = min(found, key=cnot_depth if task.aim == "depth" else cnots)
+    chosen = min(found, key=cnot_depth if problem.aim == "depth" else cnots)
     assert abs(overlap(to_circuit(chosen, state.qubits), state)) == pytest.approx(1)
     return chosen
 
@@ -200,7 +200,7 @@ def test_circuits_are_built_for_the_coupling(state, edges, most):
 
 
 def test_a_coupling_that_parts_entangled_qubits_gets_the_free_circuit():
-    (candidate,) = circuits(Task(graph_state(4, [(0, 3)]), edges=((0, 1), (2, 3))))
+    (candidate,) = circuits(Problem(graph_state(4, [(0, 3)]), edges=((0, 1), (2, 3))))
     assert cnots(candidate.operations) == 1
 
 
@@ -227,4 +227,4 @@ def test_a_seed_fixes_the_circuit_and_a_deadline_leaves_one():
 
 
 def test_other_kinds_of_state_are_left_alone():
-    assert not list(circuits(Task(np.array([1, 0j]))))
+    assert not list(circuits(Problem(np.array([1, 0j]))))

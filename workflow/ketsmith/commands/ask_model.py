@@ -20,8 +20,8 @@ from ketsmith.quantum.states import qubit_count, round_amplitudes
 from ketsmith.seeds import stream
 from ketsmith.synthesis.ansatz import as_ansatz, fit_layouts, random_gates
 from ketsmith.synthesis.operations import Operations
+from ketsmith.synthesis.problem import EXACT
 from ketsmith.synthesis.readable.naming import named_circuit
-from ketsmith.synthesis.task import EXACT
 from ketsmith.synthesis.transpiling import unrolled
 from ketsmith.synthesis.verification import Preparation, overlap, verified
 

@@ -8,8 +8,8 @@ from ketsmith.quantum.states import qubit_count
 from ketsmith.synthesis.cuts import across, all_cuts, rank
 from ketsmith.synthesis.factors import linked_groups, links
 from ketsmith.synthesis.methods import stabiliser
+from ketsmith.synthesis.problem import ANY_STATE_UP_TO, EXACT
 from ketsmith.synthesis.stabiliser_states import nearby_stabilisers
-from ketsmith.synthesis.task import ANY_STATE_UP_TO, EXACT
 
 EVERY_CUT_UP_TO = 8  # qubits
 

@@ -14,8 +14,8 @@ from ketsmith.errors import KetsmithError
 from ketsmith.quantum.state_kinds import SparseState, Stabilisers, State, qubits_of
 from ketsmith.synthesis.coupling import Edge, Edges, as_graph, components
 from ketsmith.synthesis.factors import entangled_groups, factors
+from ketsmith.synthesis.problem import EXACT
 from ketsmith.synthesis.stabiliser_states import groups, nearby_stabilisers
-from ketsmith.synthesis.task import EXACT
 
 STEPS_WALKED, FEWEST_WALKS = 20_000, 20
 EMBEDDINGS_TRIED, EMBEDDING_STEPS = 200, 10**6

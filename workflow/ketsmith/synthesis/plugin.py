@@ -70,7 +70,7 @@ class StatePreparationPlugin(HighLevelSynthesisPlugin):
     ) -> QuantumCircuit | None:
         """None leaves the gate to Qiskit."""
         from ketsmith.synthesis.coupling import read_coupling
-        from ketsmith.synthesis.task import ANY_STATE_UP_TO
+        from ketsmith.synthesis.problem import ANY_STATE_UP_TO
 
         gate, chosen = high_level_object, _chosen(options)
         if not isinstance(gate, StatePreparation) or gate.name != "state_preparation":

@@ -18,12 +18,12 @@ from ketsmith.synthesis.bounds import proven_bound
 from ketsmith.synthesis.coupling import components, read_coupling
 from ketsmith.synthesis.devices import device_of, link_errors, off_device, on_device, placement
 from ketsmith.synthesis.operations import made_by
+from ketsmith.synthesis.problem import ANY_STATE_UP_TO, EXACT, Aim, Candidate, Problem
 from ketsmith.synthesis.readable.basis import in_basis, read_basis
 from ketsmith.synthesis.readable.naming import named_circuit
 from ketsmith.synthesis.readable.plain_angles import with_plain_angles
 from ketsmith.synthesis.shortlist import Shortlist
 from ketsmith.synthesis.solver import candidates
-from ketsmith.synthesis.task import ANY_STATE_UP_TO, EXACT, Aim, Candidate, Task
 from ketsmith.synthesis.terms import ZEROS, largest_terms
 from ketsmith.synthesis.verification import Preparation, overlap, verified
 
@@ -51,12 +51,16 @@ def _without_zeros(state: State) -> State:
     return state
 
 
-def _best(task: Task, fidelity: float) -> Candidate:
-    found = Shortlist(task, min(max(1 - fidelity - EXACT, EXACT), 1 - 1e-9)).filled()
-    if not found and task.edges is not None and len(components(task.qubits, task.edges)) > 1:
+def _best(problem: Problem, fidelity: float) -> Candidate:
+    found = Shortlist(problem, min(max(1 - fidelity - EXACT, EXACT), 1 - 1e-9)).filled()
+    if (
+        not found
+        and problem.edges is not None
+        and len(components(problem.qubits, problem.edges)) > 1
+    ):
         raise KetsmithError("the coupling does not connect the qubits that the state entangles.")
     if not found:
-        hurried = " in that time" if task.expired() else ""
+        hurried = " in that time" if problem.expired() else ""
         raise KetsmithError(
             f"no circuit of fidelity {fidelity} was found{hurried}. Above {ANY_STATE_UP_TO} qubits "
             f"a vector needs structure, such as low entanglement or at most {MAX_TERMS:,} terms; "
@@ -64,10 +68,14 @@ def _best(task: Task, fidelity: float) -> Candidate:
         )
     methods = set(found[0].method.split("+"))
     best = found[0]._replace(method="+".join(sorted(methods - {"product"})) or "product")
-    if methods - PLAIN and task.qubits <= ANY_STATE_UP_TO:
+    if methods - PLAIN and problem.qubits <= ANY_STATE_UP_TO:
         # An approximation keeps its own state. If it improved, asking for that much would miss it.
-        aim = as_dense(task.state) if best.error <= EXACT else made_by(best.operations, task.qubits)
-        return best._replace(operations=with_plain_angles(best.operations, aim, task.expired))
+        aim = (
+            as_dense(problem.state)
+            if best.error <= EXACT
+            else made_by(best.operations, problem.qubits)
+        )
+        return best._replace(operations=with_plain_angles(best.operations, aim, problem.expired))
     return best
 
 
@@ -86,22 +94,22 @@ def synthesise(
     deadline = timeout and time.monotonic() + timeout
     effort = float(np.clip((timeout or 0) / USUAL_SECONDS, 1, MOST_EFFORT))
     gates, state = None if basis is None else read_basis(basis), _without_zeros(state)
-    task = Task(state, None, aim, seed, solve=candidates, effort=effort, deadline=deadline)
-    task, physical = replace(task, report=report), list(range(task.qubits))
-    if (device := device_of(coupling, task.qubits)) is None:
-        task = replace(
-            task, edges=None if coupling is None else read_coupling(coupling, task.qubits)
+    problem = Problem(state, None, aim, seed, solve=candidates, effort=effort, deadline=deadline)
+    problem, physical = replace(problem, report=report), list(range(problem.qubits))
+    if (device := device_of(coupling, problem.qubits)) is None:
+        problem = replace(
+            problem, edges=None if coupling is None else read_coupling(coupling, problem.qubits)
         )
     elif gates is not None and isinstance(device, Target):
         raise KetsmithError("a backend or Target has its own gates; leave out the basis.")
     elif (errors := link_errors(device)) is not None:
         physical, edges = placement(errors, state, aim == "depth")
-        task = replace(task, edges=edges)
+        problem = replace(problem, edges=edges)
 
     with threadpool_limits(1):  # the matrices are small, and threads could reorder sums
         bound = proven_bound(state, max(1 - fidelity, PROMISED_INFIDELITY))
-        operations, _, method = _best(task, fidelity)
-        circuit = named_circuit(operations, task.qubits)
+        operations, _, method = _best(problem, fidelity)
+        circuit = named_circuit(operations, problem.qubits)
         circuit = narrow = circuit if gates is None else in_basis(circuit, gates)
         if device is not None:
             circuit = on_device(circuit, device, physical)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ketsmith.synthesis.operations import cnot_depth, cnots
-from ketsmith.synthesis.task import ANY_STATE_UP_TO, EXACT, Candidate, Task
+from ketsmith.synthesis.problem import ANY_STATE_UP_TO, EXACT, Candidate, Problem
 
 SECONDS_FOR_A_CNOT, SECONDS_FOR_AN_AMPLITUDE = 8e-5, 6e-9
 GRACE = 1  # seconds by which an answer may be late
@@ -25,8 +25,8 @@ class Shortlist:
     Errors below `negligible` count as equal.
     """
 
-    def __init__(self, task: Task, allowed: float | None, negligible: float = EXACT) -> None:
-        self.task, self.allowed, self.negligible = task, allowed, negligible
+    def __init__(self, problem: Problem, allowed: float | None, negligible: float = EXACT) -> None:
+        self.problem, self.allowed, self.negligible = problem, allowed, negligible
         self.entries: list[Entry] = []
 
     def _beats(self, entry: Entry, cost: Cost, error: float) -> bool:
@@ -40,14 +40,16 @@ class Shortlist:
         return not any(self._beats(entry, cost, error) for entry in self.entries)
 
     def wanted(self, count: int, error: float) -> bool:
-        layers = -(-count // max(1, self.task.qubits // 2))
-        cost = (layers, count) if self.task.aim == "depth" else (count,)
-        return self._has_room(cost, error) and self.task.wanted(count, error)
+        layers = -(-count // max(1, self.problem.qubits // 2))
+        cost = (layers, count) if self.problem.aim == "depth" else (count,)
+        return self._has_room(cost, error) and self.problem.wanted(count, error)
 
     def offer(self, candidate: Candidate) -> None:
         count = cnots(candidate.operations)
-        cost = (cnot_depth(candidate.operations), count) if self.task.aim == "depth" else (count,)
-        if self._has_room(cost, candidate.error) and self.task.wanted(count, candidate.error):
+        cost = (
+            (cnot_depth(candidate.operations), count) if self.problem.aim == "depth" else (count,)
+        )
+        if self._has_room(cost, candidate.error) and self.problem.wanted(count, candidate.error):
             new = Entry(cost, candidate)
             kept = (e for e in self.entries if not self._beats(new, e.cost, e.candidate.error))
             self.entries = sorted([*kept, new], key=lambda entry: entry.cost)
@@ -59,24 +61,24 @@ class Shortlist:
 
     def seconds_to_answer(self) -> float:
         """A rough guess, as a long circuit takes seconds to write out and to simulate."""
-        qubits, is_vector = self.task.qubits, isinstance(self.task.state, np.ndarray)
+        qubits, is_vector = self.problem.qubits, isinstance(self.problem.state, np.ndarray)
         for_each = SECONDS_FOR_A_CNOT + SECONDS_FOR_AN_AMPLITUDE * (2**qubits if is_vector else 0)
         if self.entries:
             return max(0, self.entries[0].cost[-1] * for_each - GRACE)
         if qubits > ANY_STATE_UP_TO:
             return 0
-        building = SECONDS_FOR_A_CNOT * (1 if self.task.edges is None else 5)  # by multiplexors
+        building = SECONDS_FOR_A_CNOT * (1 if self.problem.edges is None else 5)  # by multiplexors
         return max(0, 2**qubits * (building + for_each) - GRACE)
 
     def filled(self) -> list[Candidate]:
-        task = replace(self.task, wanted=self.wanted)
+        problem = replace(self.problem, wanted=self.wanted)
         if self.allowed is not None:
-            task = replace(task, reserve=self.seconds_to_answer)
-        for candidate in self.task.solve(task):
+            problem = replace(problem, reserve=self.seconds_to_answer)
+        for candidate in self.problem.solve(problem):
             self.offer(candidate)
         return self.candidates
 
 
-def shortest_exact(task: Task) -> Candidate:
+def shortest_exact(problem: Problem) -> Candidate:
     """For a state that is small enough to have one for certain."""
-    return Shortlist(task, EXACT / 4, EXACT / 4).filled()[0]
+    return Shortlist(problem, EXACT / 4, EXACT / 4).filled()[0]

@@ -37,18 +37,18 @@ from ketsmith.synthesis.methods import (
     walsh,
 )
 from ketsmith.synthesis.operations import cnots, moved, without_idle_cnots
-from ketsmith.synthesis.shortlist import Shortlist
-from ketsmith.synthesis.stabiliser_states import nearby_stabilisers
-from ketsmith.synthesis.task import (
+from ketsmith.synthesis.problem import (
     ANY_STATE_UP_TO,
     EXACT,
     Candidate,
     Method,
-    Task,
+    Problem,
     after_projection,
     in_all,
     inexactly,
 )
+from ketsmith.synthesis.shortlist import Shortlist
+from ketsmith.synthesis.stabiliser_states import nearby_stabilisers
 from ketsmith.synthesis.terms import largest_terms
 from ketsmith.synthesis.transpiling import routed
 
@@ -73,16 +73,16 @@ class Part(NamedTuple):
     state: np.ndarray | SparseState
 
 
-def parts_of(state: np.ndarray | SparseState, task: Task) -> tuple[list[Part], float]:
+def parts_of(state: np.ndarray | SparseState, problem: Problem) -> tuple[list[Part], float]:
     """Each can be prepared within its own qubits. Also the weight that the split loses."""
     if isinstance(state, np.ndarray):
         groups, lost = entangled_groups(state)
-        groups = groups if task.edges is None else joined_up(groups, task.edges)
+        groups = groups if problem.edges is None else joined_up(groups, problem.edges)
         return [Part(group, factor(state, group)) for group in groups], lost
     parts = [Part(*found) for found in factors(state)]
     groups = [part.qubits for part in parts]
-    if task.edges is not None and len(joined_up(groups, task.edges)) < len(groups):
-        return [Part(list(range(task.qubits)), state)], 0.0
+    if problem.edges is not None and len(joined_up(groups, problem.edges)) < len(groups):
+        return [Part(list(range(problem.qubits)), state)], 0.0
     return parts, 0.0
 
 
@@ -93,19 +93,19 @@ def _beside(earlier: list[Candidate], candidate: Candidate, part: Part) -> Itera
         yield Candidate(other.operations + operations, error, f"{other.method}+{candidate.method}")
 
 
-def combined(task: Task, parts: list[Part], lost: float) -> Iterator[Candidate]:
+def combined(problem: Problem, parts: list[Part], lost: float) -> Iterator[Candidate]:
     """The parts are solved apart, and then share the allowed error at its best."""
     large = max(1, sum(len(part.qubits) > 4 for part in parts))
     negligible = EXACT / 4 / max(1, sum(len(part.qubits) > 1 for part in parts))
 
-    def own(part: Part) -> Task:
-        edges = None if task.edges is None else within(task.edges, part.qubits)
-        return replace(task, state=part.state, edges=edges, effort=task.effort / large)
+    def own(part: Part) -> Problem:
+        edges = None if problem.edges is None else within(problem.edges, part.qubits)
+        return replace(problem, state=part.state, edges=edges, effort=problem.effort / large)
 
     *smaller, largest = sorted(parts, key=lambda part: len(part.qubits))
     so_far = [Candidate([], 0.0, "product")]
     for part in smaller:
-        together = Shortlist(task, None, 0)
+        together = Shortlist(problem, None, 0)
         for candidate in Shortlist(own(part), None, negligible).filled():
             for joined in _beside(so_far, candidate, part):
                 together.offer(joined)
@@ -113,56 +113,56 @@ def combined(task: Task, parts: list[Part], lost: float) -> Iterator[Candidate]:
             return
     # These go out as they come, so that a good one spares the largest part its slow methods.
     spent = min(cnots(candidate.operations) for candidate in so_far)
-    last = replace(own(largest), wanted=lambda count, error: task.wanted(spent + count, error))
-    for candidate in task.solve(last):
+    last = replace(own(largest), wanted=lambda count, error: problem.wanted(spent + count, error))
+    for candidate in problem.solve(last):
         for joined in _beside(so_far, candidate, largest):
             yield joined._replace(error=in_all(joined.error, lost))
 
 
-def _on(task: Task, state: State, lost: float, method: Method) -> Iterator[Candidate]:
-    """A method's candidates for a state that lies `lost` away from the task's own."""
+def _on(problem: Problem, state: State, lost: float, method: Method) -> Iterator[Candidate]:
+    """A method's candidates for a state that lies `lost` away from the problem's own."""
 
     def wanted(count: int, error: float) -> bool:
-        return task.wanted(count, after_projection(lost, error))
+        return problem.wanted(count, after_projection(lost, error))
 
     if wanted(0, 0):
-        for candidate in method(replace(task, state=state, wanted=wanted)):
+        for candidate in method(replace(problem, state=state, wanted=wanted)):
             yield candidate._replace(error=after_projection(lost, candidate.error))
 
 
-def _knowing_the_bound(task: Task, state: np.ndarray | SparseState) -> Task:
+def _knowing_the_bound(problem: Problem, state: np.ndarray | SparseState) -> Problem:
     """Fewer CNOTs than it takes to link the qubits cannot be exact, so no one need try."""
     if not isinstance(state, np.ndarray):
-        return task
-    needed = task.qubits - len(linked_groups(links(state), EXACT))
+        return problem
+    needed = problem.qubits - len(linked_groups(links(state), EXACT))
 
     def wanted(count: int, error: float) -> bool:
         if count < needed and error <= EXACT:
-            return task.wanted(needed, error) or task.wanted(count, 1.001 * EXACT)
-        return task.wanted(count, error)
+            return problem.wanted(needed, error) or problem.wanted(count, 1.001 * EXACT)
+        return problem.wanted(count, error)
 
-    return replace(task, wanted=wanted)
+    return replace(problem, wanted=wanted)
 
 
-def _general(task: Task, state: np.ndarray | SparseState) -> Iterator[Candidate]:
-    parts, lost = parts_of(state, task)
+def _general(problem: Problem, state: np.ndarray | SparseState) -> Iterator[Candidate]:
+    parts, lost = parts_of(state, problem)
     if len(parts) > 1:
-        yield from combined(task, parts, lost)
-        if not task.wanted(NOTHING_YET, 0):  # else the parts' rounding has added up to too much
+        yield from combined(problem, parts, lost)
+        if not problem.wanted(NOTHING_YET, 0):  # else the parts' rounding has added up to too much
             return
-    task, (terms, dropped) = _knowing_the_bound(task, state), largest_terms(state)
-    is_sparse = dropped <= EXACT and len(terms.indices) <= 2**task.qubits // SPARSE_FROM
+    problem, (terms, dropped) = _knowing_the_bound(problem, state), largest_terms(state)
+    is_sparse = dropped <= EXACT and len(terms.indices) <= 2**problem.qubits // SPARSE_FROM
     methods: Sequence[ModuleType | SimpleNamespace] = FOR_FEW_TERMS if is_sparse else FOR_THE_REST
-    if task.qubits <= FEW_QUBITS:
+    if problem.qubits <= FEW_QUBITS:
         methods = FOR_FEW_QUBITS
     last_resorts = (product, multiplexors, merging) if is_sparse else (product, multiplexors)
     for method in methods:
-        if task.expired() and not (method in last_resorts and task.wanted(NOTHING_YET, 0)):
+        if problem.expired() and not (method in last_resorts and problem.wanted(NOTHING_YET, 0)):
             continue
         if method not in ON_TERMS:
-            yield from _on(task, state, 0, method.circuits)
+            yield from _on(problem, state, 0, method.circuits)
         elif method is merging or dropped <= EXACT:
-            yield from _on(task, terms, dropped, method.circuits)
+            yield from _on(problem, terms, dropped, method.circuits)
 
 
 def _amplitudes(
@@ -173,54 +173,58 @@ def _amplitudes(
     return as_sparse(state) if isinstance(state, SparseState) or state.terms <= MAX_TERMS else None
 
 
-def _is_answered(task: Task, error: float) -> bool:
+def _is_answered(problem: Problem, error: float) -> bool:
     """By a circuit this far off. A part of a larger state may have to be more exact than EXACT."""
-    return error <= EXACT and not task.wanted(NOTHING_YET, 0)
+    return error <= EXACT and not problem.wanted(NOTHING_YET, 0)
 
 
-def _is_settled(family: Dicke | Uniform, task: Task) -> bool:
+def _is_settled(family: Dicke | Uniform, problem: Problem) -> bool:
     is_crowded = isinstance(family, Dicke) and 1 < family.ones < family.qubits - 1
-    is_coupled = is_crowded and task.edges is not None
-    return task.qubits > (COUPLED_SEARCHED_UP_TO if is_coupled else FAMILIES_SEARCHED_UP_TO)
+    is_coupled = is_crowded and problem.edges is not None
+    return problem.qubits > (COUPLED_SEARCHED_UP_TO if is_coupled else FAMILIES_SEARCHED_UP_TO)
 
 
-def _unrouted(task: Task) -> Iterator[Candidate]:
-    if isinstance(task.state, Stabilisers):
-        if task.edges is not None:
-            joined_up(stabiliser.groups(task.state), task.edges)
-        if task.aim == "cnots" and task.edges is None and task.qubits in SHALLOW_FIRST:
-            shallow = replace(task, aim="depth", solve=stabiliser.circuits, effort=task.effort / 2)
+def _unrouted(problem: Problem) -> Iterator[Candidate]:
+    if isinstance(problem.state, Stabilisers):
+        if problem.edges is not None:
+            joined_up(stabiliser.groups(problem.state), problem.edges)
+        if problem.aim == "cnots" and problem.edges is None and problem.qubits in SHALLOW_FIRST:
+            shallow = replace(
+                problem, aim="depth", solve=stabiliser.circuits, effort=problem.effort / 2
+            )
             yield from Shortlist(shallow, EXACT).filled()
-        yield from stabiliser.circuits(task)
+        yield from stabiliser.circuits(problem)
         return
-    state = _amplitudes(task.state, task.qubits)
+    state = _amplitudes(problem.state, problem.qubits)
     if state is not None and (near := nearby_stabilisers(state)):
-        yield from _on(task, *near, _unrouted)
-        if _is_answered(task, near[1]):
+        yield from _on(problem, *near, _unrouted)
+        if _is_answered(problem, near[1]):
             return  # a stabiliser state gets Clifford gates only
     family: tuple[Dicke | Uniform, float] | None = None
-    if isinstance(task.state, Dicke | Uniform):
-        family = task.state, 0.0
+    if isinstance(problem.state, Dicke | Uniform):
+        family = problem.state, 0.0
     elif state is not None:
         family = nearby_family(state)
     if family:
-        yield from _on(task, *family, dicke.circuits)
-        yield from _on(task, *family, uniform.circuits)
+        yield from _on(problem, *family, dicke.circuits)
+        yield from _on(problem, *family, uniform.circuits)
     if state is None:
         return
-    if family and _is_answered(task, family[1]) and _is_settled(family[0], task):
-        yield from inexactly(task, lambda rough: _general(rough, state))
+    if family and _is_answered(problem, family[1]) and _is_settled(family[0], problem):
+        yield from inexactly(problem, lambda rough: _general(rough, state))
     else:
-        yield from _general(task, state)
+        yield from _general(problem, state)
 
 
-def candidates(task: Task) -> Iterator[Candidate]:
-    """Circuits for the task's state that keep to its coupling."""
-    for operations, error, method in _unrouted(task):
-        operations = without_idle_cnots(operations, task.qubits)
-        if task.wanted(cnots(operations), error):
+def candidates(problem: Problem) -> Iterator[Candidate]:
+    """Circuits for the problem's state that keep to its coupling."""
+    for operations, error, method in _unrouted(problem):
+        operations = without_idle_cnots(operations, problem.qubits)
+        if problem.wanted(cnots(operations), error):
             fitting = (
-                operations if task.edges is None else routed(operations, task.qubits, task.edges)
+                operations
+                if problem.edges is None
+                else routed(operations, problem.qubits, problem.edges)
             )
             if fitting is not None:
                 yield Candidate(fitting, error, method)

@@ -19,7 +19,7 @@ from ketsmith.quantum.bit_sets import unpacked
 from ketsmith.quantum.state_kinds import SparseState
 from ketsmith.synthesis.coupling import Edges, as_graph
 from ketsmith.synthesis.operations import NOT, Operation, Operations, inverse
-from ketsmith.synthesis.task import Task
+from ketsmith.synthesis.problem import Problem
 from ketsmith.synthesis.terms import Cnot
 
 
@@ -190,8 +190,8 @@ def _between(qubits: int, edges: Edges) -> list[list[float]]:
 class Detours:
     """A guess at what routing will add to a CNOT, by which near qubits are preferred."""
 
-    def __init__(self, task: Task) -> None:
-        self._between = None if task.edges is None else _between(task.qubits, task.edges)
+    def __init__(self, problem: Problem) -> None:
+        self._between = None if problem.edges is None else _between(problem.qubits, problem.edges)
 
     def of(self, cnots: Iterable[Cnot]) -> float:
         """One for each qubit that lies between the ends of a CNOT."""

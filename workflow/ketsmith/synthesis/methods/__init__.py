@@ -1,1 +1,1 @@
-"""Ways to find circuits. Each module has `circuits(task)`, as `synthesis.task` describes."""
+"""Ways to find circuits. Each module has `circuits(problem)`, as `synthesis.problem` describes."""

@@ -12,7 +12,7 @@ from ketsmith.quantum.state_kinds import SparseState
 from ketsmith.synthesis.cuts import rank
 from ketsmith.synthesis.isometries import isometry
 from ketsmith.synthesis.operations import Operations, moved
-from ketsmith.synthesis.task import EXACT, Candidate, Task, in_all
+from ketsmith.synthesis.problem import EXACT, Candidate, Problem, in_all
 
 LARGEST_BOND = 32
 # What each cut may lose. The last three can be exact, and the very last is for certain.
@@ -36,13 +36,13 @@ def _by_qubit(rest: np.ndarray, indices: list[int], qubit: int) -> tuple[np.ndar
 
 
 def _links(
-    state: np.ndarray | SparseState, loss: float, task: Task
+    state: np.ndarray | SparseState, loss: float, problem: Problem
 ) -> tuple[list[Link], float] | None:
     """From the lowest qubit up, with the weight that they lose. A bond is a power of two."""
     indices = list(state.indices) if isinstance(state, SparseState) else []
     rest = (state.amplitudes if isinstance(state, SparseState) else state).reshape(1, -1)
     links, lost = list[Link](), 0.0
-    for qubit in reversed(range(task.qubits)):
+    for qubit in reversed(range(problem.qubits)):
         if indices:
             rest, indices = _by_qubit(rest, indices, qubit)
         else:
@@ -51,32 +51,39 @@ def _links(
         values, columns = np.sqrt(np.maximum(squares[::-1], 0)), columns[:, ::-1]
         kept = min(2 ** (rank(values, loss) - 1).bit_length(), 2**qubit)
         rest, lost = columns[:, :kept].conj().T @ rest, lost + float(np.sum(values[kept:] ** 2))
-        if kept > LARGEST_BOND or lost > 0.999 or not task.wanted(0, lost):
+        if kept > LARGEST_BOND or lost > 0.999 or not problem.wanted(0, lost):
             return None
         links.append(Link(qubit, columns[:, :kept], values[:kept]))
     return links[::-1], lost
 
 
-def _gates(links: list[Link], task: Task) -> Operations | None:
+def _gates(links: list[Link], problem: Problem) -> Operations | None:
     operations: Operations = []
     for qubit, columns, weights in links:
-        if task.expired() or (gate := isometry(columns, weights, ROUNDING / task.qubits)) is None:
+        if (
+            problem.expired()
+            or (gate := isometry(columns, weights, ROUNDING / problem.qubits)) is None
+        ):
             return None
-        operations += moved(gate, range(qubit, task.qubits))
+        operations += moved(gate, range(qubit, problem.qubits))
     return operations
 
 
-def circuits(task: Task) -> Iterator[Candidate]:
-    if not isinstance(task.state, np.ndarray | SparseState):
+def circuits(problem: Problem) -> Iterator[Candidate]:
+    if not isinstance(problem.state, np.ndarray | SparseState):
         return
     earlier = None
     for loss in LOSSES:
-        if task.expired() or (found := _links(task.state, loss, task)) is None:
+        if problem.expired() or (found := _links(problem.state, loss, problem)) is None:
             continue
         links, lost = found
         bonds = [len(link.weights) for link in links]
         # A gate takes a CNOT for every second or third entry of its columns.
         fewest = sum(link.columns.size // 4 for link in links)
-        if bonds != earlier and task.wanted(fewest, lost) and (operations := _gates(links, task)):
+        if (
+            bonds != earlier
+            and problem.wanted(fewest, lost)
+            and (operations := _gates(links, problem))
+        ):
             yield Candidate(operations, in_all(lost, ROUNDING), "chain")
         earlier = bonds

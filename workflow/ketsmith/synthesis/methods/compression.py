@@ -18,7 +18,7 @@ from ketsmith.quantum.bit_sets import members, packed, relations
 from ketsmith.quantum.state_kinds import SparseState
 from ketsmith.synthesis.coupling import Edges, components, within
 from ketsmith.synthesis.operations import moved
-from ketsmith.synthesis.task import ANY_STATE_UP_TO, Candidate, Task, after_projection
+from ketsmith.synthesis.problem import ANY_STATE_UP_TO, Candidate, Problem, after_projection
 from ketsmith.synthesis.terms import Cnot, Columns, above_dust, columns_of, cut_to
 from ketsmith.synthesis.undoing import X_AXIS, Control, Detours, Undoing, reflection
 
@@ -144,55 +144,55 @@ def _dense_cnots(qubits: int) -> int:
     return max(2**qubits // 2 - 2, qubits - 1)
 
 
-def _squeezed(start: Squeeze, task: Task) -> Squeeze:
-    rng, detours = task.rng(), Detours(task)
+def _squeezed(start: Squeeze, problem: Problem) -> Squeeze:
+    rng, detours = problem.rng(), Detours(problem)
 
     def total(squeeze: Squeeze) -> float:
         cnots = squeeze.cnots
         return len(cnots) + detours.of(cnots) + _dense_cnots(len(squeeze.columns))
 
     beam = [by_parities(start, rng)]
-    for _ in range(int(task.effort * RESTARTS * min(1, 20 / len(start.columns)) ** 2)):
-        if not task.expired():
+    for _ in range(int(problem.effort * RESTARTS * min(1, 20 / len(start.columns)) ** 2)):
+        if not problem.expired():
             beam.append(by_parities(start, rng))
     best = min(beam, key=total)
     while beam := sorted(beam, key=total)[:BEAM]:
         if total(beam[0]) > total(best):
             break
-        best, tries = beam[0], beam * max(1, int(task.effort * BASES))
-        beam = [new for old in tries if not task.expired() for new in by_products(old, rng)]
+        best, tries = beam[0], beam * max(1, int(problem.effort * BASES))
+        beam = [new for old in tries if not problem.expired() for new in by_products(old, rng)]
     return best
 
 
-def _edges_among(kept: list[int], task: Task) -> Edges | None:
-    edges = None if task.edges is None else within(task.edges, kept)
+def _edges_among(kept: list[int], problem: Problem) -> Edges | None:
+    edges = None if problem.edges is None else within(problem.edges, kept)
     return edges if edges is not None and len(components(len(kept), edges)) == 1 else None
 
 
-def circuits(task: Task) -> Iterator[Candidate]:
-    if not isinstance(task.state, SparseState):
+def circuits(problem: Problem) -> Iterator[Candidate]:
+    if not isinstance(problem.state, SparseState):
         return
-    state, dust = cut_to(task.state, above_dust(task.state))
+    state, dust = cut_to(problem.state, above_dust(problem.state))
     start = Squeeze.of(state)
     rank = start.rank
-    if not 0 < rank <= ANY_STATE_UP_TO or not task.wanted(len(start.columns) - rank, dust):
+    if not 0 < rank <= ANY_STATE_UP_TO or not problem.wanted(len(start.columns) - rank, dust):
         return
-    squeeze = _squeezed(start, task)
+    squeeze = _squeezed(start, problem)
     kept, spent = sorted(squeeze.columns), len(squeeze.cnots)
-    if len(kept) == task.qubits or not task.wanted(spent, dust):
+    if len(kept) == problem.qubits or not problem.wanted(spent, dust):
         return
     undoing = squeeze.carried_out(state)
     vector = np.zeros(2 ** len(kept), complex)
     vector[packed(undoing.bits[kept].T)] = undoing.amplitudes
-    spreading = undoing.preparation(q for q in range(task.qubits) if q not in squeeze.columns)
+    spreading = undoing.preparation(q for q in range(problem.qubits) if q not in squeeze.columns)
     core = replace(
-        task,
+        problem,
         state=vector,
-        edges=_edges_among(kept, task),
-        effort=task.effort / 2,
-        wanted=lambda cnots, error: task.wanted(cnots + spent, after_projection(dust, error)),
+        edges=_edges_among(kept, problem),
+        effort=problem.effort / 2,
+        wanted=lambda cnots, error: problem.wanted(cnots + spent, after_projection(dust, error)),
     )
-    for operations, error, method in task.solve(core):
+    for operations, error, method in problem.solve(core):
         yield Candidate(
             moved(operations, kept) + spreading,
             after_projection(dust, error),

@@ -10,7 +10,7 @@ import numpy as np
 
 from ketsmith.quantum.states import qubit_count
 from ketsmith.synthesis.operations import HADAMARD, Operation, Operations, inverse
-from ketsmith.synthesis.task import ANY_STATE_UP_TO, Candidate, Task
+from ketsmith.synthesis.problem import ANY_STATE_UP_TO, Candidate, Problem
 
 
 def _phase(values: np.ndarray) -> np.ndarray:
@@ -55,9 +55,9 @@ def by_multiplexors(state: np.ndarray) -> Operations:
     return inverse(undoing)
 
 
-def circuits(task: Task) -> Iterator[Candidate]:
-    state, qubits = task.state, task.qubits
+def circuits(problem: Problem) -> Iterator[Candidate]:
+    state, qubits = problem.state, problem.qubits
     if not isinstance(state, np.ndarray) or qubits > ANY_STATE_UP_TO:
         return
-    if task.wanted(2**qubits - qubits - 1, 0):
+    if problem.wanted(2**qubits - qubits - 1, 0):
         yield Candidate(by_multiplexors(state), 0.0, "multiplexors")

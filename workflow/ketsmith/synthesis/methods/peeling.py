@@ -26,7 +26,7 @@ from ketsmith.synthesis.operations import (
     inverse,
     moved,
 )
-from ketsmith.synthesis.task import Candidate, Task
+from ketsmith.synthesis.problem import Candidate, Problem
 
 ROUGHLY_ZERO = 1e-9
 MOST_RANK, SAMPLES = 8, 20
@@ -149,13 +149,13 @@ def last_gates(
             yield from ((gate, True) for gate in _double_cnots(state, side, rng))
 
 
-def _ending(state: np.ndarray, task: Task) -> Operations:
+def _ending(state: np.ndarray, problem: Problem) -> Operations:
     ending: Operations = []
-    parts, rng = [(list(range(task.qubits)), state)], task.rng()
-    while parts and not task.expired():
+    parts, rng = [(list(range(problem.qubits)), state)], problem.rng()
+    while parts and not problem.expired():
         qubits, part = parts.pop()
-        edges = within(task.pairs, qubits)
-        for gate, splits in last_gates(part, edges, rng, task.expired):
+        edges = within(problem.pairs, qubits)
+        for gate, splits in last_gates(part, edges, rng, problem.expired):
             before = applied(inverse(gate), part)
             groups = joined_up(entangled_groups(before)[0], edges)
             if not splits or len(groups) > 1:
@@ -163,21 +163,23 @@ def _ending(state: np.ndarray, task: Task) -> Operations:
                 large = (group for group in groups if len(group) >= FROM_QUBITS)
                 parts += [([qubits[q] for q in group], factor(before, group)) for group in large]
                 break
-        if cnots(ending) > GATES_FOR_A_QUBIT * task.qubits or not task.wanted(cnots(ending), 0):
+        if cnots(ending) > GATES_FOR_A_QUBIT * problem.qubits or not problem.wanted(
+            cnots(ending), 0
+        ):
             return []
     return ending
 
 
-def circuits(task: Task) -> Iterator[Candidate]:
-    if not isinstance(task.state, np.ndarray) or not task.wanted(1, 0):
+def circuits(problem: Problem) -> Iterator[Candidate]:
+    if not isinstance(problem.state, np.ndarray) or not problem.wanted(1, 0):
         return
-    if (ending := _ending(task.state, task)) and not task.expired():
+    if (ending := _ending(problem.state, problem)) and not problem.expired():
         spent = cnots(ending)
         rest = replace(
-            task,
-            state=applied(inverse(ending), task.state),
-            wanted=lambda more, error: task.wanted(spent + more, error),
-            effort=task.effort / 2,
+            problem,
+            state=applied(inverse(ending), problem.state),
+            wanted=lambda more, error: problem.wanted(spent + more, error),
+            effort=problem.effort / 2,
         )
-        for operations, error, method in task.solve(rest):
+        for operations, error, method in problem.solve(rest):
             yield Candidate(operations + ending, error, f"peeling+{method}")

@@ -9,7 +9,7 @@ from qiskit.circuit.library import StatePreparation
 from ketsmith.quantum.states import qubit_count
 from ketsmith.synthesis.cuts import across
 from ketsmith.synthesis.operations import Operations, cnots, infidelity
-from ketsmith.synthesis.task import ANY_STATE_UP_TO, Candidate, Task
+from ketsmith.synthesis.problem import ANY_STATE_UP_TO, Candidate, Problem
 from ketsmith.synthesis.transpiling import tried, unrolled
 
 ALWAYS_UP_TO = 9  # qubits; beyond, it is slow, and left out where it cannot win
@@ -38,13 +38,13 @@ def _fewest_cnots(state: np.ndarray) -> int:
     return count
 
 
-def circuits(task: Task) -> Iterator[Candidate]:
-    state = task.state
-    if not isinstance(state, np.ndarray) or task.qubits > ANY_STATE_UP_TO:
+def circuits(problem: Problem) -> Iterator[Candidate]:
+    state = problem.state
+    if not isinstance(state, np.ndarray) or problem.qubits > ANY_STATE_UP_TO:
         return
-    if task.wanted(_fewest_cnots(state), 0) and not task.expired(
+    if problem.wanted(_fewest_cnots(state), 0) and not problem.expired(
         SECONDS_FOR_AN_AMPLITUDE * len(state)
     ):
         operations = tried(lambda: by_qiskit(state))
-        if operations is not None and task.wanted(cnots(operations), 0):
+        if operations is not None and problem.wanted(cnots(operations), 0):
             yield Candidate(operations, infidelity(operations, state), "qiskit")

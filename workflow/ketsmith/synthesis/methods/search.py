@@ -13,7 +13,7 @@ from ketsmith.synthesis.ansatz import fit_layouts, random_gates
 from ketsmith.synthesis.bounds import counting_bound, crossings_needed, lower_bound
 from ketsmith.synthesis.coupling import Edges
 from ketsmith.synthesis.cuts import all_cuts
-from ketsmith.synthesis.task import EXACT, Candidate, Task, inexactly
+from ketsmith.synthesis.problem import EXACT, Candidate, Problem, inexactly
 
 Layout = tuple[int, ...]  # indices into the edges
 ENUMERATE_UP_TO = 10_000
@@ -122,29 +122,29 @@ class Outcome(NamedTuple):
 class Search:
     """Every attempt aims at the exact state. Its near misses serve those who ask for less."""
 
-    def __init__(self, state: np.ndarray, task: Task, needed: np.ndarray) -> None:
+    def __init__(self, state: np.ndarray, problem: Problem, needed: np.ndarray) -> None:
         """Layouts must have the `needed` CNOTs across each cut."""
-        self.state, self.task, self.budget = state, task, BUDGETS[task.qubits]
-        self.needed, self.bound = needed, lower_bound(needed, task.qubits)
+        self.state, self.problem, self.budget = state, problem, BUDGETS[problem.qubits]
+        self.needed, self.bound = needed, lower_bound(needed, problem.qubits)
 
     def layouts(self, cnots: int) -> Layouts:
-        rng = np.random.default_rng([self.task.seed, cnots])
-        return Layouts(self.task.qubits, self.task.pairs, self.needed, rng)
+        rng = np.random.default_rng([self.problem.seed, cnots])
+        return Layouts(self.problem.qubits, self.problem.pairs, self.needed, rng)
 
     def attempt(
         self, source: Layouts, layouts: Sequence[Layout], batch: int
     ) -> Generator[Candidate, None, Outcome]:
         """Fit layouts of one length until one is exact."""
-        task, tried = self.task, []
+        problem, tried = self.problem, []
         for start in range(0, len(layouts), batch):
-            if task.expired():
+            if problem.expired():
                 break
             chosen = layouts[start : start + batch]
-            task.report(f"{task.qubits} qubits: searching with {len(chosen[0])} CNOTs")
+            problem.report(f"{problem.qubits} qubits: searching with {len(chosen[0])} CNOTs")
             pairs = source.edges[np.array(chosen, dtype=int)]
-            gates = random_gates(pairs, task.qubits, source.rng)
-            fits = fit_layouts(self.state, pairs, gates, EXACT, task.expired)
-            if task.wanted(len(chosen[0]), fits[0].error):
+            gates = random_gates(pairs, problem.qubits, source.rng)
+            fits = fit_layouts(self.state, pairs, gates, EXACT, problem.expired)
+            if problem.wanted(len(chosen[0]), fits[0].error):
                 yield Candidate(fits[0].operations(), fits[0].error, "search")
             if fits[0].error <= EXACT:
                 return Outcome(True, [])
@@ -156,7 +156,7 @@ class Search:
         """For states with structure: random layouts, and children of those that came closest."""
         outcome, fits = Outcome(False, []), self.budget.sparse_fits
         for cnots in range(self.bound, most + 1):
-            if outcome.exact or not self.task.wanted(cnots, 0) or self.task.expired():
+            if outcome.exact or not self.problem.wanted(cnots, 0) or self.problem.expired():
                 break
             source = self.layouts(cnots)
             grown = source.grown_from(outcome.closest[:PARENTS], fits // 2)
@@ -168,20 +168,22 @@ class Search:
 
     def succeeds_with(self, cnots: int, fits: int) -> Generator[Candidate, None, bool]:
         source = self.layouts(cnots)
-        layouts = (source.in_rounds if self.task.qubits > 4 else source.at_random)(cnots, fits)
+        layouts = (source.in_rounds if self.problem.qubits > 4 else source.at_random)(cnots, fits)
         outcome = yield from self.attempt(source, (layouts * fits)[:fits], self.budget.batch)
         return outcome.exact
 
     def count_downwards(self) -> Iterator[Candidate]:
         """For dense states: start where almost any state can be fitted, then bisect."""
-        task, budget, generic = self.task, self.budget, counting_bound(self.task.qubits)
+        problem, budget, generic = self.problem, self.budget, counting_bound(self.problem.qubits)
         cnots = enough = generic + budget.slack
-        while budget.sparse_up_to < cnots < 2 * generic + 2 and task.wanted(cnots, 0):
-            if task.expired() or (yield from self.succeeds_with(cnots, budget.dense_fits)):
+        while budget.sparse_up_to < cnots < 2 * generic + 2 and problem.wanted(cnots, 0):
+            if problem.expired() or (yield from self.succeeds_with(cnots, budget.dense_fits)):
                 break
             cnots += 1 + (cnots - generic) // 2
         failed = max(self.bound - 1, budget.sparse_up_to)
-        while failed + budget.gap < enough and task.wanted(failed + 1, 0) and not task.expired():
+        while (
+            failed + budget.gap < enough and problem.wanted(failed + 1, 0) and not problem.expired()
+        ):
             cnots = (failed + enough) // 2
             near_bound = cnots >= min(generic, enough - 1)
             if (
@@ -194,16 +196,18 @@ class Search:
                 failed = cnots
 
 
-def circuits(task: Task) -> Iterator[Candidate]:
-    if not isinstance(task.state, np.ndarray) or task.qubits not in BUDGETS:
+def circuits(problem: Problem) -> Iterator[Candidate]:
+    if not isinstance(problem.state, np.ndarray) or problem.qubits not in BUDGETS:
         return
-    if task.effort < LEAST_EFFORT.get(task.qubits, 0):
+    if problem.effort < LEAST_EFFORT.get(problem.qubits, 0):
         return
-    state, needed = task.state, crossings_needed(task.state, EXACT)
-    search = Search(state, task, needed)
+    state, needed = problem.state, crossings_needed(problem.state, EXACT)
+    search = Search(state, problem, needed)
     if not (yield from search.count_upwards(search.budget.sparse_up_to)):
         yield from search.count_downwards()
     # A layout that cannot be exact may still come closest.
-    is_small = task.qubits <= NEARLY_EXHAUSTIVE_UP_TO
+    is_small = problem.qubits <= NEARLY_EXHAUSTIVE_UP_TO
     most = search.budget.sparse_up_to if is_small else search.bound - 1
-    yield from inexactly(task, lambda rough: Search(state, rough, 0 * needed).count_upwards(most))
+    yield from inexactly(
+        problem, lambda rough: Search(state, rough, 0 * needed).count_upwards(most)
+    )

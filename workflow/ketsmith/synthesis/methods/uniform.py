@@ -12,8 +12,8 @@ import numpy as np
 
 from ketsmith.quantum.state_kinds import Uniform
 from ketsmith.synthesis.operations import HADAMARD, NOT, Operation, Operations
+from ketsmith.synthesis.problem import Candidate, Problem
 from ketsmith.synthesis.real_gates import angle_of, fork, ry
-from ketsmith.synthesis.task import Candidate, Task
 
 ROUNDED_BITS = 40  # rounding M to more bits than these changes nothing that can be measured
 
@@ -44,12 +44,12 @@ def _roundings(terms: int) -> list[int]:
     return list(dict.fromkeys([terms, *near]))
 
 
-def circuits(task: Task) -> Iterator[Candidate]:
-    state = task.state
+def circuits(problem: Problem) -> Iterator[Candidate]:
+    state = problem.state
     if isinstance(state, Uniform):
         for terms in _roundings(state.terms):
             error = abs(terms - state.terms) / max(terms, state.terms)
-            if terms == state.terms or task.wanted(0, error):
+            if terms == state.terms or problem.wanted(0, error):
                 yield Candidate(_superposition(terms, on_a_line=False), error, "uniform")
-                if task.edges is not None:
+                if problem.edges is not None:
                     yield Candidate(_superposition(terms, on_a_line=True), error, "uniform")

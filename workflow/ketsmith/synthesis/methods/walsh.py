@@ -12,8 +12,8 @@ from ketsmith.quantum.bit_sets import members
 from ketsmith.quantum.states import qubit_count
 from ketsmith.synthesis.cuts import real_if_possible
 from ketsmith.synthesis.operations import Operation, Operations
+from ketsmith.synthesis.problem import INEXACT, Candidate, Problem
 from ketsmith.synthesis.real_gates import ry
-from ketsmith.synthesis.task import INEXACT, Candidate, Task
 
 FEWEST, STEP = 32, 1.12  # rotations
 MOST_ROTATIONS = 40_000
@@ -77,27 +77,29 @@ def _gates(terms: np.ndarray, qubit: int) -> Operations:
     return operations + [Operation((qubit + 1 + bit, qubit)) for bit in members(here)]
 
 
-def circuits(task: Task) -> Iterator[Candidate]:
-    if not isinstance(task.state, np.ndarray) or not task.wanted(FEWEST // 2, INEXACT):
+def circuits(problem: Problem) -> Iterator[Candidate]:
+    if not isinstance(problem.state, np.ndarray) or not problem.wanted(FEWEST // 2, INEXACT):
         return
-    if np.iscomplexobj(state := real_if_possible(task.state)):
+    if np.iscomplexobj(state := real_if_possible(problem.state)):
         return
     angles, count = Angles(state), FEWEST
     sizes = np.abs(angles.terms)
     sizes[[level.start for level in angles.levels]] = np.inf  # these take no CNOT
     ranks = np.argsort(np.argsort(-sizes, kind="stable"))
-    while count < min(len(state), MOST_ROTATIONS) and task.wanted(count - task.qubits, INEXACT):
+    while count < min(len(state), MOST_ROTATIONS) and problem.wanted(
+        count - problem.qubits, INEXACT
+    ):
         kept = ranks < count
         checking = sum(int(kept[level].sum()) * level.stop for level in angles.levels)
-        if checking > MOST_CHECKED or task.expired(checking * SECONDS_TO_CHECK):
+        if checking > MOST_CHECKED or problem.expired(checking * SECONDS_TO_CHECK):
             return
         terms, error = angles.fitted(kept)
         if error < INEXACT:
             return
-        if task.wanted(count - task.qubits, error):
+        if problem.wanted(count - problem.qubits, error):
             by_level = enumerate(angles.levels, start=1)
             gates = [
-                gate for d, level in by_level for gate in _gates(terms[level], task.qubits - d)
+                gate for d, level in by_level for gate in _gates(terms[level], problem.qubits - d)
             ]
             yield Candidate(gates, error, "walsh")
         count = int(count * STEP)

@@ -12,7 +12,7 @@ from qiskit.transpiler import PassManager
 from qiskit.transpiler.passes import BasisTranslator, Optimize1qGatesDecomposition
 
 from ketsmith.quantum.state_kinds import SparseState, Stabilisers, State, as_dense
-from ketsmith.synthesis.task import ANY_STATE_UP_TO
+from ketsmith.synthesis.problem import ANY_STATE_UP_TO
 from ketsmith.synthesis.verification import dense, families, sparse, stabiliser
 
 PLAIN_GATES = {"cx", "u", "h", "x", "y", "z", "s", "sdg", "t", "tdg", "rx", "ry", "rz"}

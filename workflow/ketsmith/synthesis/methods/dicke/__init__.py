@@ -13,8 +13,8 @@ import numpy as np
 from ketsmith.quantum.state_kinds import Dicke
 from ketsmith.synthesis.methods.dicke.counters import counter_tree
 from ketsmith.synthesis.operations import HADAMARD, NOT, Operation, Operations, moved
+from ketsmith.synthesis.problem import Candidate, Problem
 from ketsmith.synthesis.real_gates import angle_of, fork, margolus, ry
-from ketsmith.synthesis.task import Candidate, Task
 
 Neighbours = list[list[int]]
 
@@ -29,15 +29,15 @@ def _parents(neighbours: Neighbours, root: int) -> dict[int, int]:
     return parents
 
 
-def _neighbours(task: Task) -> Neighbours | None:
+def _neighbours(problem: Problem) -> Neighbours | None:
     """None on all pairs, and on a coupling in pieces."""
-    if task.edges is None or len(task.edges) == comb(task.qubits, 2):
+    if problem.edges is None or len(problem.edges) == comb(problem.qubits, 2):
         return None
-    neighbours: Neighbours = [[] for _ in range(task.qubits)]
-    for one, other in task.edges:
+    neighbours: Neighbours = [[] for _ in range(problem.qubits)]
+    for one, other in problem.edges:
         neighbours[one].append(other)
         neighbours[other].append(one)
-    return neighbours if len(_parents(neighbours, 0)) == task.qubits else None
+    return neighbours if len(_parents(neighbours, 0)) == problem.qubits else None
 
 
 def _farthest(neighbours: Neighbours, qubit: int) -> int:
@@ -121,22 +121,22 @@ def _path(neighbours: Neighbours) -> list[int]:
     return list(order)
 
 
-def _constructions(state: Dicke, task: Task) -> Iterator[Operations]:
+def _constructions(state: Dicke, problem: Problem) -> Iterator[Operations]:
     """The state is symmetric, so its qubits may lie in any order."""
-    neighbours = _neighbours(task)
+    neighbours = _neighbours(problem)
     if state.ones < 2:
         yield _w_state(state.qubits, neighbours) if state.ones else []
         return
     order = range(state.qubits) if neighbours is None else _path(neighbours)
     yield moved(_split_and_shift(state), order)
-    if tree := counter_tree(state, task.aim, task.expired):
+    if tree := counter_tree(state, problem.aim, problem.expired):
         yield moved(tree, order)
 
 
-def circuits(task: Task) -> Iterator[Candidate]:
-    state = task.state
+def circuits(problem: Problem) -> Iterator[Candidate]:
+    state = problem.state
     if isinstance(state, Dicke):
         fewer = Dicke(state.qubits, min(state.ones, state.qubits - state.ones))
         flips = [Operation((qubit,), NOT) for qubit in range(state.qubits) if fewer != state]
-        for operations in _constructions(fewer, task):
+        for operations in _constructions(fewer, problem):
             yield Candidate(operations + flips, 0.0, "dicke")

@@ -26,10 +26,10 @@ from ketsmith.synthesis.operations import (
     inverse,
     moved,
 )
+from ketsmith.synthesis.problem import Aim
 from ketsmith.synthesis.real_gates import angle_of, fork, margolus, multiplexed, ry
-from ketsmith.synthesis.task import Aim
 
-Gate = tuple[int, ...]  # a CNOT or Margolus's Toffoli gate, the target last
+Toggle = tuple[int, ...]  # a CNOT or Margolus's Toffoli gate, the target last
 
 LEAF_SIZES = (1, 2, 3)
 TRIED_UP_TO = 16  # qubits; on more, the cost of a merge is estimated and not found by building it
@@ -68,7 +68,7 @@ def leaf(size: int) -> Group:
     return Group(inverse(spread), [0, 1], {0: 3, 1: 0, 2: 1, 3: 2}, dict.fromkeys(range(4), 1.0))
 
 
-def adder(addend: list[int], total: list[int], spare: list[int], carry: list[int]) -> list[Gate]:
+def adder(addend: list[int], total: list[int], spare: list[int], carry: list[int]) -> list[Toggle]:
     """A ripple of carries (Cuccaro et al., quant-ph/0410184), modulo the size of `total`."""
     inputs = addend[:1] + carry
     if len(total) < 2:

@@ -24,7 +24,7 @@ from ketsmith.synthesis.methods.growth.edits import (
 )
 from ketsmith.synthesis.methods.growth.fitting import Fitted, fitted
 from ketsmith.synthesis.operations import infidelity, moved
-from ketsmith.synthesis.task import EXACT, INEXACT, Candidate, Task
+from ketsmith.synthesis.problem import EXACT, INEXACT, Candidate, Problem
 
 LARGEST_BOND = 64
 COARSENESS = 1e-3  # the target is simplified by this share of the error that is left
@@ -68,9 +68,9 @@ class Trajectory:
     """One run from a product state: grow past the next size, then prune back to it, and so on."""
 
     def __init__(
-        self, targets: Targets, pairs: Collection[Pair], task: Task, rng: np.random.Generator
+        self, targets: Targets, pairs: Collection[Pair], problem: Problem, rng: np.random.Generator
     ) -> None:
-        self.targets, self.pairs, self.task, self.rng = targets, pairs, task, rng
+        self.targets, self.pairs, self.problem, self.rng = targets, pairs, problem, rng
         self.work = 0.0
 
     def fit(self, draft: Draft, loss: float, shake: float = 0) -> Fitted:
@@ -78,14 +78,14 @@ class Trajectory:
         noise = shake * np.sqrt(min(loss, 1)) * self.rng.normal(size=draft.angles.shape)
         draft = replace(draft, angles=draft.angles + noise)
         while True:
-            fit = fitted(draft, target := self.targets.for_loss(loss), self.task.expired)
+            fit = fitted(draft, target := self.targets.for_loss(loss), self.problem.expired)
             self.work += fit.work
             if fit.loss >= loss or self.targets.for_loss(fit.loss) is target:
                 return fit
             draft, loss = fit.draft, fit.loss
 
     def grown(self, fit: Fitted) -> Fitted:
-        target, shallow = self.targets.for_loss(fit.loss), self.task.aim == "depth"
+        target, shallow = self.targets.for_loss(fit.loss), self.problem.aim == "depth"
         insertions, work = best_insertions(fit.draft, target, self.pairs, shallow)
         self.work += work
         chosen = _chosen(insertions, AT_ONCE * len(fit.draft.pairs))
@@ -132,60 +132,64 @@ class Run(NamedTuple):
     patience: float  # CNOTs for each qubit, beyond which its circuits must stay INEXACT
 
 
-def _order(state: np.ndarray, task: Task) -> list[int]:
+def _order(state: np.ndarray, problem: Problem) -> list[int]:
     """The qubits in the order of contraction, so that those that interact are close."""
-    natural = list(range(task.qubits))
-    if task.edges is None:
+    natural = list(range(problem.qubits))
+    if problem.edges is None:
         by_impurity = np.argsort(likeliest_bases(state)[1], kind="stable").tolist()
 
         def size(order: list[int]) -> int:
             return sum(bonds_of(across(state, order).ravel(), 1e-3, LARGEST_BOND).sizes)
 
         return by_impurity if size(by_impurity) < 0.8 * size(natural) else natural
-    ends = np.array(task.edges).T
-    graph = coo_array((np.ones(len(task.edges)), tuple(ends)), shape=(task.qubits,) * 2)
+    ends = np.array(problem.edges).T
+    graph = coo_array((np.ones(len(problem.edges)), tuple(ends)), shape=(problem.qubits,) * 2)
     banded = reverse_cuthill_mckee(graph.tocsr()).tolist()
     return min(natural, banded, key=lambda order: np.ptp(np.argsort(order)[ends], axis=0).sum())
 
 
-def _wanted_stages(trajectory: Trajectory, start: Draft, run: Run, task: Task) -> Iterator[Stage]:
+def _wanted_stages(
+    trajectory: Trajectory, start: Draft, run: Run, problem: Problem
+) -> Iterator[Stage]:
     floor = 0.0
     for stage in trajectory.stages(start, run.prunes):
         if stage.least_error < floor:
             return
         count = len(stage.draft.pairs)
-        task.report(f"{task.qubits} qubits: growing, at {count} CNOTs")
-        if task.wanted(count, stage.least_error):
+        problem.report(f"{problem.qubits} qubits: growing, at {count} CNOTs")
+        if problem.wanted(count, stage.least_error):
             yield stage
-        if stage.fewest_ahead >= run.patience * task.qubits:
+        if stage.fewest_ahead >= run.patience * problem.qubits:
             floor = INEXACT
-        is_spent = trajectory.work > run.work * task.effort or task.expired()
-        if is_spent or not task.wanted(stage.fewest_ahead, floor):
+        is_spent = trajectory.work > run.work * problem.effort or problem.expired()
+        if is_spent or not problem.wanted(stage.fewest_ahead, floor):
             return
 
 
-def grown(task: Task, runs: Sequence[Run]) -> Iterator[Candidate]:
-    if not (isinstance(task.state, np.ndarray) and runs and task.effort and task.wanted(1, 0)):
+def grown(problem: Problem, runs: Sequence[Run]) -> Iterator[Candidate]:
+    if not (
+        isinstance(problem.state, np.ndarray) and runs and problem.effort and problem.wanted(1, 0)
+    ):
         return
-    state = real_if_possible(task.state)
-    order = _order(state, task)
+    state = real_if_possible(problem.state)
+    order = _order(state, problem)
     place, state = np.argsort(order).tolist(), across(state, order).ravel()
-    allowed = {(max(place[a], place[b]), min(place[a], place[b])) for a, b in task.pairs}
+    allowed = {(max(place[a], place[b]), min(place[a], place[b])) for a, b in problem.pairs}
     targets, start = Targets(state), Draft.product(likeliest_bases(state)[0])
     for index, run in enumerate(runs):
-        if task.expired():
+        if problem.expired():
             return
         near = {(high, low) for high, low in allowed if high - low <= run.reach}
-        rng = np.random.default_rng([task.seed, index, run.prunes])
-        trajectory = Trajectory(targets, near if task.edges is None else allowed, task, rng)
-        for stage in _wanted_stages(trajectory, start, run, task):
+        rng = np.random.default_rng([problem.seed, index, run.prunes])
+        trajectory = Trajectory(targets, near if problem.edges is None else allowed, problem, rng)
+        for stage in _wanted_stages(trajectory, start, run, problem):
             operations = moved(stage.draft.operations(), order)
-            error = max(stage.least_error, infidelity(operations, task.state))
+            error = max(stage.least_error, infidelity(operations, problem.state))
             yield Candidate(operations, error, "growth")
 
 
-def circuits(task: Task) -> Iterator[Candidate]:
-    return grown(task, [Run(work=3.5e6, reach=20, prunes=False, patience=4)])
+def circuits(problem: Problem) -> Iterator[Candidate]:
+    return grown(problem, [Run(work=3.5e6, reach=20, prunes=False, patience=4)])
 
 
 PRUNING_RUNS = [
@@ -197,10 +201,10 @@ PRUNING_RUNS = [
 ]
 
 
-def pruned_circuits(task: Task) -> Iterator[Candidate]:
+def pruned_circuits(problem: Problem) -> Iterator[Candidate]:
     """Growth that overshoots, and takes out again the CNOTs that it misses least.
 
     It is slower than growth alone, and gives shorter circuits. Luck decides much, so it starts
     afresh several times.
     """
-    return grown(task, PRUNING_RUNS[: int(len(PRUNING_RUNS) * min(task.effort, 1) ** 2)])
+    return grown(problem, PRUNING_RUNS[: int(len(PRUNING_RUNS) * min(problem.effort, 1) ** 2)])

@@ -17,7 +17,7 @@ from ketsmith.quantum.bit_sets import unpacked
 from ketsmith.quantum.state_kinds import SparseState
 from ketsmith.synthesis.methods.merging.merges import Merge, Table, carry_out, merges
 from ketsmith.synthesis.operations import Operations, cnot_depth
-from ketsmith.synthesis.task import Candidate, Task
+from ketsmith.synthesis.problem import Candidate, Problem
 from ketsmith.synthesis.terms import DUST, Cnot, above_dust, by_worth, columns_of, cut_to
 from ketsmith.synthesis.undoing import Detours, Undoing
 
@@ -149,19 +149,21 @@ def _operations(state: SparseState, plan: Plan) -> Operations:
     return undoing.preparation(range(state.qubits))
 
 
-def searched(state: SparseState, breadth: Breadth, task: Task, error: float) -> Operations | None:
+def searched(
+    state: SparseState, breadth: Breadth, problem: Problem, error: float
+) -> Operations | None:
     """The best circuit found, or None as soon as it cannot be wanted with that error."""
-    rng, size, detours = task.rng(), len(state.indices), Detours(task)
+    rng, size, detours = problem.rng(), len(state.indices), Detours(problem)
     waiting = {size: [Plan(0, 0, 0, Table(2**size - 1, columns_of(state)), None)]}  # by size
     while (size := max(waiting)) > 1:
         beam, pairs = (
-            Breadth(1, 1) if task.expired(SECONDS_FOR_TERM * len(state.indices)) else breadth
+            Breadth(1, 1) if problem.expired(SECONDS_FOR_TERM * len(state.indices)) else breadth
         )
         waiting[size] = _best_distinct(waiting[size], beam)
         if beam == 1 and _overtaken(waiting[size][0], waiting):
             del waiting[size]
             continue
-        if not task.wanted(min(p.fewest_cnots for ps in waiting.values() for p in ps), error):
+        if not problem.wanted(min(p.fewest_cnots for ps in waiting.values() for p in ps), error):
             return None
         for plan in waiting.pop(size):
             most = state.qubits**2
@@ -170,11 +172,11 @@ def searched(state: SparseState, breadth: Breadth, task: Task, error: float) -> 
                     most = min(most, len(merge.folds) + merge.gate_cnots + SLACK)
                     longer = _extended(plan, merge, table, detours)
                     waiting.setdefault(size - len(merge.pairs), []).append(longer)
-            if task.expired():
+            if problem.expired():
                 break
-    count = min(FINALISTS, breadth.beam) if task.aim == "depth" else 1
+    count = min(FINALISTS, breadth.beam) if problem.aim == "depth" else 1
     finalists = nsmallest(count, waiting[1], key=lambda plan: plan.cost)
-    if not task.wanted(min(plan.cnots for plan in finalists), error):
+    if not problem.wanted(min(plan.cnots for plan in finalists), error):
         return None
     return min((_operations(state, plan) for plan in finalists), key=cnot_depth)
 
@@ -214,22 +216,22 @@ def _breadths(state: SparseState, work: float) -> list[Breadth]:
     return [Breadth(1, pairs), Breadth(beam, pairs)] if beam > 1 else [Breadth(1, pairs)]
 
 
-def circuits(task: Task) -> Iterator[Candidate]:
-    if not isinstance(task.state, SparseState):
+def circuits(problem: Problem) -> Iterator[Candidate]:
+    if not isinstance(problem.state, SparseState):
         return
-    served, ladder = False, FINE if task.edges is None and task.aim == "cnots" else COARSE
+    served, ladder = False, FINE if problem.edges is None and problem.aim == "cnots" else COARSE
 
     def wanted(cnots: int, error: float) -> bool:
         """When time is up, only the first circuit is still finished."""
-        return not (served and task.expired()) and task.wanted(cnots, error)
+        return not (served and problem.expired()) and problem.wanted(cnots, error)
 
-    for kept in _selections(task.state, ladder.growth):
-        state, error = cut_to(task.state, kept)
+    for kept in _selections(problem.state, ladder.growth):
+        state, error = cut_to(problem.state, kept)
         if not wanted(0, error):
             continue
-        work = task.effort * WORK * (1 if error < DUST else ladder.share)
+        work = problem.effort * WORK * (1 if error < DUST else ladder.share)
         for breadth in _breadths(state, work):
-            operations = searched(state, breadth, replace(task, wanted=wanted), error)
+            operations = searched(state, breadth, replace(problem, wanted=wanted), error)
             if operations is not None:
                 served = True
                 yield Candidate(operations, error, "merging")

@@ -30,8 +30,8 @@ from ketsmith.synthesis.methods.stabiliser.moves import (
     renumbered,
 )
 from ketsmith.synthesis.methods.stabiliser.pruning import Pruning
+from ketsmith.synthesis.problem import Candidate, Problem
 from ketsmith.synthesis.stabiliser_states import Graph, components, graph_of, groups
-from ketsmith.synthesis.task import Candidate, Task
 
 GREEDY_WORK, BEAM_WORK = 4e9, 3.5e9  # the most for a whole state, at an effort of 1
 WORK_PER_SPARE_MOVE = 3e5  # times the square of the qubits
@@ -51,13 +51,15 @@ class Search:
     The graph is connected. With a coupling, the coupling is and the graph need not be.
     """
 
-    def __init__(self, graph: Graph, coupled: np.ndarray | None, task: Task, share: float) -> None:
-        self.graph, self.coupled, self.task, self.share = graph, coupled, task, share
+    def __init__(
+        self, graph: Graph, coupled: np.ndarray | None, problem: Problem, share: float
+    ) -> None:
+        self.graph, self.coupled, self.problem, self.share = graph, coupled, problem, share
         self.fewest = graph.qubits - len(components(graph.joined))
         self.best: Moves | None = None
         self.moves: float = inf
         self.layers: float = inf
-        self.rng = task.rng()
+        self.rng = problem.rng()
 
     def improvements(self) -> Iterator[bool]:
         """After each attempt, whether `best` changed."""
@@ -67,30 +69,30 @@ class Search:
                 return
 
     def _kept(self, moves: Moves) -> bool:
-        way, layers = -1 if self.task.aim == "depth" else 1, depth(moves)
+        way, layers = -1 if self.problem.aim == "depth" else 1, depth(moves)
         better = (len(moves), layers)[::way] < (self.moves, self.layers)[::way]
         if better:
             self.best, self.moves, self.layers = moves, len(moves), layers
         return better
 
     def _unbeatable(self) -> bool:
-        return self.moves <= self.fewest and (self.task.aim == "cnots" or self.layers <= 2)
+        return self.moves <= self.fewest and (self.problem.aim == "cnots" or self.layers <= 2)
 
     def _budget(self, most: float, qubits: int, share: float) -> Budget:
         """A small state, or one that is near its lower bound, gets less."""
         deserved = WORK_PER_SPARE_MOVE * max(self.moves - self.fewest, 1) * max(qubits, 4) ** 2
         return Budget(
-            share * self.task.effort * min(most * self.share, deserved), self.task.expired
+            share * self.problem.effort * min(most * self.share, deserved), self.problem.expired
         )
 
     def _greedy_budget(self, share: float) -> Budget:
         """A low effort does not cut this, as a greedy pass that stops early is of little use."""
-        work = share * max(self.task.effort, 1) * GREEDY_WORK * self.share
-        return Budget(work, self.task.expired)
+        work = share * max(self.problem.effort, 1) * GREEDY_WORK * self.share
+        return Budget(work, self.problem.expired)
 
     def _attempts(self) -> Iterator[Moves | None]:
         if self.fewest == self.graph.qubits - 1 > 1:
-            plans = broadcasts(self.graph, self.coupled, self.task.effort * self.share)
+            plans = broadcasts(self.graph, self.coupled, self.problem.effort * self.share)
             if first := next(plans, None):
                 yield first
                 yield from plans
@@ -100,7 +102,7 @@ class Search:
         if self.coupled is not None:
             if self.graph.qubits <= MOST_GATHERED_QUBITS:
                 yield from self._coupled_attempts(self.coupled)
-        elif self.task.aim == "depth":
+        elif self.problem.aim == "depth":
             yield from self._shallow_attempts()
         else:
             yield from self._short_attempts()
@@ -142,7 +144,7 @@ class Search:
         budget = self._greedy_budget(1)
         yield gathered(self.graph, coupled, 1, self.rng, budget)
         if self.graph.qubits <= MOST_COUPLED_QUBITS and self.best is not None:
-            shallow = self.task.aim == "depth"
+            shallow = self.problem.aim == "depth"
             yield from self._beams(self.graph, 0, 1, shallow)
             yield from self._beams(self.graph, 0, TIE_SHARE, shallow=True)
             return
@@ -168,7 +170,7 @@ class Search:
                 return
             if not shallow:
                 settings = Settings(width, power, steps - 1, inf, 0)
-            elif self.task.aim == "cnots":
+            elif self.problem.aim == "cnots":
                 settings = Settings(width, power, steps, self.layers - 1, idle_cost)
             else:
                 settings = Settings(width, power, steps + steps // 4 + 2, self.layers, idle_cost)
@@ -201,13 +203,15 @@ def _regions(entangled: list[list[int]], coupled: np.ndarray) -> list[list[int]]
 
 
 def _plans(
-    task: Task, graph: Graph, parts: list[list[int]], coupled: np.ndarray | None, share: float
+    problem: Problem, graph: Graph, parts: list[list[int]], coupled: np.ndarray | None, share: float
 ) -> Iterator[Moves]:
     """Ever better moves for the whole state. The searches for its parts take turns."""
     parts = [part for part in parts if len(part) > 1]
     share /= max(sum(map(len, parts)), 1)
     searches = [
-        Search(graph.part(p), None if coupled is None else coupled[p][:, p], task, share * len(p))
+        Search(
+            graph.part(p), None if coupled is None else coupled[p][:, p], problem, share * len(p)
+        )
         for p in parts
     ]
     fewest = sum(search.fewest for search in searches)
@@ -217,25 +221,25 @@ def _plans(
         if any(improved) and all(search.best is not None for search in searches):
             found = zip(searches, parts, strict=True)
             yield [move for search, part in found for move in renumbered(search.best or [], part)]
-        if task.expired() or not task.wanted(fewest, 0.0):
+        if problem.expired() or not problem.wanted(fewest, 0.0):
             return
 
 
-def circuits(task: Task) -> Iterator[Candidate]:
-    state = task.state
+def circuits(problem: Problem) -> Iterator[Candidate]:
+    state = problem.state
     if not isinstance(state, Stabilisers):
         return
     graph = graph_of(state)
     entangled = components(graph.joined)
-    if task.edges is None or 2 * len(task.edges) == state.qubits * (state.qubits - 1):
-        for moves in _plans(task, graph, entangled, None, 1.0):
+    if problem.edges is None or 2 * len(problem.edges) == state.qubits * (state.qubits - 1):
+        for moves in _plans(problem, graph, entangled, None, 1.0):
             yield Candidate(operations(state, moves), 0.0, METHOD)
         return
-    coupled, unbeatable = _coupled(state.qubits, task.edges), False
+    coupled, unbeatable = _coupled(state.qubits, problem.edges), False
     if regions := _regions(entangled, coupled):
-        for moves in _plans(task, graph, regions, coupled, 0.8):
+        for moves in _plans(problem, graph, regions, coupled, 0.8):
             yield Candidate(operations(state, moves), 0.0, METHOD)
             unbeatable = len(moves) == state.qubits - len(entangled)
     if not unbeatable:  # only the last goes to the solver, as routing each would be slow
-        (moves,) = deque(_plans(task, graph, entangled, None, 0.2), maxlen=1)
+        (moves,) = deque(_plans(problem, graph, entangled, None, 0.2), maxlen=1)
         yield Candidate(operations(state, moves), 0.0, METHOD)

@@ -1,7 +1,7 @@
 """What every method is given, and what it gives back.
 
-A method is a function `circuits(task)` that yields candidates, or nothing if the state is not of
-its kind. It is never told the fidelity that was asked for. It may ask `task.wanted` in order to
+A method is a function `circuits(problem)` that yields candidates, or nothing if the state is not of
+its kind. It is never told the fidelity that was asked for. It may ask `problem.wanted` in order to
 skip a candidate or to stop, but never in order to build another one. So every request chooses from
 the same circuits: a lower fidelity cannot cost more, and a higher one misses none that qualifies.
 """
@@ -31,15 +31,15 @@ class Candidate(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Task:
+class Problem:
     state: State
     edges: Edges | None = None  # None if a CNOT may join any pair
     aim: Aim = "cnots"
     seed: int = 0
     # Could a circuit with at least these CNOTs and at least this error still be the answer?
     wanted: Callable[[int, float], bool] = lambda cnots, error: True
-    # The candidates of all methods for another task, such as what is left of this one.
-    solve: Callable[["Task"], Iterator[Candidate]] = lambda task: iter(())
+    # The candidates of all methods for another problem, such as what is left of this one.
+    solve: Callable[["Problem"], Iterator[Candidate]] = lambda problem: iter(())
     effort: float = 1.0  # scales each method's amount of work, which is counted and never timed
     deadline: float | None = None
     reserve: Callable[[], float] = lambda: 0  # seconds that it would take to answer, as things are
@@ -64,12 +64,12 @@ class Task:
         return time.monotonic() + within + self.reserve() > self.deadline
 
 
-Method = Callable[[Task], Iterator[Candidate]]
+Method = Callable[[Problem], Iterator[Candidate]]
 
 
-def inexactly(task: Task, method: Method) -> Iterator[Candidate]:
+def inexactly(problem: Problem, method: Method) -> Iterator[Candidate]:
     """Only the method's INEXACT candidates, so that an exact request need not wait for it."""
-    rough = replace(task, wanted=lambda cnots, error: task.wanted(cnots, max(error, INEXACT)))
+    rough = replace(problem, wanted=lambda cnots, error: problem.wanted(cnots, max(error, INEXACT)))
     if rough.wanted(0, 0):
         yield from (candidate for candidate in method(rough) if candidate.error >= INEXACT)
 
