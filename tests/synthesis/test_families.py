@@ -12,7 +12,6 @@ from qiskit.transpiler import CouplingMap
 
 from ketsmith.quantum.state_kinds import Dicke, SparseState, Uniform, as_dense, as_sparse
 from ketsmith.quantum.states import haar_states, normalised
-from ketsmith.synthesis.families import nearby_family
 from ketsmith.synthesis.methods import dicke, uniform
 from ketsmith.synthesis.operations import cnot_depth, cnots, infidelity
 from ketsmith.synthesis.problem import Problem
@@ -22,8 +21,12 @@ from ketsmith.synthesis.verification.families import overlap
 
 def built(state, **options):
     problem = Problem(state, **options)
-    candidates = [*dicke.circuits(problem), *uniform.circuits(problem)]
+    candidates = (dicke if isinstance(state, Dicke) else uniform).circuits(problem)
     return [candidate.operations for candidate in candidates if candidate.error == 0]
+
+
+def nearby_family(state):
+    return dicke.nearby(state) or uniform.nearby(state)
 
 
 def line(qubits):

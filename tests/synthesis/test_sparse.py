@@ -12,9 +12,10 @@ from qiskit.quantum_info import Operator, Statevector
 from ketsmith.errors import KetsmithError
 from ketsmith.quantum.state_kinds import SparseState, as_dense, as_sparse
 from ketsmith.synthesis.factors import factors
-from ketsmith.synthesis.methods import compression, merging
+from ketsmith.synthesis.methods import merging
 from ketsmith.synthesis.methods.merging.merges import Table, carry_out, merges
 from ketsmith.synthesis.methods.multiplexors import by_multiplexors
+from ketsmith.synthesis.methods.registry import METHODS
 from ketsmith.synthesis.operations import applied, cnots
 from ketsmith.synthesis.problem import EXACT, Candidate, Problem
 from ketsmith.synthesis.terms import columns_of
@@ -62,9 +63,10 @@ def compressed(state, **options):
 
     def solve(problem):
         asked.append(problem)
-        yield Candidate(by_multiplexors(problem.state), 0.0, "dense")
+        yield Candidate(by_multiplexors(problem.state), 0.0, frozenset({"dense"}))
 
-    (candidate,) = compression.circuits(Problem(state, solve=solve, **{"effort": 0.2} | options))
+    (method,) = (method for method in METHODS if method.name == "compression")
+    (candidate,) = method.candidates(Problem(state, solve=solve, **{"effort": 0.2} | options))
     (core,) = asked
     return candidate, core
 
@@ -133,18 +135,13 @@ def test_a_merge_that_borrows_a_qubit_leaves_the_planned_terms():
     assert np.allclose(applied(undoing.preparation([]), left), as_dense(state))
 
 
-def test_other_kinds_of_state_are_left_alone():
-    problem = Problem(np.ones(4, complex) / 2)
-    assert not [*merging.circuits(problem), *compression.circuits(problem)]
-
-
 def test_dust_hides_no_parity():
     even = [index << 1 | 1 for index in range(32) if index.bit_count() % 2 == 0]
     amplitudes = [*on_terms(7, even).amplitudes, 1e-6]
     state = on_terms(7, [*even, 66], amplitudes)
     line = tuple(pairwise(range(7)))
     candidate, core = compressed(state, edges=line, wanted=lambda count, _: count < 10)
-    assert (core.qubits, candidate.method) == (4, "compression+dense")
+    assert (core.qubits, candidate.methods) == (4, {"compression", "dense"})
     assert core.wanted(5, 0) and not core.wanted(6, 0)
     assert infidelity(candidate.operations, state) == pytest.approx(candidate.error, abs=1e-13)
 

@@ -1,5 +1,6 @@
 """Stabiliser states: recognising them, making them and checking the circuit."""
 
+from dataclasses import replace
 from itertools import combinations, pairwise
 
 import numpy as np
@@ -10,7 +11,9 @@ from qiskit.quantum_info import Clifford, Statevector, random_clifford, random_s
 from qiskit.synthesis import synth_clifford_greedy
 
 from ketsmith.quantum.state_kinds import SparseState, Stabilisers, as_dense, as_sparse
-from ketsmith.synthesis.methods.stabiliser import circuits, lower_bound
+from ketsmith.synthesis.bounds import proven_bound
+from ketsmith.synthesis.methods.registry import METHODS
+from ketsmith.synthesis.methods.stabiliser import searched
 from ketsmith.synthesis.operations import cnot_depth, cnots, infidelity
 from ketsmith.synthesis.problem import Problem
 from ketsmith.synthesis.stabiliser_states import groups, nearby_stabilisers
@@ -89,8 +92,9 @@ def surface(size):
 def best(state, **options):
     """Checks every candidate, and returns the best of those that keep to the coupling."""
     problem, found = Problem(state, **options), []
-    for operations, error, method in circuits(problem):
-        assert (error, method) == (0.0, "stabiliser")
+    (method,) = (method for method in METHODS if method.takes is Stabilisers)
+    for operations, error, names in replace(method, circuits=searched).candidates(problem):
+        assert (error, names) == (0.0, {"stabiliser"})
         if state.qubits <= 8:
             assert infidelity(operations, as_dense(state)) < 1e-20
         pairs = {tuple(sorted(qubits)) for qubits, matrix in operations if matrix is None}
@@ -126,7 +130,7 @@ def test_a_wide_sparse_state_is_recognised_with_a_term_missing():
     found, error = nearby_stabilisers(SparseState(120, indices, np.full(31, 31**-0.5)))
     assert error == pytest.approx(1 / 32)
     assert [group for group in groups(found) if len(group) > 1] == [[q, q + 100] for q in range(5)]
-    assert lower_bound(found) == cnots(best(found)) == 5
+    assert proven_bound(found, 0) == cnots(best(found)) == 5
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -159,8 +163,8 @@ def test_small_states_take_no_more_than_qiskit(qubits):
         tableau = random_clifford(qubits, seed=seed)
         state, peer = stabilisers(tableau), synth_clifford_greedy(tableau).count_ops()
         count = cnots(best(state, effort=0.2))
-        assert lower_bound(state) <= count <= peer.get("cx", 0) + 3 * peer.get("swap", 0)
-        assert qubits > 4 or count == lower_bound(state)
+        assert proven_bound(state, 0) <= count <= peer.get("cx", 0) + 3 * peer.get("swap", 0)
+        assert qubits > 4 or count == proven_bound(state, 0)
 
 
 @pytest.mark.parametrize(
@@ -200,7 +204,7 @@ def test_circuits_are_built_for_the_coupling(state, edges, most):
 
 
 def test_a_coupling_that_parts_entangled_qubits_gets_the_free_circuit():
-    (candidate,) = circuits(Problem(graph_state(4, [(0, 3)]), edges=((0, 1), (2, 3))))
+    (candidate,) = searched(Problem(graph_state(4, [(0, 3)]), edges=((0, 1), (2, 3))))
     assert cnots(candidate.operations) == 1
 
 
@@ -224,7 +228,3 @@ def test_a_seed_fixes_the_circuit_and_a_deadline_leaves_one():
     first, again = (to_circuit(best(state, effort=0.02), 9) for _ in range(2))
     assert first == again
     assert cnots(best(state, deadline=0.0)) >= first.count_ops()["cx"]
-
-
-def test_other_kinds_of_state_are_left_alone():
-    assert not list(circuits(Problem(np.array([1, 0j]))))

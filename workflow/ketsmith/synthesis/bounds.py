@@ -7,9 +7,8 @@ from ketsmith.quantum.state_kinds import Dicke, SparseState, Stabilisers, State,
 from ketsmith.quantum.states import qubit_count
 from ketsmith.synthesis.cuts import across, all_cuts, rank
 from ketsmith.synthesis.factors import linked_groups, links
-from ketsmith.synthesis.methods import stabiliser
 from ketsmith.synthesis.problem import ANY_STATE_UP_TO, EXACT
-from ketsmith.synthesis.stabiliser_states import nearby_stabilisers
+from ketsmith.synthesis.stabiliser_states import groups, nearby_stabilisers
 
 EVERY_CUT_UP_TO = 8  # qubits
 
@@ -37,7 +36,7 @@ def proven_bound(state: State, error: float) -> int:
     """Entangling a group takes a tree of CNOTs, and each CNOT at most doubles a Schmidt rank."""
     qubits = qubits_of(state)
     if isinstance(state, Stabilisers):  # a product across any entangled cut loses half
-        return stabiliser.lower_bound(state) if error < 0.49 else 0
+        return qubits - len(groups(state)) if error < 0.49 else 0
     if isinstance(state, Dicke) and qubits > EVERY_CUT_UP_TO:
         return qubits - 1 if 0 < state.ones < qubits and error < 0.5 / qubits else 0
     if isinstance(state, np.ndarray) or qubits <= ANY_STATE_UP_TO:

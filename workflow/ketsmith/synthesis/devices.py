@@ -14,7 +14,7 @@ from ketsmith.errors import KetsmithError
 from ketsmith.quantum.state_kinds import SparseState, Stabilisers, State, qubits_of
 from ketsmith.synthesis.coupling import Edge, Edges, as_graph, components
 from ketsmith.synthesis.factors import entangled_groups, factors
-from ketsmith.synthesis.problem import EXACT
+from ketsmith.synthesis.problem import EXACT, Amplitudes
 from ketsmith.synthesis.stabiliser_states import groups, nearby_stabilisers
 
 STEPS_WALKED, FEWEST_WALKS = 20_000, 20
@@ -135,7 +135,7 @@ def edges_among(errors: Errors, physical: Sequence[int]) -> Edges:
 
 def _own_graph(state: State) -> Edges:
     """The edges of a graph state."""
-    if isinstance(state, np.ndarray | SparseState) and (near := nearby_stabilisers(state)):
+    if isinstance(state, Amplitudes) and (near := nearby_stabilisers(state)):
         state = near[0] if near[1] <= EXACT else state
     if isinstance(state, Stabilisers) and (state.x == np.eye(state.qubits)).all():
         return tuple((a, b) for a, b in np.argwhere(np.triu(state.z, 1)).tolist())

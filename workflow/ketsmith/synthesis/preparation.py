@@ -17,8 +17,9 @@ from ketsmith.quantum.state_limits import MAX_TERMS
 from ketsmith.synthesis.bounds import proven_bound
 from ketsmith.synthesis.coupling import components, read_coupling
 from ketsmith.synthesis.devices import device_of, link_errors, off_device, on_device, placement
-from ketsmith.synthesis.operations import made_by
-from ketsmith.synthesis.problem import ANY_STATE_UP_TO, EXACT, Aim, Candidate, Problem
+from ketsmith.synthesis.methods.registry import METHODS
+from ketsmith.synthesis.operations import Operations, made_by
+from ketsmith.synthesis.problem import ANY_STATE_UP_TO, EXACT, Aim, Problem
 from ketsmith.synthesis.readable.basis import in_basis, read_basis
 from ketsmith.synthesis.readable.naming import named_circuit
 from ketsmith.synthesis.readable.plain_angles import with_plain_angles
@@ -29,7 +30,6 @@ from ketsmith.synthesis.verification import Preparation, overlap, verified
 
 PROMISED_INFIDELITY = 1e-10
 USUAL_SECONDS, MOST_EFFORT = 30, 100  # a longer timeout buys more work, in proportion
-PLAIN = {"stabiliser", "dicke", "uniform", "product"}  # methods that leave no angle free
 
 
 def _check_options(fidelity: float, seed: int, timeout: float | None, aim: str) -> None:
@@ -51,7 +51,8 @@ def _without_zeros(state: State) -> State:
     return state
 
 
-def _best(problem: Problem, fidelity: float) -> Candidate:
+def _best(problem: Problem, fidelity: float) -> tuple[Operations, str]:
+    """The circuit, and the names of the methods that made it."""
     found = Shortlist(problem, min(max(1 - fidelity - EXACT, EXACT), 1 - 1e-9)).filled()
     if (
         not found
@@ -66,17 +67,14 @@ def _best(problem: Problem, fidelity: float) -> Candidate:
             f"a vector needs structure, such as low entanglement or at most {MAX_TERMS:,} terms; "
             "ask for a lower fidelity."
         )
-    methods = set(found[0].method.split("+"))
-    best = found[0]._replace(method="+".join(sorted(methods - {"product"})) or "product")
-    if methods - PLAIN and problem.qubits <= ANY_STATE_UP_TO:
+    operations, error, names = found[0]
+    methods = [method for method in METHODS if method.name in names]
+    if problem.qubits <= ANY_STATE_UP_TO and not all(method.plain for method in methods):
         # An approximation keeps its own state. If it improved, asking for that much would miss it.
-        aim = (
-            as_dense(problem.state)
-            if best.error <= EXACT
-            else made_by(best.operations, problem.qubits)
-        )
-        return best._replace(operations=with_plain_angles(best.operations, aim, problem.expired))
-    return best
+        aim = as_dense(problem.state) if error <= EXACT else made_by(operations, problem.qubits)
+        operations = with_plain_angles(operations, aim, problem.expired)
+    major = {method.name for method in methods if not method.minor}
+    return operations, "+".join(sorted(major or names))
 
 
 def synthesise(
@@ -108,7 +106,7 @@ def synthesise(
 
     with threadpool_limits(1):  # the matrices are small, and threads could reorder sums
         bound = proven_bound(state, max(1 - fidelity, PROMISED_INFIDELITY))
-        operations, _, method = _best(problem, fidelity)
+        operations, method = _best(problem, fidelity)
         circuit = named_circuit(operations, problem.qubits)
         circuit = narrow = circuit if gates is None else in_basis(circuit, gates)
         if device is not None:

@@ -1,19 +1,19 @@
 """What every method is given, and what it gives back.
 
-A method is a function `circuits(problem)` that yields candidates, or nothing if the state is not of
-its kind. It is never told the fidelity that was asked for. It may ask `problem.wanted` in order to
-skip a candidate or to stop, but never in order to build another one. So every request chooses from
-the same circuits: a lower fidelity cannot cost more, and a higher one misses none that qualifies.
+A method is a function `circuits(problem)` that yields candidates. It is never told the fidelity
+that was asked for. It may ask `problem.wanted` in order to skip a candidate or to stop, but never
+in order to build another one. So every request chooses from the same circuits: a lower fidelity
+cannot cost more, and a higher one misses none that qualifies.
 """
 
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import Literal, NamedTuple
+from typing import Generic, Literal, NamedTuple, TypeVar
 
 import numpy as np
 
-from ketsmith.quantum.state_kinds import State, qubits_of
+from ketsmith.quantum.state_kinds import SparseState, State, qubits_of
 from ketsmith.synthesis.coupling import Edges, all_pairs
 from ketsmith.synthesis.operations import Operations
 
@@ -21,18 +21,22 @@ EXACT = 2e-11  # the infidelity that "exact" may have, well inside the promised 
 # A method that keeps its circuits at least this far off need not run for an exact request.
 INEXACT = 1e-9
 ANY_STATE_UP_TO = 14  # qubits; beyond, a state without structure takes over 30,000 CNOTs
+NEAR = 0.1  # the largest infidelity at which amplitudes are taken for a simpler kind of state
 Aim = Literal["cnots", "depth"]
+Amplitudes = np.ndarray | SparseState
+Kind = TypeVar("Kind", bound=State)
+Other = TypeVar("Other", bound=State)
 
 
 class Candidate(NamedTuple):
     operations: Operations  # right up to a global phase; the solver routes them if need be
     error: float  # the infidelity
-    method: str
+    methods: frozenset[str] = frozenset()  # a method passes on only those that solved a part
 
 
 @dataclass(frozen=True)
-class Problem:
-    state: State
+class Problem(Generic[Kind]):
+    state: Kind
     edges: Edges | None = None  # None if a CNOT may join any pair
     aim: Aim = "cnots"
     seed: int = 0
@@ -53,6 +57,15 @@ class Problem:
     def pairs(self) -> Edges:
         return all_pairs(self.qubits) if self.edges is None else self.edges
 
+    def about(self, state: Other, spent: int = 0, lost: float = 0) -> "Problem[Other]":
+        """What is left to do, once `spent` CNOTs and `lost` of the weight are gone."""
+
+        def wanted(cnots: int, error: float) -> bool:
+            return self.wanted(spent + cnots, after_projection(lost, error))
+
+        any_kind: Problem = self
+        return replace(any_kind, state=state, wanted=wanted)
+
     def rng(self) -> np.random.Generator:
         """Each method draws from its own, so that skipping one changes no other."""
         return np.random.default_rng(self.seed)
@@ -64,10 +77,9 @@ class Problem:
         return time.monotonic() + within + self.reserve() > self.deadline
 
 
-Method = Callable[[Problem], Iterator[Candidate]]
-
-
-def inexactly(problem: Problem, method: Method) -> Iterator[Candidate]:
+def inexactly(
+    problem: Problem, method: Callable[[Problem], Iterator[Candidate]]
+) -> Iterator[Candidate]:
     """Only the method's INEXACT candidates, so that an exact request need not wait for it."""
     rough = replace(problem, wanted=lambda cnots, error: problem.wanted(cnots, max(error, INEXACT)))
     if rough.wanted(0, 0):

@@ -14,8 +14,8 @@ import numpy as np
 from ketsmith.quantum.bit_sets import packed, unpacked
 from ketsmith.quantum.state_kinds import SparseState, Stabilisers, qubits_of
 from ketsmith.synthesis.coupling import as_graph
+from ketsmith.synthesis.problem import NEAR, Amplitudes
 
-WITHIN = 0.1  # the largest infidelity that counts as near
 QUARTER_TURNS = np.array([1, 1j, -1, -1j])
 
 X, Z, Y = 1, 2, 3  # up to a phase, the product of two Paulis is their exclusive or
@@ -25,7 +25,7 @@ def _dimension(descending: np.ndarray) -> int | None:
     """Of the support that fits these magnitudes best, if it would be near with perfect phases."""
     sizes = 1 << np.arange((len(descending) - 1).bit_length() + 1)
     fidelities = np.cumsum(descending)[np.minimum(sizes, len(descending)) - 1] ** 2 / sizes
-    return int(fidelities.argmax()) if fidelities.max() >= 1 - WITHIN else None
+    return int(fidelities.argmax()) if fidelities.max() >= 1 - NEAR else None
 
 
 def _subspace(heaviest: np.ndarray, dimension: int) -> tuple[int, list[int]]:
@@ -74,7 +74,7 @@ def _stabilisers(qubits: int, origin: int, directions: list[int], form: np.ndarr
     return Stabilisers(x, z, negative)
 
 
-def nearby_stabilisers(state: np.ndarray | SparseState) -> tuple[Stabilisers, float] | None:
+def nearby_stabilisers(state: Amplitudes) -> tuple[Stabilisers, float] | None:
     """The stabiliser state and its infidelity, or None if the amplitudes round to none.
 
     Every amplitude has a vote on each coefficient of the quadratic form.
@@ -101,7 +101,7 @@ def nearby_stabilisers(state: np.ndarray | SparseState) -> tuple[Stabilisers, fl
     form, phases = _phases(values)
     residue = values - phases * np.mean(values * phases.conj())
     infidelity = float(np.vdot(residue, residue).real + np.vdot(outside, outside).real)
-    if infidelity > WITHIN:
+    if infidelity > NEAR:
         return None
     return _stabilisers(qubits_of(state), origin, directions, form), infidelity
 

@@ -8,6 +8,7 @@ from ketsmith.quantum.bit_sets import packed, unpacked
 from ketsmith.quantum.state_kinds import SparseState
 from ketsmith.quantum.state_limits import MAX_TERMS
 from ketsmith.quantum.states import normalised, qubit_count
+from ketsmith.synthesis.problem import Amplitudes
 
 ZEROS = 1e-12  # the weight of a vector's terms that are taken for zeros
 
@@ -17,7 +18,7 @@ Columns = dict[int, int]  # for each qubit that varies: bit i is its value in te
 Cnot = tuple[int, int]  # control, target
 
 
-def largest_terms(state: np.ndarray | SparseState) -> tuple[SparseState, float]:
+def largest_terms(state: Amplitudes) -> tuple[SparseState, float]:
     """At most half of a vector's terms, and the weight of those left out."""
     if isinstance(state, SparseState):
         return state, 0.0
@@ -60,3 +61,12 @@ def by_worth(state: SparseState, thrift: float, count: int) -> list[int]:
         worth[term] = -1
         distances = np.minimum(distances, np.bitwise_count(bits ^ bits[term]).sum(1, dtype=int))
     return order
+
+
+def unevenness(amplitudes: np.ndarray, inside: np.ndarray, terms: int) -> float:
+    """The infidelity with an equal superposition of so many `terms`. `inside` marks those given.
+
+    It comes from what is left over, because 1 − fidelity would round a small one away.
+    """
+    mean, missing = amplitudes[inside].sum() / terms, terms - np.count_nonzero(inside)
+    return float(np.linalg.norm(amplitudes - mean * inside) ** 2 + missing * abs(mean) ** 2)

@@ -1,1 +1,1 @@
-"""Ways to find circuits. Each module has `circuits(problem)`, as `synthesis.problem` describes."""
+"""Ways to find circuits. Each is one module or folder, and a record in `registry`."""

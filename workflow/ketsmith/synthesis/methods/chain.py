@@ -12,7 +12,7 @@ from ketsmith.quantum.state_kinds import SparseState
 from ketsmith.synthesis.cuts import rank
 from ketsmith.synthesis.isometries import isometry
 from ketsmith.synthesis.operations import Operations, moved
-from ketsmith.synthesis.problem import EXACT, Candidate, Problem, in_all
+from ketsmith.synthesis.problem import EXACT, Amplitudes, Candidate, Problem, in_all
 
 LARGEST_BOND = 32
 # What each cut may lose. The last three can be exact, and the very last is for certain.
@@ -35,9 +35,7 @@ def _by_qubit(rest: np.ndarray, indices: list[int], qubit: int) -> tuple[np.ndar
     return split.reshape(2 * len(rest), -1), list(place)
 
 
-def _links(
-    state: np.ndarray | SparseState, loss: float, problem: Problem
-) -> tuple[list[Link], float] | None:
+def _links(state: Amplitudes, loss: float, problem: Problem) -> tuple[list[Link], float] | None:
     """From the lowest qubit up, with the weight that they lose. A bond is a power of two."""
     indices = list(state.indices) if isinstance(state, SparseState) else []
     rest = (state.amplitudes if isinstance(state, SparseState) else state).reshape(1, -1)
@@ -69,9 +67,7 @@ def _gates(links: list[Link], problem: Problem) -> Operations | None:
     return operations
 
 
-def circuits(problem: Problem) -> Iterator[Candidate]:
-    if not isinstance(problem.state, np.ndarray | SparseState):
-        return
+def circuits(problem: Problem[Amplitudes]) -> Iterator[Candidate]:
     earlier = None
     for loss in LOSSES:
         if problem.expired() or (found := _links(problem.state, loss, problem)) is None:
@@ -80,10 +76,7 @@ def circuits(problem: Problem) -> Iterator[Candidate]:
         bonds = [len(link.weights) for link in links]
         # A gate takes a CNOT for every second or third entry of its columns.
         fewest = sum(link.columns.size // 4 for link in links)
-        if (
-            bonds != earlier
-            and problem.wanted(fewest, lost)
-            and (operations := _gates(links, problem))
-        ):
-            yield Candidate(operations, in_all(lost, ROUNDING), "chain")
+        is_promising = bonds != earlier and problem.wanted(fewest, lost)
+        if is_promising and (operations := _gates(links, problem)):
+            yield Candidate(operations, in_all(lost, ROUNDING))
         earlier = bonds

@@ -169,9 +169,7 @@ def _edges_among(kept: list[int], problem: Problem) -> Edges | None:
     return edges if edges is not None and len(components(len(kept), edges)) == 1 else None
 
 
-def circuits(problem: Problem) -> Iterator[Candidate]:
-    if not isinstance(problem.state, SparseState):
-        return
+def circuits(problem: Problem[SparseState]) -> Iterator[Candidate]:
     state, dust = cut_to(problem.state, above_dust(problem.state))
     start = Squeeze.of(state)
     rank = start.rank
@@ -185,16 +183,7 @@ def circuits(problem: Problem) -> Iterator[Candidate]:
     vector = np.zeros(2 ** len(kept), complex)
     vector[packed(undoing.bits[kept].T)] = undoing.amplitudes
     spreading = undoing.preparation(q for q in range(problem.qubits) if q not in squeeze.columns)
-    core = replace(
-        problem,
-        state=vector,
-        edges=_edges_among(kept, problem),
-        effort=problem.effort / 2,
-        wanted=lambda cnots, error: problem.wanted(cnots + spent, after_projection(dust, error)),
-    )
-    for operations, error, method in problem.solve(core):
-        yield Candidate(
-            moved(operations, kept) + spreading,
-            after_projection(dust, error),
-            f"compression+{method}",
-        )
+    core = problem.about(vector, spent, dust)
+    core = replace(core, edges=_edges_among(kept, problem), effort=problem.effort / 2)
+    for operations, error, methods in problem.solve(core):
+        yield Candidate(moved(operations, kept) + spreading, after_projection(dust, error), methods)

@@ -55,9 +55,7 @@ def by_multiplexors(state: np.ndarray) -> Operations:
     return inverse(undoing)
 
 
-def circuits(problem: Problem) -> Iterator[Candidate]:
-    state, qubits = problem.state, problem.qubits
-    if not isinstance(state, np.ndarray) or qubits > ANY_STATE_UP_TO:
-        return
-    if problem.wanted(2**qubits - qubits - 1, 0):
-        yield Candidate(by_multiplexors(state), 0.0, "multiplexors")
+def circuits(problem: Problem[np.ndarray]) -> Iterator[Candidate]:
+    qubits = problem.qubits
+    if qubits <= ANY_STATE_UP_TO and problem.wanted(2**qubits - qubits - 1, 0):
+        yield Candidate(by_multiplexors(problem.state), 0.0)

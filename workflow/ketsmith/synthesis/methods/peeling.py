@@ -170,16 +170,10 @@ def _ending(state: np.ndarray, problem: Problem) -> Operations:
     return ending
 
 
-def circuits(problem: Problem) -> Iterator[Candidate]:
-    if not isinstance(problem.state, np.ndarray) or not problem.wanted(1, 0):
+def circuits(problem: Problem[np.ndarray]) -> Iterator[Candidate]:
+    if not problem.wanted(1, 0):
         return
     if (ending := _ending(problem.state, problem)) and not problem.expired():
-        spent = cnots(ending)
-        rest = replace(
-            problem,
-            state=applied(inverse(ending), problem.state),
-            wanted=lambda more, error: problem.wanted(spent + more, error),
-            effort=problem.effort / 2,
-        )
-        for operations, error, method in problem.solve(rest):
-            yield Candidate(operations + ending, error, f"peeling+{method}")
+        rest = problem.about(applied(inverse(ending), problem.state), spent=cnots(ending))
+        for found in problem.solve(replace(rest, effort=problem.effort / 2)):
+            yield found._replace(operations=found.operations + ending)

@@ -38,13 +38,11 @@ def _fewest_cnots(state: np.ndarray) -> int:
     return count
 
 
-def circuits(problem: Problem) -> Iterator[Candidate]:
+def circuits(problem: Problem[np.ndarray]) -> Iterator[Candidate]:
     state = problem.state
-    if not isinstance(state, np.ndarray) or problem.qubits > ANY_STATE_UP_TO:
+    if problem.qubits > ANY_STATE_UP_TO or not problem.wanted(_fewest_cnots(state), 0):
         return
-    if problem.wanted(_fewest_cnots(state), 0) and not problem.expired(
-        SECONDS_FOR_AN_AMPLITUDE * len(state)
-    ):
+    if not problem.expired(SECONDS_FOR_AN_AMPLITUDE * len(state)):
         operations = tried(lambda: by_qiskit(state))
         if operations is not None and problem.wanted(cnots(operations), 0):
-            yield Candidate(operations, infidelity(operations, state), "qiskit")
+            yield Candidate(operations, infidelity(operations, state))

@@ -41,20 +41,19 @@ def _truncations(state: np.ndarray, problem: Problem) -> Iterator[Candidate]:
             first = isometry(lower[:kept].T, weights, ROUNDING)
             second = isometry(upper[:, :kept], weights, ROUNDING)
             if first is not None and second is not None:
-                start = Candidate([], 0.0, "")
+                start = Candidate([], 0.0)
                 if kept > 1:
                     start = shortest_exact(Problem(weights + 0j, solve=problem.solve, effort=0))
                 copies = [Operation((q, low + q)) for q in range(qubit_count(weights))]
                 rest = copies + first + moved(second, range(low, problem.qubits))
                 error = in_all(lost, start.error + 2 * ROUNDING)
-                yield Candidate(start.operations + rest, error, "schmidt")
+                yield Candidate(start.operations + rest, error)
         if lost < ROUNDING:
             return
 
 
-def circuits(problem: Problem) -> Iterator[Candidate]:
-    if isinstance(problem.state, np.ndarray):
-        if problem.qubits == 2:
-            yield Candidate(_for_two_qubits(problem.state), 0.0, "schmidt")
-        elif FROM_QUBITS <= problem.qubits <= ANY_STATE_UP_TO:
-            yield from _truncations(problem.state, problem)
+def circuits(problem: Problem[np.ndarray]) -> Iterator[Candidate]:
+    if problem.qubits == 2:
+        yield Candidate(_for_two_qubits(problem.state), 0.0)
+    elif FROM_QUBITS <= problem.qubits <= ANY_STATE_UP_TO:
+        yield from _truncations(problem.state, problem)

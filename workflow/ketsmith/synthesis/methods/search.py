@@ -122,9 +122,9 @@ class Outcome(NamedTuple):
 class Search:
     """Every attempt aims at the exact state. Its near misses serve those who ask for less."""
 
-    def __init__(self, state: np.ndarray, problem: Problem, needed: np.ndarray) -> None:
+    def __init__(self, problem: Problem[np.ndarray], needed: np.ndarray) -> None:
         """Layouts must have the `needed` CNOTs across each cut."""
-        self.state, self.problem, self.budget = state, problem, BUDGETS[problem.qubits]
+        self.problem, self.budget = problem, BUDGETS[problem.qubits]
         self.needed, self.bound = needed, lower_bound(needed, problem.qubits)
 
     def layouts(self, cnots: int) -> Layouts:
@@ -143,9 +143,9 @@ class Search:
             problem.report(f"{problem.qubits} qubits: searching with {len(chosen[0])} CNOTs")
             pairs = source.edges[np.array(chosen, dtype=int)]
             gates = random_gates(pairs, problem.qubits, source.rng)
-            fits = fit_layouts(self.state, pairs, gates, EXACT, problem.expired)
+            fits = fit_layouts(problem.state, pairs, gates, EXACT, problem.expired)
             if problem.wanted(len(chosen[0]), fits[0].error):
-                yield Candidate(fits[0].operations(), fits[0].error, "search")
+                yield Candidate(fits[0].operations(), fits[0].error)
             if fits[0].error <= EXACT:
                 return Outcome(True, [])
             index = {pair.tobytes(): layout for pair, layout in zip(pairs, chosen, strict=True)}
@@ -196,18 +196,14 @@ class Search:
                 failed = cnots
 
 
-def circuits(problem: Problem) -> Iterator[Candidate]:
-    if not isinstance(problem.state, np.ndarray) or problem.qubits not in BUDGETS:
+def circuits(problem: Problem[np.ndarray]) -> Iterator[Candidate]:
+    if problem.qubits not in BUDGETS or problem.effort < LEAST_EFFORT.get(problem.qubits, 0):
         return
-    if problem.effort < LEAST_EFFORT.get(problem.qubits, 0):
-        return
-    state, needed = problem.state, crossings_needed(problem.state, EXACT)
-    search = Search(state, problem, needed)
+    needed = crossings_needed(problem.state, EXACT)
+    search = Search(problem, needed)
     if not (yield from search.count_upwards(search.budget.sparse_up_to)):
         yield from search.count_downwards()
     # A layout that cannot be exact may still come closest.
     is_small = problem.qubits <= NEARLY_EXHAUSTIVE_UP_TO
     most = search.budget.sparse_up_to if is_small else search.bound - 1
-    yield from inexactly(
-        problem, lambda rough: Search(state, rough, 0 * needed).count_upwards(most)
-    )
+    yield from inexactly(problem, lambda rough: Search(rough, 0 * needed).count_upwards(most))

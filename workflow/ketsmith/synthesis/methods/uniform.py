@@ -10,11 +10,13 @@ from itertools import pairwise
 
 import numpy as np
 
-from ketsmith.quantum.state_kinds import Uniform
+from ketsmith.quantum.state_kinds import SparseState, Uniform, qubits_of
 from ketsmith.synthesis.operations import HADAMARD, NOT, Operation, Operations
-from ketsmith.synthesis.problem import Candidate, Problem
+from ketsmith.synthesis.problem import NEAR, Amplitudes, Candidate, Problem
 from ketsmith.synthesis.real_gates import angle_of, fork, ry
+from ketsmith.synthesis.terms import unevenness
 
+SEARCHED_UP_TO = 5  # qubits, on which a search can beat the closed form
 ROUNDED_BITS = 40  # rounding M to more bits than these changes nothing that can be measured
 
 
@@ -44,12 +46,32 @@ def _roundings(terms: int) -> list[int]:
     return list(dict.fromkeys([terms, *near]))
 
 
-def circuits(problem: Problem) -> Iterator[Candidate]:
+def circuits(problem: Problem[Uniform]) -> Iterator[Candidate]:
     state = problem.state
-    if isinstance(state, Uniform):
-        for terms in _roundings(state.terms):
-            error = abs(terms - state.terms) / max(terms, state.terms)
-            if terms == state.terms or problem.wanted(0, error):
-                yield Candidate(_superposition(terms, on_a_line=False), error, "uniform")
-                if problem.edges is not None:
-                    yield Candidate(_superposition(terms, on_a_line=True), error, "uniform")
+    for terms in _roundings(state.terms):
+        error = abs(terms - state.terms) / max(terms, state.terms)
+        if terms == state.terms or problem.wanted(0, error):
+            yield Candidate(_superposition(terms, on_a_line=False), error)
+            if problem.edges is not None:
+                yield Candidate(_superposition(terms, on_a_line=True), error)
+
+
+def is_shortest(problem: Problem[Uniform]) -> bool:
+    return problem.qubits > SEARCHED_UP_TO
+
+
+def nearby(state: Amplitudes) -> tuple[Uniform, float] | None:
+    if isinstance(state, SparseState):
+        amplitudes, too_far = state.amplitudes, 2 * len(state.indices)
+        # Most terms of a superposition that reached further would be missing.
+        indices = np.array([i if i < too_far else np.inf for i in state.indices])
+    else:
+        amplitudes, indices = state, np.arange(len(state))
+    order = np.argsort(indices, kind="stable")
+    fidelities = np.abs(np.cumsum(amplitudes[order])) ** 2 / (indices[order] + 1)
+    best = int(np.argmax(fidelities))
+    if fidelities[best] < 1 - NEAR:
+        return None
+    last = int(indices[order[best]])
+    error = unevenness(amplitudes, indices <= last, last + 1)
+    return (Uniform(qubits_of(state), last + 1), error) if error <= NEAR else None

@@ -77,18 +77,16 @@ def _gates(terms: np.ndarray, qubit: int) -> Operations:
     return operations + [Operation((qubit + 1 + bit, qubit)) for bit in members(here)]
 
 
-def circuits(problem: Problem) -> Iterator[Candidate]:
-    if not isinstance(problem.state, np.ndarray) or not problem.wanted(FEWEST // 2, INEXACT):
+def circuits(problem: Problem[np.ndarray]) -> Iterator[Candidate]:
+    if not problem.wanted(FEWEST // 2, INEXACT):
         return
     if np.iscomplexobj(state := real_if_possible(problem.state)):
         return
-    angles, count = Angles(state), FEWEST
+    angles, count, qubits = Angles(state), FEWEST, problem.qubits
     sizes = np.abs(angles.terms)
     sizes[[level.start for level in angles.levels]] = np.inf  # these take no CNOT
     ranks = np.argsort(np.argsort(-sizes, kind="stable"))
-    while count < min(len(state), MOST_ROTATIONS) and problem.wanted(
-        count - problem.qubits, INEXACT
-    ):
+    while count < min(len(state), MOST_ROTATIONS) and problem.wanted(count - qubits, INEXACT):
         kept = ranks < count
         checking = sum(int(kept[level].sum()) * level.stop for level in angles.levels)
         if checking > MOST_CHECKED or problem.expired(checking * SECONDS_TO_CHECK):
@@ -96,10 +94,8 @@ def circuits(problem: Problem) -> Iterator[Candidate]:
         terms, error = angles.fitted(kept)
         if error < INEXACT:
             return
-        if problem.wanted(count - problem.qubits, error):
+        if problem.wanted(count - qubits, error):
             by_level = enumerate(angles.levels, start=1)
-            gates = [
-                gate for d, level in by_level for gate in _gates(terms[level], problem.qubits - d)
-            ]
-            yield Candidate(gates, error, "walsh")
+            gates = [gate for d, level in by_level for gate in _gates(terms[level], qubits - d)]
+            yield Candidate(gates, error)
         count = int(count * STEP)

@@ -10,12 +10,15 @@ from math import comb
 
 import numpy as np
 
-from ketsmith.quantum.state_kinds import Dicke
+from ketsmith.quantum.state_kinds import Dicke, SparseState, qubits_of
 from ketsmith.synthesis.methods.dicke.counters import counter_tree
 from ketsmith.synthesis.operations import HADAMARD, NOT, Operation, Operations, moved
-from ketsmith.synthesis.problem import Candidate, Problem
+from ketsmith.synthesis.problem import NEAR, Amplitudes, Candidate, Problem
 from ketsmith.synthesis.real_gates import angle_of, fork, margolus, ry
+from ketsmith.synthesis.terms import unevenness
 
+# Up to these qubits a search can beat the closed form, or that for several ones on a coupling.
+SEARCHED_UP_TO, COUPLED_SEARCHED_UP_TO = 5, 8
 Neighbours = list[list[int]]
 
 
@@ -133,10 +136,28 @@ def _constructions(state: Dicke, problem: Problem) -> Iterator[Operations]:
         yield moved(tree, order)
 
 
-def circuits(problem: Problem) -> Iterator[Candidate]:
+def circuits(problem: Problem[Dicke]) -> Iterator[Candidate]:
     state = problem.state
-    if isinstance(state, Dicke):
-        fewer = Dicke(state.qubits, min(state.ones, state.qubits - state.ones))
-        flips = [Operation((qubit,), NOT) for qubit in range(state.qubits) if fewer != state]
-        for operations in _constructions(fewer, problem):
-            yield Candidate(operations + flips, 0.0, "dicke")
+    fewer = Dicke(state.qubits, min(state.ones, state.qubits - state.ones))
+    flips = [Operation((qubit,), NOT) for qubit in range(state.qubits) if fewer != state]
+    for operations in _constructions(fewer, problem):
+        yield Candidate(operations + flips, 0.0)
+
+
+def is_shortest(problem: Problem[Dicke]) -> bool:
+    is_coupled = 1 < problem.state.ones < problem.qubits - 1 and problem.edges is not None
+    return problem.qubits > (COUPLED_SEARCHED_UP_TO if is_coupled else SEARCHED_UP_TO)
+
+
+def nearby(state: Amplitudes) -> tuple[Dicke, float] | None:
+    """The terms of a near one hold most of the probability."""
+    if isinstance(state, SparseState):
+        amplitudes, ones = state.amplitudes, np.array([i.bit_count() for i in state.indices])
+    else:
+        amplitudes, ones = state, np.bitwise_count(np.arange(len(state)))
+    probabilities = np.bincount(ones, np.abs(amplitudes) ** 2)
+    dicke = Dicke(qubits_of(state), int(np.argmax(probabilities)))
+    if probabilities[dicke.ones] < 1 - NEAR or dicke.terms > 2 * len(amplitudes):
+        return None
+    error = unevenness(amplitudes, ones == dicke.ones, dicke.terms)
+    return (dicke, error) if error <= NEAR else None

@@ -35,6 +35,22 @@ REMOVALS_TRIED = 2
 FIRST_SHAKE, SHAKE = 0.3, 0.01  # of the angles, which may sit on a saddle point
 
 
+class Run(NamedTuple):
+    work: float  # in units of about a microsecond
+    reach: int  # how far apart two qubits of a CNOT may be, if any pair is allowed
+    prunes: bool
+    patience: float  # CNOTs for each qubit, beyond which its circuits must stay INEXACT
+
+
+PRUNING_RUNS = [
+    Run(work=3e6, reach=3, prunes=True, patience=2),
+    Run(work=2e6, reach=1, prunes=True, patience=1),
+    Run(work=1.5e6, reach=20, prunes=True, patience=1),
+    Run(work=1e6, reach=2, prunes=True, patience=0.5),
+    Run(work=1e6, reach=20, prunes=True, patience=0.5),
+]
+
+
 class Stage(NamedTuple):
     draft: Draft
     least_error: float  # the target was simplified, so the true error may be more
@@ -125,13 +141,6 @@ class Trajectory:
                 return
 
 
-class Run(NamedTuple):
-    work: float  # in units of about a microsecond
-    reach: int  # how far apart two qubits of a CNOT may be, if any pair is allowed
-    prunes: bool
-    patience: float  # CNOTs for each qubit, beyond which its circuits must stay INEXACT
-
-
 def _order(state: np.ndarray, problem: Problem) -> list[int]:
     """The qubits in the order of contraction, so that those that interact are close."""
     natural = list(range(problem.qubits))
@@ -166,10 +175,8 @@ def _wanted_stages(
             return
 
 
-def grown(problem: Problem, runs: Sequence[Run]) -> Iterator[Candidate]:
-    if not (
-        isinstance(problem.state, np.ndarray) and runs and problem.effort and problem.wanted(1, 0)
-    ):
+def _grown(problem: Problem[np.ndarray], runs: Sequence[Run]) -> Iterator[Candidate]:
+    if not (runs and problem.effort and problem.wanted(1, 0)):
         return
     state = real_if_possible(problem.state)
     order = _order(state, problem)
@@ -185,26 +192,17 @@ def grown(problem: Problem, runs: Sequence[Run]) -> Iterator[Candidate]:
         for stage in _wanted_stages(trajectory, start, run, problem):
             operations = moved(stage.draft.operations(), order)
             error = max(stage.least_error, infidelity(operations, problem.state))
-            yield Candidate(operations, error, "growth")
+            yield Candidate(operations, error)
 
 
-def circuits(problem: Problem) -> Iterator[Candidate]:
-    return grown(problem, [Run(work=3.5e6, reach=20, prunes=False, patience=4)])
+def circuits(problem: Problem[np.ndarray]) -> Iterator[Candidate]:
+    return _grown(problem, [Run(work=3.5e6, reach=20, prunes=False, patience=4)])
 
 
-PRUNING_RUNS = [
-    Run(work=3e6, reach=3, prunes=True, patience=2),
-    Run(work=2e6, reach=1, prunes=True, patience=1),
-    Run(work=1.5e6, reach=20, prunes=True, patience=1),
-    Run(work=1e6, reach=2, prunes=True, patience=0.5),
-    Run(work=1e6, reach=20, prunes=True, patience=0.5),
-]
-
-
-def pruned_circuits(problem: Problem) -> Iterator[Candidate]:
+def pruned_circuits(problem: Problem[np.ndarray]) -> Iterator[Candidate]:
     """Growth that overshoots, and takes out again the CNOTs that it misses least.
 
     It is slower than growth alone, and gives shorter circuits. Luck decides much, so it starts
     afresh several times.
     """
-    return grown(problem, PRUNING_RUNS[: int(len(PRUNING_RUNS) * min(problem.effort, 1) ** 2)])
+    return _grown(problem, PRUNING_RUNS[: int(len(PRUNING_RUNS) * min(problem.effort, 1) ** 2)])

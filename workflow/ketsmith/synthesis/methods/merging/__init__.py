@@ -216,9 +216,7 @@ def _breadths(state: SparseState, work: float) -> list[Breadth]:
     return [Breadth(1, pairs), Breadth(beam, pairs)] if beam > 1 else [Breadth(1, pairs)]
 
 
-def circuits(problem: Problem) -> Iterator[Candidate]:
-    if not isinstance(problem.state, SparseState):
-        return
+def circuits(problem: Problem[SparseState]) -> Iterator[Candidate]:
     served, ladder = False, FINE if problem.edges is None and problem.aim == "cnots" else COARSE
 
     def wanted(cnots: int, error: float) -> bool:
@@ -234,4 +232,4 @@ def circuits(problem: Problem) -> Iterator[Candidate]:
             operations = searched(state, breadth, replace(problem, wanted=wanted), error)
             if operations is not None:
                 served = True
-                yield Candidate(operations, error, "merging")
+                yield Candidate(operations, error)

@@ -6,13 +6,14 @@ backwards. The modules of this folder are the ways to find them.
 
 from collections import deque
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import count, cycle, zip_longest
 from math import inf
 
 import numpy as np
 
 from ketsmith.quantum.state_kinds import Stabilisers
-from ketsmith.synthesis.coupling import Edges
+from ketsmith.synthesis.coupling import Edges, joined_up
 from ketsmith.synthesis.methods.stabiliser.beam import (
     MOST_COUPLED_QUBITS,
     MOST_QUBITS,
@@ -30,7 +31,8 @@ from ketsmith.synthesis.methods.stabiliser.moves import (
     renumbered,
 )
 from ketsmith.synthesis.methods.stabiliser.pruning import Pruning
-from ketsmith.synthesis.problem import Candidate, Problem
+from ketsmith.synthesis.problem import EXACT, Candidate, Problem
+from ketsmith.synthesis.shortlist import Shortlist
 from ketsmith.synthesis.stabiliser_states import Graph, components, graph_of, groups
 
 GREEDY_WORK, BEAM_WORK = 4e9, 3.5e9  # the most for a whole state, at an effort of 1
@@ -42,7 +44,8 @@ MOST_GATHERED_QUBITS = 450  # more would outlast the work
 STEEP_POWERS, GENTLE_POWERS = (-1.0, -2.0, -0.5), (0.3, 1.0, 0.5)
 IDLE_COSTS = (0.15, 0.5, 0.08, 0.8)
 
-METHOD = "stabiliser"
+# A code's shallowest circuit is often among its shortest, and of two equals the first is kept.
+SHALLOW_FIRST = range(5, 33)  # qubits
 
 
 class Search:
@@ -178,11 +181,6 @@ class Search:
             width *= 2 if shallow else 4
 
 
-def lower_bound(state: Stabilisers) -> int:
-    """A CNOT joins at most two groups."""
-    return state.qubits - len(groups(state))
-
-
 def _coupled(qubits: int, edges: Edges) -> np.ndarray:
     coupled = np.zeros((qubits, qubits), bool)
     coupled[tuple(np.array(edges, int).reshape(-1, 2).T)] = True
@@ -225,21 +223,28 @@ def _plans(
             return
 
 
-def circuits(problem: Problem) -> Iterator[Candidate]:
+def searched(problem: Problem[Stabilisers]) -> Iterator[Candidate]:
     state = problem.state
-    if not isinstance(state, Stabilisers):
-        return
     graph = graph_of(state)
     entangled = components(graph.joined)
     if problem.edges is None or 2 * len(problem.edges) == state.qubits * (state.qubits - 1):
         for moves in _plans(problem, graph, entangled, None, 1.0):
-            yield Candidate(operations(state, moves), 0.0, METHOD)
+            yield Candidate(operations(state, moves), 0.0)
         return
     coupled, unbeatable = _coupled(state.qubits, problem.edges), False
     if regions := _regions(entangled, coupled):
         for moves in _plans(problem, graph, regions, coupled, 0.8):
-            yield Candidate(operations(state, moves), 0.0, METHOD)
+            yield Candidate(operations(state, moves), 0.0)
             unbeatable = len(moves) == state.qubits - len(entangled)
     if not unbeatable:  # only the last goes to the solver, as routing each would be slow
         (moves,) = deque(_plans(problem, graph, entangled, None, 0.2), maxlen=1)
-        yield Candidate(operations(state, moves), 0.0, METHOD)
+        yield Candidate(operations(state, moves), 0.0)
+
+
+def circuits(problem: Problem[Stabilisers]) -> Iterator[Candidate]:
+    if problem.edges is not None:
+        joined_up(groups(problem.state), problem.edges)  # names two qubits that it leaves apart
+    elif problem.aim == "cnots" and problem.qubits in SHALLOW_FIRST:
+        shallow = replace(problem, aim="depth", solve=searched, effort=problem.effort / 2)
+        yield from Shortlist(shallow, EXACT).filled()
+    yield from searched(problem)
