@@ -60,14 +60,14 @@ def test_the_contraction_agrees_with_qiskit_and_an_insertion_changes_nothing(rea
         target = random_statevector(2**qubits, rng).data
         target = target.real / np.linalg.norm(target.real) if real else target
         draft, bonds = random_draft(qubits, count, real, rng), bonds_of(target, 0, 64)
-        made = Statevector(to_circuit(draft.operations(), qubits)).data
+        made = Statevector(to_circuit(draft.slots.with_czs(), qubits)).data
         for margin in (0, 2):
             found = Contraction(draft, bonds, margin).run(draft.gates)
             assert abs(found.overlap) == pytest.approx(abs(np.vdot(target, made)))
             np.testing.assert_allclose((found.of_slots * draft.gates).sum((1, 2)), found.overlap)
         pairs = {(high, low) for high in range(qubits) for low in range(high)}
         for insertion in best_insertions(draft, bonds, pairs, False)[0][::7]:
-            assert infidelity(inserted(draft, [insertion]).operations(), made) < 1e-20
+            assert infidelity(inserted(draft, [insertion]).slots.with_czs(), made) < 1e-20
 
 
 def test_a_ground_state_takes_fewer_cnots_than_brickwork(monkeypatch):

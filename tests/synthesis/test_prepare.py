@@ -13,6 +13,7 @@ from ketsmith.synthesis import ansatz, factors
 from ketsmith.synthesis.operations import applied
 from ketsmith.synthesis.preparation import synthesise
 from ketsmith.synthesis.readable.basis import ONE_QUBIT_GATES
+from ketsmith.synthesis.slots import Slots, as_slots
 
 
 def checked(state, **options):
@@ -165,6 +166,7 @@ def test_factors_are_found_however_their_qubits_interleave():
 def test_a_circuit_survives_its_way_into_the_ansatz_and_back():
     layouts = np.array([[(0, 2), (2, 1), (0, 2)]])
     gates = ansatz.random_gates(layouts, 3, np.random.default_rng(0))
-    operations = ansatz.Fit(layouts[0], gates[0], 0).operations()
-    again = ansatz.Fit(*ansatz.as_ansatz(operations, 3), 0).operations()
+    operations = Slots(gates[0], layouts[0]).with_czs()
+    slots = as_slots(operations, 3)
+    again = slots._replace(matrices=slots.reframed(slots.matrices)).with_czs()
     np.testing.assert_allclose(applied(again, haar(3)), applied(operations, haar(3)), atol=1e-12)

@@ -52,7 +52,7 @@ def searched(target, layout, goal=1e-20):
     """As the search leaves a circuit: every gate has arbitrary angles."""
     layouts, qubits = np.array([layout] * 8), len(target).bit_length() - 1
     gates = random_gates(layouts, qubits, np.random.default_rng(0))
-    return fit_layouts(target.astype(complex), layouts, gates, goal)[0].operations()
+    return fit_layouts(target.astype(complex), layouts, gates, goal)[0].slots.with_czs()
 
 
 def plain(target, layout):

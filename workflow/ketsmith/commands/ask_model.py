@@ -18,10 +18,11 @@ from ketsmith.quantum.state_kinds import State, as_dense, qubits_of
 from ketsmith.quantum.state_limits import MAX_DENSE_QUBITS, require_few_qubits
 from ketsmith.quantum.states import qubit_count, round_amplitudes
 from ketsmith.seeds import stream
-from ketsmith.synthesis.ansatz import as_ansatz, fit_layouts, random_gates
+from ketsmith.synthesis.ansatz import fit_layouts, random_gates
 from ketsmith.synthesis.operations import Operations
 from ketsmith.synthesis.problem import EXACT
 from ketsmith.synthesis.readable.naming import named_circuit
+from ketsmith.synthesis.slots import as_slots
 from ketsmith.synthesis.transpiling import unrolled
 from ketsmith.synthesis.verification import Preparation, overlap, verified
 
@@ -64,11 +65,11 @@ def _replies(
 def refined(operations: Operations, state: np.ndarray, seed: int) -> Operations:
     """The same CNOTs with fitted one-qubit gates. The model's own can sit on a saddle point, so
     fresh starts run beside them."""
-    layout, gates = as_ansatz(operations, qubit_count(state))
-    layouts = np.tile(layout, (1 + FRESH_STARTS, 1, 1))
+    slots = as_slots(operations, qubit_count(state))
+    layouts = np.tile(slots.pairs, (1 + FRESH_STARTS, 1, 1))
     starts = random_gates(layouts, qubit_count(state), np.random.default_rng(seed))
-    starts[0] = gates
-    return fit_layouts(state, layouts, starts, EXACT)[0].operations()
+    starts[0] = slots.reframed(slots.matrices)
+    return fit_layouts(state, layouts, starts, EXACT)[0].slots.with_czs()
 
 
 def ask_model(run: Path, target: State, samples: int, seed: int, refine: bool) -> Preparation:

@@ -1,8 +1,7 @@
 """Fit the one-qubit gates of many CNOT layouts at once, by Levenberg–Marquardt.
 
-A circuit is a one-qubit gate on every qubit, then for each pair of its layout a CZ and a gate on
-both qubits. A gate is corrected by small X and Y rotations just before it: a Z rotation would pass
-back through the CZ, so these reach everything, and no choice of angles can lock up.
+The gates fill the slots between CZs. Each is corrected by small X and Y rotations just before it.
+A Z rotation would pass back through the CZ, so these reach everything, and no angles can lock up.
 """
 
 from collections.abc import Callable
@@ -14,7 +13,8 @@ import numpy as np
 from ketsmith.quantum.simulator import PAULI
 from ketsmith.quantum.states import haar_states, qubit_count
 from ketsmith.synthesis.cuts import across
-from ketsmith.synthesis.operations import CZ_DIAGONAL, HADAMARD, Operation, Operations, controlled_z
+from ketsmith.synthesis.operations import CZ_DIAGONAL
+from ketsmith.synthesis.slots import Slots
 
 MAX_ITERATIONS = 400
 # A fit is given up once PATIENCE iterations have not cut its error by this share.
@@ -25,33 +25,8 @@ _KICKS = np.array([np.kron(m, np.eye(2)) for m in _XY] + [np.kron(np.eye(2), m) 
 
 
 class Fit(NamedTuple):
-    layout: np.ndarray  # [pair, 2]
-    gates: np.ndarray  # [qubits + 2·pairs, 2, 2]
+    slots: Slots  # between CZs
     error: float
-
-    def operations(self) -> Operations:
-        qubits = len(self.gates) - self.layout.size
-        operations = [Operation((qubit,), self.gates[qubit]) for qubit in range(qubits)]
-        for pair, gates in zip(
-            self.layout.tolist(), self.gates[qubits:].reshape(-1, 2, 2, 2), strict=True
-        ):
-            operations += controlled_z(*pair) + [
-                Operation((q,), g) for q, g in zip(pair, gates, strict=True)
-            ]
-        return operations
-
-
-def as_ansatz(operations: Operations, qubits: int) -> tuple[np.ndarray, np.ndarray]:
-    """The layout and gates that do what `operations` do."""
-    gates, latest, layout = [np.eye(2, dtype=complex)] * qubits, list(range(qubits)), []
-    for wires, matrix in operations:
-        slot = latest[wires[-1]]
-        gates[slot] = (HADAMARD if matrix is None else matrix) @ gates[slot]
-        if matrix is None:
-            layout.append(wires)
-            latest[wires[0]], latest[wires[1]] = len(gates), len(gates) + 1
-            gates += [np.eye(2, dtype=complex), HADAMARD]
-    return np.array(layout, dtype=int).reshape(-1, 2), np.array(gates)
 
 
 @cache
@@ -145,7 +120,5 @@ def fit_layouts(
         active = active[error[active] > POLISHED]
         if len(errors) > PATIENCE:
             active = active[error[active] < (1 - PROGRESS) * errors[-1 - PATIENCE][active]]
-    return [
-        Fit(layouts[i], gates[i], float(errors[-1][i]))
-        for i in np.argsort(errors[-1], kind="stable")
-    ]
+    best_first = np.argsort(errors[-1], kind="stable")
+    return [Fit(Slots(gates[i], layouts[i]), float(errors[-1][i])) for i in best_first]

@@ -1,10 +1,11 @@
 """A circuit as its CNOTs, with one matrix in each gap along each wire."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
-from ketsmith.synthesis.operations import HADAMARD, Operation, Operations
+from ketsmith.synthesis.operations import HADAMARD, Operation, Operations, controlled_z
 
 _IDENTITY = np.eye(2, dtype=complex)
 # A CNOT is a CZ between Hadamards on its target. Indexed by "is the target".
@@ -16,7 +17,6 @@ class Slots(NamedTuple):
 
     matrices: np.ndarray  # [slot, 2, 2]
     pairs: np.ndarray  # [CNOT, 2]
-    before: np.ndarray  # [CNOT, 2]: the slots that it follows
 
     @property
     def qubits(self) -> int:
@@ -29,6 +29,12 @@ class Slots(NamedTuple):
     @property
     def on_zero(self) -> np.ndarray:
         return np.arange(len(self.matrices)) < self.qubits
+
+    @property
+    def before(self) -> np.ndarray:
+        """[CNOT, 2]: the slots that it follows."""
+        along_wires = np.argsort(self.wires, kind="stable")
+        return along_wires[np.argsort(along_wires)[self.qubits :] - 1].reshape(-1, 2)
 
     def targets(self, turned: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
         """Whether each slot follows a target, and whether one follows it, as 0 or 1.
@@ -46,12 +52,21 @@ class Slots(NamedTuple):
         entering, leaving = self.targets(turned)
         return product(product(FRAMES[leaving], matrices), FRAMES[entering])
 
-    def operations(self, turned: np.ndarray) -> Operations:
-        operations = [Operation((qubit,), self.matrices[qubit]) for qubit in range(self.qubits)]
-        after = self.matrices[self.qubits :].reshape(-1, 2, 2, 2)
-        for pair, matrices, turn in zip(self.pairs.tolist(), after, turned, strict=True):
-            operations.append(Operation(tuple(pair[::-1] if turn else pair)))
-            operations += [Operation((q,), m) for q, m in zip(pair, matrices, strict=True)]
+    def with_cnots(self, turned: np.ndarray) -> Operations:
+        pairs = np.where(turned[:, None], self.pairs[:, ::-1], self.pairs)
+        return self._joined_by([Operation(tuple(pair))] for pair in pairs.tolist())
+
+    def with_czs(self) -> Operations:
+        """For matrices that lie between CZs."""
+        return self._joined_by(controlled_z(*pair) for pair in self.pairs.tolist())
+
+    def _joined_by(self, joins: Iterable[Operations]) -> Operations:
+        gates = [
+            Operation((q,), m) for q, m in zip(self.wires.tolist(), self.matrices, strict=True)
+        ]
+        operations = gates[: self.qubits]
+        for join, slot in zip(joins, range(self.qubits, len(gates), 2), strict=True):
+            operations += join + gates[slot : slot + 2]
         return operations
 
 
@@ -61,16 +76,14 @@ def product(left: np.ndarray, right: np.ndarray) -> np.ndarray:
 
 
 def as_slots(operations: Operations, qubits: int) -> Slots:
-    matrices, latest = [_IDENTITY] * qubits, list(range(qubits))
-    ends: list[int] = []
+    """Neighbouring one-qubit matrices become one."""
+    matrices, latest, pairs = [_IDENTITY] * qubits, list(range(qubits)), []
     for wires, matrix in operations:
-        slot = latest[wires[0]]
-        if matrix is not None:
+        if matrix is None:
+            pairs.append(wires)
+            latest[wires[0]], latest[wires[1]] = len(matrices), len(matrices) + 1
+            matrices += (_IDENTITY, _IDENTITY)
+        else:
+            slot = latest[wires[0]]
             matrices[slot] = matrix if matrices[slot] is _IDENTITY else matrix.dot(matrices[slot])
-            continue
-        control, target = wires
-        ends += (control, target, slot, latest[target])
-        latest[control], latest[target] = len(matrices), len(matrices) + 1
-        matrices += (_IDENTITY, _IDENTITY)
-    table = np.array(ends, dtype=int).reshape(-1, 4)
-    return Slots(np.array(matrices, dtype=complex), table[:, :2], table[:, 2:])
+    return Slots(np.array(matrices, dtype=complex), np.array(pairs, dtype=int).reshape(-1, 2))

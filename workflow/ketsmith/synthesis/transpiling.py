@@ -16,6 +16,7 @@ from ketsmith.synthesis.operations import (
     inverse,
     without_idle_cnots,
 )
+from ketsmith.synthesis.slots import as_slots
 
 
 def from_circuit(circuit: QuantumCircuit) -> Operations:
@@ -32,27 +33,22 @@ def from_circuit(circuit: QuantumCircuit) -> Operations:
 def to_circuit(operations: Operations, qubits: int) -> QuantumCircuit:
     """Neighbouring one-qubit matrices become one U gate. The global phase is not kept."""
     circuit, euler = QuantumCircuit(qubits), OneQubitEulerDecomposer("U")
-    pending = [np.eye(2, dtype=complex) for _ in range(qubits)]
-    untouched = set(range(qubits))
+    slots = as_slots(operations, qubits)
+    wires = slots.wires.tolist()
 
-    def flush(qubit: int) -> None:
-        matrix, pending[qubit] = pending[qubit], np.eye(2, dtype=complex)
-        theta, phi, lam = euler.angles(matrix)
-        if qubit in untouched:  # on |0>, λ does nothing, and without θ neither does φ
-            untouched.remove(qubit)
+    def add(slot: int) -> None:
+        theta, phi, lam = euler.angles(slots.matrices[slot])
+        if slot < qubits:  # on |0>, λ does nothing, and without θ neither does φ
             phi, lam = (phi if abs(theta) > IDLE_WITHIN else 0.0), 0.0
         if abs(theta) > IDLE_WITHIN or abs(np.exp(1j * (phi + lam)) - 1) > IDLE_WITHIN:
-            circuit.u(theta, phi, lam, qubit)
+            circuit.u(theta, phi, lam, wires[slot])
 
-    for wires, matrix in operations:
-        if matrix is None:
-            flush(wires[0])
-            flush(wires[1])
-            circuit.cx(*wires)
-        else:
-            pending[wires[0]] = matrix @ pending[wires[0]]
-    for qubit in range(qubits):
-        flush(qubit)
+    for control, target in slots.before.tolist():
+        add(control)
+        add(target)
+        circuit.cx(wires[control], wires[target])
+    for last in {wire: slot for slot, wire in enumerate(wires)}.values():
+        add(last)
     return circuit
 
 

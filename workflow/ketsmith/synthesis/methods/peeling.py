@@ -133,7 +133,7 @@ def _double_cnots(
         layouts = np.tile([(2, kept), (0, 1), (0, 1)], (8, 1, 1))
         fit = fit_layouts(purified, layouts, random_gates(layouts, 3, rng), 1e-18)[0]
         if fit.error < 1e-18:
-            yield moved(fit.operations()[-10:], pair)  # each CZ and its gates are five operations
+            yield moved(fit.slots.with_czs()[-10:], pair)  # a CZ and its gates are five operations
 
 
 def last_gates(

@@ -145,11 +145,11 @@ class Search:
             gates = random_gates(pairs, problem.qubits, source.rng)
             fits = fit_layouts(problem.state, pairs, gates, EXACT, problem.expired)
             if problem.wanted(len(chosen[0]), fits[0].error):
-                yield Candidate(fits[0].operations(), fits[0].error)
+                yield Candidate(fits[0].slots.with_czs(), fits[0].error)
             if fits[0].error <= EXACT:
                 return Outcome(True, [])
             index = {pair.tobytes(): layout for pair, layout in zip(pairs, chosen, strict=True)}
-            tried += [(fit.error, index[fit.layout.tobytes()]) for fit in fits]
+            tried += [(fit.error, index[fit.slots.pairs.tobytes()]) for fit in fits]
         return Outcome(False, list(dict.fromkeys(layout for _, layout in sorted(tried))))
 
     def count_upwards(self, most: int) -> Generator[Candidate, None, bool]:

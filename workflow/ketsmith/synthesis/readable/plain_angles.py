@@ -166,7 +166,8 @@ def with_best_flips(slots: Slots, between_czs: np.ndarray, vocabulary: Vocabular
     # A slot is charged its least price once its later side is chosen, and the rest afterwards.
     least = prices.min(axis=2)
     rest = prices - least[:, :, None]
-    followed = np.isin(np.arange(len(prices)), slots.before)
+    before = slots.before
+    followed = np.isin(np.arange(len(prices)), before)
 
     totals, chosen = np.array([least[~followed, 0].sum()]), np.zeros((1, 0), dtype=int)
     sides = np.zeros(1, dtype=int)  # three bits for each wire
@@ -175,9 +176,9 @@ def with_best_flips(slots: Slots, between_czs: np.ndarray, vocabulary: Vocabular
         for end, shift in enumerate(3 * slots.pairs[cnot]):
             after = rest[slots.qubits + 2 * cnot + end, open_sides >> shift & 7]
             totals = totals + after[:, _AFTER[:, end]]
-            totals += least[slots.before[cnot, end], _BEFORE[:, end]]
+            totals += least[before[cnot, end], _BEFORE[:, end]]
             sides = sides & ~(7 << shift)
-            if slots.before[cnot, end] >= slots.qubits:
+            if before[cnot, end] >= slots.qubits:
                 sides = sides | _BEFORE[:, end] << shift
         sides = np.broadcast_to(sides, totals.shape).ravel()
         ranked = np.argsort(totals, axis=None, kind="stable")[: 8 * BEAM]
@@ -187,9 +188,9 @@ def with_best_flips(slots: Slots, between_czs: np.ndarray, vocabulary: Vocabular
         chosen = np.column_stack([choices, chosen[parents]])
 
     entering, leaving = np.zeros((2, len(prices)), dtype=int)
-    entering[slots.qubits :], leaving[slots.before] = _AFTER[chosen[0]].ravel(), _BEFORE[chosen[0]]
+    entering[slots.qubits :], leaving[before] = _AFTER[chosen[0]].ravel(), _BEFORE[chosen[0]]
     best = slots._replace(matrices=variants[np.arange(len(prices)), leaving, entering])
-    return Priced(float(totals[0]), best.operations(_AFTER[chosen[0], 0] >= _TARGET))
+    return Priced(float(totals[0]), best.with_cnots(_AFTER[chosen[0], 0] >= _TARGET))
 
 
 class Refit(NamedTuple):

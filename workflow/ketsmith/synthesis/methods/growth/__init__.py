@@ -190,7 +190,7 @@ def _grown(problem: Problem[np.ndarray], runs: Sequence[Run]) -> Iterator[Candid
         rng = np.random.default_rng([problem.seed, index, run.prunes])
         trajectory = Trajectory(targets, near if problem.edges is None else allowed, problem, rng)
         for stage in _wanted_stages(trajectory, start, run, problem):
-            operations = moved(stage.draft.operations(), order)
+            operations = moved(stage.draft.slots.with_czs(), order)
             error = max(stage.least_error, infidelity(operations, problem.state))
             yield Candidate(operations, error)
 

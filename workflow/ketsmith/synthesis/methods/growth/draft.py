@@ -1,8 +1,7 @@
-"""A circuit in the making: a gate on every qubit, then CZs, each followed by a gate on both qubits.
+"""A circuit in the making: CZs, and a gate in each of the slots between them.
 
-A gate's place is its *slot*: qubit q starts with slot q, and CZ k ends with slots n + 2k and
-n + 2k + 1. A gate is a fixed base after small turns. As in `ansatz`, turns about X and Y reach
-everything, and for a real state those about Y are enough.
+A gate is a fixed base after small turns. As in `ansatz`, turns about X and Y reach everything, and
+for a real state those about Y are enough.
 """
 
 from collections.abc import Sequence
@@ -11,8 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ketsmith.quantum.simulator import PAULI
-from ketsmith.synthesis.ansatz import Fit
-from ketsmith.synthesis.operations import Operations
+from ketsmith.synthesis.slots import Slots
 
 Pair = tuple[int, int]  # the higher qubit first
 FIRST_GUESS = 2.0  # of an angle's inverse curvature: alone, a turn by θ loses θ²/4
@@ -44,7 +42,7 @@ class Draft:
     def is_real(self) -> bool:
         return self.angles.shape[1] == 1
 
-    def slots(self, step: int) -> tuple[int, int]:
+    def after(self, step: int) -> tuple[int, int]:
         return self.qubits + 2 * step, self.qubits + 2 * step + 1
 
     def gates_and_slopes(self, angles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -61,8 +59,9 @@ class Draft:
     def gates(self) -> np.ndarray:
         return self.gates_and_slopes(self.angles)[0]
 
-    def operations(self) -> Operations:
-        return Fit(np.array(self.pairs, dtype=int).reshape(-1, 2), self.gates, 0).operations()
+    @property
+    def slots(self) -> Slots:
+        return Slots(self.gates, np.array(self.pairs, dtype=int).reshape(-1, 2))
 
     def extended(self, pairs: Sequence[Pair], bases: np.ndarray) -> "Draft":
         """With more CZs at the end. `bases` holds those of all slots, old and new."""
@@ -73,7 +72,7 @@ class Draft:
 
     def rearranged(self, steps: Sequence[int]) -> "Draft":
         """With only these CZs, in this order."""
-        slots = np.array([*range(self.qubits), *(s for step in steps for s in self.slots(step))])
+        slots = np.array([*range(self.qubits), *(s for step in steps for s in self.after(step))])
         kept = np.arange(self.angles.size).reshape(self.angles.shape)[slots].ravel()
         return replace(
             self,

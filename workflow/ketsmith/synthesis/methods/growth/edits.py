@@ -47,7 +47,7 @@ def _scan(
         touched: tuple[int, ...] = (step.number,) if step.kind == "open" else ()
         if step.kind == "block":
             touched, after = contraction.pairs[step.number], contraction.blocks[step.number][-1] + 1
-            latest[touched[0]], latest[touched[1]] = draft.slots(after - 1)
+            latest[touched[0]], latest[touched[1]] = draft.after(after - 1)
         others = range(step.lowest, step.highest + 1)
         for pair in sorted({(max(a, b), min(a, b)) for a in touched for b in others}):
             if pair in pairs:
@@ -79,13 +79,11 @@ def _insertions(draft: Draft, places: list[Place], slopes: np.ndarray) -> Iterat
 def _depths(draft: Draft) -> tuple[list[int], list[int]]:
     """For each slot, the layers of CZs before it and after it."""
     before, after = [0] * len(draft.bases), [0] * len(draft.bases)
-    latest, earlier = list(range(draft.qubits)), []
-    for step, (high, low) in enumerate(draft.pairs):
-        earlier.append((latest[high], latest[low]))
-        latest[high], latest[low] = draft.slots(step)
-        before[latest[high]] = before[latest[low]] = 1 + max(before[s] for s in earlier[step])
-    for step, (one, other) in reversed(list(enumerate(earlier))):
-        after[one] = after[other] = 1 + max(after[slot] for slot in draft.slots(step))
+    ends = [(slots, draft.after(step)) for step, slots in enumerate(draft.slots.before.tolist())]
+    for earlier, (one, other) in ends:
+        before[one] = before[other] = 1 + max(before[slot] for slot in earlier)
+    for (one, other), later in reversed(ends):
+        after[one] = after[other] = 1 + max(after[slot] for slot in later)
     return before, after
 
 
@@ -162,11 +160,8 @@ def best_removals(draft: Draft, target: Bonds) -> tuple[list[Removal], float]:
 
 
 def removed(draft: Draft, removal: Removal) -> Draft:
-    bases, first = draft.bases.copy(), removal.steps[0]
-    latest = list(range(draft.qubits))
-    for step, (high, low) in enumerate(draft.pairs[:first]):
-        latest[high], latest[low] = draft.slots(step)
-    for qubit, gate in zip(draft.pairs[first], removal.gates, strict=True):
-        bases[latest[qubit]] = gate @ bases[latest[qubit]]
+    bases = draft.bases.copy()
+    for slot, gate in zip(draft.slots.before[removal.steps[0]], removal.gates, strict=True):
+        bases[slot] = gate @ bases[slot]
     kept = [step for step in range(len(draft.pairs)) if step not in removal.steps]
     return replace(draft, bases=bases).rearranged(kept)
