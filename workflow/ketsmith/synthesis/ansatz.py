@@ -13,7 +13,7 @@ import numpy as np
 from ketsmith.quantum.simulator import PAULI
 from ketsmith.quantum.states import haar_states, qubit_count
 from ketsmith.synthesis.cuts import across
-from ketsmith.synthesis.operations import CZ_DIAGONAL
+from ketsmith.synthesis.operations import CZ_DIAGONAL, kron
 from ketsmith.synthesis.slots import Slots
 
 MAX_ITERATIONS = 400
@@ -39,7 +39,7 @@ def _orders(qubits: int) -> np.ndarray:
     )
 
 
-def _shuffles(layouts: np.ndarray, qubits: int) -> np.ndarray:
+def shuffles_of(layouts: np.ndarray, qubits: int) -> np.ndarray:
     """[fit, step]: from the order of one pair to that of the next, and at last back to Qiskit's."""
     natural = np.broadcast_to(np.arange(2**qubits), (len(layouts), 1, 2**qubits))
     orders = np.concatenate(
@@ -48,27 +48,45 @@ def _shuffles(layouts: np.ndarray, qubits: int) -> np.ndarray:
     return np.take_along_axis(np.argsort(orders[:, :-1]), orders[:, 1:], axis=2)
 
 
-def _state_and_slopes(gates: np.ndarray, shuffles: np.ndarray, qubits: int) -> np.ndarray:
-    """[fit, amplitude, column]: the state, then its derivative by each small rotation."""
-    fits = len(gates)
+def normal_equations(
+    columns: np.ndarray,
+    blocks: np.ndarray,
+    slopes: np.ndarray,
+    shuffles: np.ndarray,
+    target: np.ndarray,
+) -> np.ndarray:
+    """Bordered by the error, for the part of each fit's state that is orthogonal to the target.
+
+    `columns[fit, amplitude]` is the state before the first CZ, and then its derivative by each
+    angle so far. `blocks[fit, step]` is a CZ with the two gates after it, and `slopes[fit, step]`
+    stacks that matrix's derivatives. One row of `shuffles` may serve all fits.
+    """
+    fits, size = columns.shape[:2]
+    rows = shuffles + size * np.arange(fits)[:, None, None]
+    for step in range(blocks.shape[1]):
+        columns = columns.reshape(fits * size, -1).take(rows[:, step], axis=0)
+        new = (slopes[:, step] @ columns[:, :, 0].reshape(fits, 4, -1)).reshape(fits, -1, size)
+        old = (blocks[:, step] @ columns.reshape(fits, 4, -1)).reshape(columns.shape)
+        columns = np.concatenate([old, new.mT], axis=2)
+    columns = columns.reshape(fits * size, -1).take(rows[:, -1], axis=0)
+    columns -= target[:, None] * (target.conj() @ columns)[:, None]
+    if np.iscomplexobj(columns):
+        columns = np.concatenate([columns.real, columns.imag], axis=1)
+    return columns.mT @ columns
+
+
+def _linearised(gates: np.ndarray, shuffles: np.ndarray, target: np.ndarray) -> np.ndarray:
+    """The normal equations in the small rotations."""
+    fits, qubits = len(gates), qubit_count(target)
     first = np.repeat(gates[:, :qubits, :, :1], 1 + 2 * qubits, axis=3)
     for qubit in range(qubits):
         first[:, qubit, :, 1 + 2 * qubit : 3 + 2 * qubit] = gates[:, qubit] @ _XY[:, :, 0].T
     columns = first[:, 0]
     for qubit in range(1, qubits):
         columns = (first[:, qubit, :, None] * columns[:, None]).reshape(fits, -1, first.shape[-1])
-
-    one, other = gates[:, qubits::2], gates[:, qubits + 1 :: 2]
-    pairs = (one[..., :, None, :, None] * other[..., None, :, None, :]).reshape(fits, -1, 4, 4)
-    blocks = pairs * CZ_DIAGONAL
+    pairs = kron(gates[:, qubits::2], gates[:, qubits + 1 :: 2])
     kicked = (pairs[:, :, None] @ (_KICKS * CZ_DIAGONAL)).reshape(fits, -1, 16, 4)
-    rows = np.arange(fits)[:, None]
-    for step in range(pairs.shape[1]):
-        columns = columns[rows, shuffles[:, step]]
-        new = (kicked[:, step] @ columns[:, :, 0].reshape(fits, 4, -1)).reshape(fits, 4, -1)
-        old = (blocks[:, step] @ columns.reshape(fits, 4, -1)).reshape(columns.shape)
-        columns = np.concatenate([old, new.swapaxes(1, 2)], axis=2)
-    return columns[rows, shuffles[:, -1]]
+    return normal_equations(columns, pairs * CZ_DIAGONAL, kicked, shuffles, target)
 
 
 def _special_unitaries(zero: np.ndarray, one: np.ndarray) -> np.ndarray:
@@ -94,23 +112,14 @@ def fit_layouts(
     expired: Callable[[], bool] = bool,
 ) -> list[Fit]:
     """Each layout's fit, best first. Once one reaches infidelity `goal`, only that one goes on."""
-    qubits = qubit_count(target)
-    shuffles, gates = _shuffles(layouts, qubits), gates.copy()
-
-    def linearise(trial: np.ndarray, fits: np.ndarray) -> np.ndarray:
-        """The normal equations, bordered by the error, for the part orthogonal to the target."""
-        columns = _state_and_slopes(trial, shuffles[fits], qubits)
-        columns -= target[:, None] * (target.conj() @ columns)[:, None]
-        real = np.concatenate([columns.real, columns.imag], axis=1)
-        return real.swapaxes(1, 2) @ real
-
+    shuffles, gates = shuffles_of(layouts, qubit_count(target)), gates.copy()
     active = np.arange(len(layouts))
-    normal, damping = linearise(gates, active), np.full(len(layouts), 0.1)
+    normal, damping = _linearised(gates, shuffles, target), np.full(len(layouts), 0.1)
     errors, identity = [normal[:, 0, 0].copy()], np.eye(normal.shape[1] - 1)
     while len(active) and len(errors) < MAX_ITERATIONS and not expired():
         system = normal[active, 1:, 1:] + damping[active, None, None] * identity
         trial = _nudged(gates[active], -np.linalg.solve(system, normal[active, 1:, :1])[..., 0])
-        trial_normal = linearise(trial, active)
+        trial_normal = _linearised(trial, shuffles[active], target)
         better = trial_normal[:, 0, 0] < normal[active, 0, 0]
         gates[active[better]], normal[active[better]] = trial[better], trial_normal[better]
         damping[active] = np.clip(damping[active] * np.where(better, 0.3, 4), 1e-13, 1e3)

@@ -64,6 +64,12 @@ def from_zero(state: np.ndarray) -> np.ndarray:
     return np.array([[zero, -np.conj(one)], [one, np.conj(zero)]])
 
 
+def kron(one: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """Of stacks of 2×2 matrices."""
+    both = one[..., :, None, :, None] * other[..., None, :, None, :]
+    return both.reshape(*both.shape[:-4], 4, 4)
+
+
 def moved(operations: Iterable[Operation], wires: Sequence[int]) -> Operations:
     return [Operation(tuple(wires[q] for q in qubits), matrix) for qubits, matrix in operations]
 

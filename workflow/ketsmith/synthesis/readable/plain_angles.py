@@ -10,14 +10,14 @@ and the angles that it leaves free end in the dips. This is the reweighting of s
 """
 
 from collections.abc import Callable, Iterator
-from itertools import pairwise
 from itertools import product as combinations
 from typing import NamedTuple
 
 import numpy as np
 
 from ketsmith.quantum.states import qubit_count
-from ketsmith.synthesis.operations import CZ_DIAGONAL, Operations, cnots, infidelity, made_by
+from ketsmith.synthesis.ansatz import normal_equations, shuffles_of
+from ketsmith.synthesis.operations import CZ_DIAGONAL, Operations, cnots, infidelity, kron, made_by
 from ketsmith.synthesis.readable.euler import (
     ARBITRARY,
     as_angles,
@@ -54,14 +54,6 @@ DRAWING_STEPS, POLISHING_STEPS, PINNING_STEPS = 17, 3, 8
 NOISE = 3.0  # on the start of the last fit of a full batch; the first starts from the given angles
 
 
-def _shuffles(pairs: np.ndarray, qubits: int) -> list[np.ndarray]:
-    """Each brings the next pair to the two leading bits. The last restores Qiskit's order."""
-    natural = np.arange(2**qubits)
-    cube = natural.reshape([2] * qubits)
-    leading = [np.moveaxis(cube, qubits - 1 - pair, (0, 1)).ravel() for pair in pairs]
-    return [np.argsort(old)[new] for old, new in pairwise([natural, *leading, natural])]
-
-
 def _variants(gates: int, angles: int) -> np.ndarray:
     """[gate, column]: 0 for the gate itself, or 1 + the angle by which the column derives it."""
     slopes = np.kron(np.eye(gates, dtype=int), np.arange(1, angles + 1))
@@ -75,7 +67,7 @@ class Fitter:
         angles = 1 if np.isrealobj(goal) else 3
         self.qubits, self.goal = slots.qubits, goal
         self.reframings = _REFRAMINGS[slots.targets(turned)].astype(goal.dtype)
-        self.shuffles = _shuffles(slots.pairs, slots.qubits)
+        self.shuffles = shuffles_of(slots.pairs[None], slots.qubits)
         self.shifts = np.pi * np.eye(angles + 1)[:, 1:]
         self.of_pair = _variants(2, angles)
         qubit = np.arange(self.qubits)[:, None, None]
@@ -83,33 +75,20 @@ class Fitter:
         variants = _variants(self.qubits, angles)[:, None]
         self.opening = (qubit * (angles + 1) + variants) * 4 + 2 * bits
 
-    def _columns(self, angles: np.ndarray) -> np.ndarray:
-        """[fit, amplitude, column]: the state, then its derivative by each angle."""
+    def _normal(self, angles: np.ndarray) -> np.ndarray:
+        """The normal equations in the angles."""
         fits, slots, _ = angles.shape
         # A rotation's derivative is half of that rotation, gone on by π.
         gates = from_angles(angles[:, :, None] + self.shifts).reshape(fits, slots, -1, 4)
-        gates = gates @ self.reframings
+        gates = (gates @ self.reframings).reshape(fits, slots, -1, 2, 2)
+        gates[:, :, 1:] /= 2
         columns = gates.reshape(fits, -1).take(self.opening, axis=1).prod(axis=1)
-        gates = gates.reshape(fits, slots, -1, 2, 2)
-        one = gates[:, self.qubits :: 2, self.of_pair[0], :, None, :, None]
-        other = gates[:, self.qubits + 1 :: 2, self.of_pair[1], None, :, None, :]
-        blocks = (one * other).reshape(fits, len(self.shuffles) - 1, -1, 4) * CZ_DIAGONAL
-        for step, shuffle in enumerate(self.shuffles[:-1]):
-            columns = columns.take(shuffle, axis=1)
-            new = blocks[:, step, 4:] @ columns[:, :, 0].reshape(fits, 4, -1)
-            old = (blocks[:, step, :4] @ columns.reshape(fits, 4, -1)).reshape(columns.shape)
-            columns = np.concatenate([old, new.reshape(fits, -1, len(shuffle)).mT], axis=2)
-        columns = columns.take(self.shuffles[-1], axis=1)
-        columns[:, :, 1:] /= 2
-        return columns
-
-    def _normal(self, angles: np.ndarray) -> np.ndarray:
-        """The normal equations, bordered by the error, for the part orthogonal to the goal."""
-        columns = self._columns(angles)
-        columns -= self.goal[:, None] * (self.goal.conj() @ columns)[:, None]
-        if np.iscomplexobj(columns):
-            columns = np.concatenate([columns.real, columns.imag], axis=1)
-        return columns.mT @ columns
+        one = gates[:, self.qubits :: 2, self.of_pair[0]]
+        other = gates[:, self.qubits + 1 :: 2, self.of_pair[1]]
+        blocks = kron(one, other).reshape(*one.shape[:2], -1, 4) * CZ_DIAGONAL
+        return normal_equations(
+            columns, blocks[:, :, :4], blocks[:, :, 4:], self.shuffles, self.goal
+        )
 
     def _stepped(self, angles: np.ndarray, stiffness: np.ndarray, pull: np.ndarray) -> np.ndarray:
         normal, fits = self._normal(angles), len(angles)

@@ -12,7 +12,7 @@ import numpy as np
 
 from ketsmith.quantum.states import qubit_count
 from ketsmith.synthesis.methods.growth.draft import Draft, Pair
-from ketsmith.synthesis.operations import CZ_DIAGONAL
+from ketsmith.synthesis.operations import CZ_DIAGONAL, kron
 
 # Work is counted in units of about a microsecond.
 WORK_FOR_A_STEP, WORK_FOR_AN_ENTRY, WORK_FOR_THE_GATES = 9, 0.005, 120
@@ -90,10 +90,6 @@ def _from_pair(tensor: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     if between == 1 and len(tensor) == above:
         return tensor
     return tensor.reshape(2, 2, above, between, below).transpose(2, 0, 3, 1, 4).ravel()
-
-
-def kron(one: np.ndarray, other: np.ndarray) -> np.ndarray:
-    return (one[:, :, None, :, None] * other[:, None, :, None, :]).reshape(-1, 4, 4)
 
 
 class Pass(NamedTuple):
