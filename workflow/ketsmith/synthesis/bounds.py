@@ -5,7 +5,7 @@ import numpy as np
 from ketsmith.quantum.bit_sets import members
 from ketsmith.quantum.state_kinds import Dicke, SparseState, Stabilisers, State, as_dense, qubits_of
 from ketsmith.quantum.states import qubit_count
-from ketsmith.synthesis.cuts import across, all_cuts, rank
+from ketsmith.synthesis.cuts import across, all_cuts, rank, remembered
 from ketsmith.synthesis.factors import linked_groups, links
 from ketsmith.synthesis.problem import ANY_STATE_UP_TO, EXACT
 from ketsmith.synthesis.stabiliser_states import groups, nearby_stabilisers
@@ -13,13 +13,20 @@ from ketsmith.synthesis.stabiliser_states import groups, nearby_stabilisers
 EVERY_CUT_UP_TO = 8  # qubits
 
 
+@remembered
+def _spectra(state: np.ndarray) -> list[np.ndarray]:
+    cuts = all_cuts(qubit_count(state))
+    return [np.linalg.svd(across(state, members(cut)), compute_uv=False) for cut in cuts]
+
+
 def crossings_needed(state: np.ndarray, error: float) -> np.ndarray:
     """For each of `all_cuts`, the CNOTs that must cross it, as each at most doubles the rank."""
-    spectra = (
-        np.linalg.svd(across(state, members(c)), compute_uv=False)
-        for c in all_cuts(qubit_count(state))
-    )
-    return np.array([(rank(spectrum, error) - 1).bit_length() for spectrum in spectra])
+    return np.array([(rank(spectrum, error) - 1).bit_length() for spectrum in _spectra(state)])
+
+
+def links_needed(state: np.ndarray, error: float) -> int:
+    """Entangling a group takes a tree of CNOTs."""
+    return qubit_count(state) - len(linked_groups(links(state), error))
 
 
 def lower_bound(needed: np.ndarray, qubits: int) -> int:
@@ -33,7 +40,7 @@ def counting_bound(qubits: int) -> int:
 
 
 def proven_bound(state: State, error: float) -> int:
-    """Entangling a group takes a tree of CNOTs, and each CNOT at most doubles a Schmidt rank."""
+    """No circuit within that infidelity has fewer CNOTs."""
     qubits = qubits_of(state)
     if isinstance(state, Stabilisers):  # a product across any entangled cut loses half
         return qubits - len(groups(state)) if error < 0.49 else 0
@@ -41,7 +48,7 @@ def proven_bound(state: State, error: float) -> int:
         return qubits - 1 if 0 < state.ones < qubits and error < 0.5 / qubits else 0
     if isinstance(state, np.ndarray) or qubits <= ANY_STATE_UP_TO:
         vector = as_dense(state)
-        trees = qubits - len(linked_groups(links(vector), error))
+        trees = links_needed(vector, error)
         if 1 < qubits <= EVERY_CUT_UP_TO:
             return max(trees, lower_bound(crossings_needed(vector, error), qubits))
         return trees

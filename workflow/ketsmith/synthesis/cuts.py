@@ -1,13 +1,22 @@
 """A state seen across a cut between two sets of qubits."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from typing import TypeVar
 
 import numpy as np
 
 from ketsmith.quantum.states import haar_states, qubit_count
-from ketsmith.synthesis.operations import Operation, applied, from_zero
+from ketsmith.synthesis.operations import Operation, Operations, applied, from_zero
 
+Found = TypeVar("Found")
 UNENTANGLED = 2e-12  # weight that is taken for rounding, as it is far inside the promised error
+
+
+def remembered(function: Callable[[np.ndarray], Found]) -> Callable[[np.ndarray], Found]:
+    """For the last state, which the placement, the bound, the solver and a method ask in turn."""
+    last = lru_cache(maxsize=1)(lambda data: function(np.frombuffer(data, complex)))
+    return lambda state: last(np.asarray(state, complex).tobytes())
 
 
 def all_cuts(qubits: int) -> range:
@@ -35,10 +44,15 @@ def likeliest_bases(state: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return bases[:, :, ::-1], weights[:, 0]
 
 
+def random_axes(qubits: int) -> Operations:
+    """A gate on each qubit, and always the same."""
+    axes = haar_states(qubits, 1, np.random.default_rng(0))
+    return [Operation((qubit,), from_zero(axis)) for qubit, axis in enumerate(axes)]
+
+
 def from_random_axes(state: np.ndarray) -> np.ndarray:
     """The same ranks across every cut, with no amplitude special."""
-    axes = haar_states(qubit_count(state), 1, np.random.default_rng(0))
-    return applied([Operation((q,), from_zero(axis)) for q, axis in enumerate(axes)], state)
+    return applied(random_axes(qubit_count(state)), state)
 
 
 def real_if_possible(state: np.ndarray) -> np.ndarray:

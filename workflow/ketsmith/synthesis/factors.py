@@ -12,7 +12,7 @@ from ketsmith.quantum.bit_sets import packed, unpacked
 from ketsmith.quantum.state_kinds import SparseState
 from ketsmith.quantum.states import qubit_count
 from ketsmith.synthesis.coupling import components
-from ketsmith.synthesis.cuts import UNENTANGLED, across, from_random_axes
+from ketsmith.synthesis.cuts import UNENTANGLED, across, from_random_axes, remembered
 from ketsmith.synthesis.terms import above_dust, cut_to
 
 PROBES = 32
@@ -31,6 +31,7 @@ def factor(state: np.ndarray, group: Sequence[int]) -> np.ndarray:
     return column / np.linalg.norm(column)
 
 
+@remembered
 def links(state: np.ndarray) -> np.ndarray:
     """[qubit, qubit]: an infidelity that no state can beat which is a product between the two.
 

@@ -9,8 +9,9 @@ from qiskit.circuit.library import Isometry, UCRYGate
 from qiskit.synthesis import qs_decomposition
 from scipy.linalg import block_diag, cossin
 
-from ketsmith.quantum.states import haar_states, normalised, qubit_count
-from ketsmith.synthesis.operations import Operation, Operations, applied, cnots, from_zero, inverse
+from ketsmith.quantum.states import normalised, qubit_count
+from ketsmith.synthesis.cuts import random_axes
+from ketsmith.synthesis.operations import Operations, applied, cnots, inverse
 from ketsmith.synthesis.transpiling import tried, unrolled
 
 
@@ -63,9 +64,7 @@ def isometry(columns: np.ndarray, weights: np.ndarray, error: float) -> Operatio
         normalised((matrix * weights).T.ravel()) for matrix in (np.eye(size, inputs), columns)
     )
     # Seen from random axes, no columns are special enough for Qiskit to lose precision on them.
-    axes = haar_states(qubit_count(columns.T), 1, np.random.default_rng(0))
-    turn = [Operation((qubit,), from_zero(axis)) for qubit, axis in enumerate(axes)]
-    for frame in ([], turn):
+    for frame in ([], random_axes(qubit_count(columns.T))):
         seen = applied(inverse(frame), columns.T.ravel()).reshape(inputs, size).T
         built = (tried(partial(way, seen)) for way in ways)
         for operations in sorted((b + frame for b in built if b is not None), key=cnots):

@@ -15,8 +15,9 @@ from ketsmith.quantum.state_kinds import (
     as_sparse,
 )
 from ketsmith.quantum.state_limits import MAX_TERMS
+from ketsmith.synthesis.bounds import links_needed
 from ketsmith.synthesis.coupling import joined_up, within
-from ketsmith.synthesis.factors import entangled_groups, factor, factors, linked_groups, links
+from ketsmith.synthesis.factors import entangled_groups, factor, factors
 from ketsmith.synthesis.methods.registry import METHODS, Method, Shape
 from ketsmith.synthesis.operations import cnots, moved, without_idle_cnots
 from ketsmith.synthesis.problem import (
@@ -98,7 +99,7 @@ def _knowing_the_bound(problem: Problem, state: Amplitudes) -> Problem:
     """Fewer CNOTs than it takes to link the qubits cannot be exact, so no one need try."""
     if not isinstance(state, np.ndarray):
         return problem
-    needed = problem.qubits - len(linked_groups(links(state), EXACT))
+    needed = links_needed(state, EXACT)
 
     def wanted(count: int, error: float) -> bool:
         if count < needed and error <= EXACT:
