@@ -11,6 +11,7 @@ from ketsmith.errors import KetsmithError
 
 Edge = tuple[int, int]
 Edges = tuple[Edge, ...]  # undirected and sorted, the lower qubit first
+Neighbours = dict[int, list[int]]
 
 
 def as_graph(qubits: int, edges: Iterable[Edge]) -> Any:
@@ -28,10 +29,21 @@ def all_pairs(qubits: int) -> Edges:
     return tuple(combinations(range(qubits), 2))
 
 
-def within(edges: Edges, group: Sequence[int]) -> Edges:
-    """The edges inside a sorted group, renumbered from 0."""
+def within(edges: Iterable[Edge], group: Sequence[int]) -> Edges:
+    """The edges inside a group, whose qubits are renumbered from 0 in its order."""
     place = {qubit: index for index, qubit in enumerate(group)}
-    return tuple((place[a], place[b]) for a, b in edges if a in place and b in place)
+    inside = ((place[a], place[b]) for a, b in edges if a in place and b in place)
+    return tuple(sorted((min(edge), max(edge)) for edge in inside))
+
+
+def breadth_first(neighbours: Neighbours, root: int) -> dict[int, int]:
+    """Each qubit's parent in a tree, the nearest qubits first."""
+    parents, queue = {root: root}, [root]
+    for qubit in queue:
+        reached = [other for other in neighbours[qubit] if other not in parents]
+        parents |= dict.fromkeys(reached, qubit)
+        queue += reached
+    return parents
 
 
 def joined_up(groups: list[list[int]], edges: Edges) -> list[list[int]]:

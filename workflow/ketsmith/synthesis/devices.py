@@ -1,6 +1,5 @@
 """Where on a device a state should go."""
 
-from collections.abc import Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -12,7 +11,7 @@ from qiskit.transpiler import CouplingMap, Target
 
 from ketsmith.errors import KetsmithError
 from ketsmith.quantum.state_kinds import SparseState, Stabilisers, State, qubits_of
-from ketsmith.synthesis.coupling import Edge, Edges, as_graph, components
+from ketsmith.synthesis.coupling import Edge, Edges, as_graph, components, within
 from ketsmith.synthesis.factors import entangled_groups, factors
 from ketsmith.synthesis.problem import EXACT, Amplitudes
 from ketsmith.synthesis.stabiliser_states import groups, nearby_stabilisers
@@ -127,12 +126,6 @@ def _embedding(errors: Errors, qubits: int, wished: Edges) -> list[int] | None:
     return min(found, key=noise, default=None)
 
 
-def edges_among(errors: Errors, physical: Sequence[int]) -> Edges:
-    place = {qubit: index for index, qubit in enumerate(physical)}
-    inside = ((place[a], place[b]) for a, b in errors if a in place and b in place)
-    return tuple(sorted((min(edge), max(edge)) for edge in inside))
-
-
 def _own_graph(state: State) -> Edges:
     """The edges of a graph state."""
     if isinstance(state, Amplitudes) and (near := nearby_stabilisers(state)):
@@ -163,7 +156,7 @@ def placement(errors: Errors, state: State, shallow: bool) -> Placement:
         physical = [
             places[k] for k in np.argsort([qubit for group in entangled for qubit in group])
         ]
-    return Placement(physical, edges_among(errors, physical))
+    return Placement(physical, within(errors, physical))
 
 
 def on_device(

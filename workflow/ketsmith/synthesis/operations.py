@@ -25,13 +25,16 @@ def cnots(operations: Operations) -> int:
     return sum(operation.matrix is None for operation in operations)
 
 
+def depth(pairs: Iterable[Sequence[int]]) -> int:
+    """The layers of two-qubit gates, if those on disjoint pairs run together."""
+    layers: dict[int, int] = {}
+    for one, other in pairs:
+        layers[one] = layers[other] = 1 + max(layers.get(one, 0), layers.get(other, 0))
+    return max(layers.values(), default=0)
+
+
 def cnot_depth(operations: Operations) -> int:
-    """The layers of CNOTs, if those on disjoint pairs run together."""
-    depths: dict[int, int] = {}
-    for wires, matrix in operations:
-        if matrix is None:
-            depths |= dict.fromkeys(wires, 1 + max(depths.get(qubit, 0) for qubit in wires))
-    return max(depths.values(), default=0)
+    return depth(wires for wires, matrix in operations if matrix is None)
 
 
 def without_idle_cnots(operations: Operations, qubits: int) -> Operations:

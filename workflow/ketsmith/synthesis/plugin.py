@@ -43,13 +43,13 @@ def _starts_from_zero(options: dict[str, Any]) -> bool:
 def _device_edges(device: Any, physical: Any, state: Any, shallow: bool) -> "Edges | None":
     """Pairs that Qiskit's layout can then find on the device, so that it need add no SWAP."""
     from ketsmith.quantum.state_checks import checked_state
-    from ketsmith.synthesis.coupling import components
-    from ketsmith.synthesis.devices import edges_among, link_errors, placement
+    from ketsmith.synthesis.coupling import components, within
+    from ketsmith.synthesis.devices import link_errors, placement
 
     if device is None or (errors := link_errors(device)) is None:
         return None
     if physical is not None:  # the layout is fixed already
-        edges = edges_among(errors, physical)
+        edges = within(errors, physical)
         return edges if len(components(len(physical), edges)) == 1 else None
     try:
         return placement(errors, checked_state(state)[0], shallow).edges

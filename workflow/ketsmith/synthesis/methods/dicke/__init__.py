@@ -11,6 +11,7 @@ from math import comb
 import numpy as np
 
 from ketsmith.quantum.state_kinds import Dicke, SparseState, qubits_of
+from ketsmith.synthesis.coupling import Neighbours, breadth_first
 from ketsmith.synthesis.methods.dicke.counters import counter_tree
 from ketsmith.synthesis.operations import HADAMARD, NOT, Operation, Operations, moved
 from ketsmith.synthesis.problem import NEAR, Amplitudes, Candidate, Problem
@@ -19,43 +20,32 @@ from ketsmith.synthesis.terms import unevenness
 
 # Up to these qubits a search can beat the closed form, or that for several ones on a coupling.
 SEARCHED_UP_TO, COUPLED_SEARCHED_UP_TO = 5, 8
-Neighbours = list[list[int]]
-
-
-def _parents(neighbours: Neighbours, root: int) -> dict[int, int]:
-    """Of a breadth-first tree, the nearest qubits first."""
-    parents, queue = {root: root}, [root]
-    for qubit in queue:
-        reached = [other for other in neighbours[qubit] if other not in parents]
-        parents |= dict.fromkeys(reached, qubit)
-        queue += reached
-    return parents
 
 
 def _neighbours(problem: Problem) -> Neighbours | None:
     """None on all pairs, and on a coupling in pieces."""
     if problem.edges is None or len(problem.edges) == comb(problem.qubits, 2):
         return None
-    neighbours: Neighbours = [[] for _ in range(problem.qubits)]
+    neighbours: Neighbours = {qubit: [] for qubit in range(problem.qubits)}
     for one, other in problem.edges:
         neighbours[one].append(other)
         neighbours[other].append(one)
-    return neighbours if len(_parents(neighbours, 0)) == problem.qubits else None
+    return neighbours if len(breadth_first(neighbours, 0)) == problem.qubits else None
 
 
 def _farthest(neighbours: Neighbours, qubit: int) -> int:
-    return list(_parents(neighbours, qubit))[-1]
+    return list(breadth_first(neighbours, qubit))[-1]
 
 
 def _broadcast(neighbours: Neighbours) -> list[tuple[int, int]]:
     """From the middle, each qubit reaches one more in each round, the longest branches first."""
-    parents = _parents(neighbours, _farthest(neighbours, 0))
+    parents = breadth_first(neighbours, _farthest(neighbours, 0))
     longest = [list(parents)[-1]]
     while parents[longest[-1]] != longest[-1]:
         longest.append(parents[longest[-1]])
     root = longest[len(longest) // 2]
     heights = [0] * len(neighbours)
-    for qubit, parent in reversed(_parents(neighbours, root).items()):
+    for qubit, parent in reversed(breadth_first(neighbours, root).items()):
         heights[parent] = max(heights[parent], heights[qubit] + 1)
     links, senders, reached = [], [root], {root}
     while senders:

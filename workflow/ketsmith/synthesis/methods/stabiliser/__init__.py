@@ -25,12 +25,12 @@ from ketsmith.synthesis.methods.stabiliser.gathering import gathered
 from ketsmith.synthesis.methods.stabiliser.moves import (
     Budget,
     Moves,
-    depth,
     edge_by_edge,
     operations,
     renumbered,
 )
 from ketsmith.synthesis.methods.stabiliser.pruning import Pruning
+from ketsmith.synthesis.operations import depth
 from ketsmith.synthesis.problem import EXACT, Candidate, Problem
 from ketsmith.synthesis.shortlist import Shortlist
 from ketsmith.synthesis.stabiliser_states import Graph, components, graph_of, groups
@@ -72,7 +72,8 @@ class Search:
                 return
 
     def _kept(self, moves: Moves) -> bool:
-        way, layers = -1 if self.problem.aim == "depth" else 1, depth(moves)
+        layers = depth((move.one, move.other) for move in moves)
+        way = -1 if self.problem.aim == "depth" else 1
         better = (len(moves), layers)[::way] < (self.moves, self.layers)[::way]
         if better:
             self.best, self.moves, self.layers = moves, len(moves), layers

@@ -10,6 +10,7 @@ import numpy as np
 import rustworkx
 
 from ketsmith.quantum.bit_sets import packed
+from ketsmith.synthesis.coupling import Neighbours, breadth_first
 from ketsmith.synthesis.methods.stabiliser.moves import Budget, Move, Moves, merging
 from ketsmith.synthesis.stabiliser_states import Graph, X, Z, echelon, network
 
@@ -35,12 +36,8 @@ def _gathered(string: int, order: list[int], parents: dict[int, int]) -> _Gather
     return _Gathering(order[0], moves)
 
 
-def _cheapest(strings: np.ndarray, near: dict[int, list[int]], root: int) -> _Gathering:
-    order, parents = [root], {root: root}
-    for qubit in order:
-        children = [other for other in near[qubit] if other not in parents]
-        parents |= dict.fromkeys(children, qubit)
-        order += children
+def _cheapest(strings: np.ndarray, near: Neighbours, root: int) -> _Gathering:
+    order = list(parents := breadth_first(near, root))
     bits = np.stack([strings[:, order] & X, strings[:, order] & Z], axis=2)
     nearest = sorted(echelon(packed(bits.reshape(len(strings), -1))).values())[:NEAREST_STRINGS]
     options = [_gathered(string, order, parents) for string in nearest]

@@ -44,13 +44,6 @@ def renumbered(moves: Iterable[Move], qubits: Sequence[int]) -> Moves:
     return [Move(qubits[a], p, qubits[b], q) for a, p, b, q in moves]
 
 
-def depth(moves: Iterable[Move]) -> int:
-    layers: dict[int, int] = {}
-    for one, _, other, _ in moves:
-        layers[one] = layers[other] = 1 + max(layers.get(one, 0), layers.get(other, 0))
-    return max(layers.values(), default=0)
-
-
 def _product_state(state: Stabilisers, moves: Moves) -> Operations:
     """Makes what is left of the state after the moves."""
     x, z, (negative,) = packed(state.x.T), packed(state.z.T), packed(state.negative[None])
