@@ -1,6 +1,6 @@
 """A finished circuit, simulated against its target by code that no method shares.
 
-Each module has `overlap(circuit, state)` for one kind of state.
+Each kind of state has a module with `overlap(circuit, state)`.
 """
 
 from dataclasses import dataclass

@@ -4,14 +4,13 @@ The circuit is simulated as a matrix-product state, which stays small because th
 little entanglement across any cut. Nothing is assumed about how the circuit was built.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 from qiskit import QuantumCircuit
 from scipy.linalg import svd
 
 from ketsmith.errors import KetsmithError
 from ketsmith.quantum.state_kinds import Dicke, Uniform
+from ketsmith.synthesis.verification.gates import gates_of, without_swaps
 
 ROUNDING = 1e-13  # Schmidt coefficients below this are dropped
 SMALL_BOND, MAX_BOND = 4, 2048
@@ -82,57 +81,23 @@ class Chain:
         self.schmidt[site + 1] = values[: len(vectors)]
 
 
-class Step(NamedTuple):
-    """A CNOT, after a one-qubit gate on each of its qubits."""
-
-    qubits: tuple[int, int]
-    before: tuple[np.ndarray, np.ndarray]
-
-
-def _steps(circuit: QuantumCircuit) -> tuple[list[Step], list[np.ndarray], list[int]]:
-    """The steps, each qubit's last gate, and the qubit that ends on each wire.
-
-    Routing's SWAPs only rename qubits: two opposite CNOTs are one and a SWAP, and two equal cancel.
-    """
-    position = {qubit: index for index, qubit in enumerate(circuit.qubits)}
-    held, waiting = list(range(circuit.num_qubits)), [IDENTITY] * circuit.num_qubits
-    steps: dict[int, Step] = {}
-    history: list[list[int]] = [[] for _ in held]
-    for time, gate in enumerate(circuit.data):
-        wires = [position[qubit] for qubit in gate.qubits]
-        if gate.name != "cx":
-            (wire,) = wires
-            waiting[held[wire]] = gate.matrix @ waiting[held[wire]]
-            continue
-        a, b = held[wires[0]], held[wires[1]]
-        follows = history[a] and history[a][-1:] == history[b][-1:]
-        if not (follows and waiting[a] is waiting[b] is IDENTITY):
-            steps[time] = Step((a, b), (waiting[a], waiting[b]))
-            waiting[a] = waiting[b] = IDENTITY
-            history[a].append(time)
-            history[b].append(time)
-        elif steps[last := history[a][-1]].qubits == (a, b):
-            waiting[a], waiting[b] = steps.pop(last).before
-            del history[a][-1], history[b][-1]
-        else:
-            steps[last] = Step((a, b), steps[last].before[::-1])
-            held[wires[0]], held[wires[1]] = b, a
-    return list(steps.values()), waiting, held
-
-
 def _simulated(circuit: QuantumCircuit) -> Chain:
-    chain, (steps, last_gates, held) = Chain(), _steps(circuit)
-    last_steps = {qubit: step for step in steps for qubit in step.qubits}
-    for step in steps:
-        both = step.before[0][:, None, :, None] * step.before[1][:, None, :]
-        chain.apply(CNOT @ np.real_if_close(both.reshape(4, 4), 4), *step.qubits)
-        for qubit in step.qubits:
-            if last_steps[qubit] is step:
+    gates = without_swaps(gates_of(circuit), circuit.num_qubits)
+    last_cnots = {q: time for time, (wires, m) in enumerate(gates) if m is None for q in wires}
+    chain, waiting = Chain(), [IDENTITY] * circuit.num_qubits  # one-qubit gates, until a CNOT
+    for time, (wires, matrix) in enumerate(gates):
+        if matrix is not None:
+            waiting[wires[0]] = matrix @ waiting[wires[0]]
+            continue
+        both = waiting[wires[0]][:, None, :, None] * waiting[wires[1]][:, None, :]
+        chain.apply(CNOT @ np.real_if_close(both.reshape(4, 4), 4), *wires)
+        for qubit in wires:
+            waiting[qubit] = IDENTITY
+            if last_cnots[qubit] == time:
                 chain.retire(qubit)
-    for qubit in held:
+    for qubit in range(circuit.num_qubits):
         chain.join(qubit, qubit)
-    chain.tensors = [last_gates[q] @ t for q, t in zip(chain.qubits, chain.tensors, strict=True)]
-    chain.qubits = [held.index(qubit) for qubit in chain.qubits]
+    chain.tensors = [waiting[q] @ t for q, t in zip(chain.qubits, chain.tensors, strict=True)]
     return chain
 
 

@@ -14,6 +14,7 @@ from qiskit import QuantumCircuit
 
 from ketsmith.errors import KetsmithError
 from ketsmith.quantum.state_kinds import SparseState
+from ketsmith.synthesis.verification.gates import Gate, gates_of, without_swaps
 
 NEGLIGIBLE = 1e-10  # an amplitude; dropping it changes an overlap near 1 by about its square
 MOST_ROWS = 2**18
@@ -23,7 +24,6 @@ IDENTITY = np.eye(2, dtype=complex)
 DENSE_QUBITS = 14
 DENSE_FROM_CNOTS = 300
 
-Gate = tuple[tuple[int, ...], np.ndarray | None]  # no matrix for a CNOT
 
 ALIGNED_WITHIN = 1e-11
 
@@ -153,42 +153,6 @@ class Rows:
             if (place := places.get(row.tobytes())) is not None:
                 found[place] += amplitude
         return found
-
-
-def gates_of(circuit: QuantumCircuit) -> list[Gate]:
-    position = {qubit: index for index, qubit in enumerate(circuit.qubits)}
-    gates: list[Gate] = []
-    for step in circuit.data:
-        if step.name != "barrier":
-            qubits = tuple([position[qubit] for qubit in step.qubits])
-            matrix = step.matrix if len(qubits) == 1 else None
-            if matrix is None and step.name != "cx":
-                raise KetsmithError(f"only one-qubit gates and cx can be checked, not {step.name}.")
-            gates.append((qubits, matrix))
-    return gates
-
-
-def without_swaps(gates: list[Gate], qubits: int) -> list[Gate]:
-    """Gates that make the same state from |0...0>, where each SWAP renames the qubits before it.
-
-    Two opposite CNOTs in a row are a SWAP and one CNOT, and two equal ones cancel.
-    """
-    names = list(range(qubits))
-    backwards: list[Gate | None] = []
-    following = [-1] * qubits  # the place in `backwards` of the next gate on each name, if known
-    for wires, matrix in reversed(gates):
-        named = tuple([names[wire] for wire in wires])
-        place = following[named[0]]
-        if matrix is not None or place < 0 or place != following[named[1]]:
-            following[named[0]] = following[named[-1]] = len(backwards)
-            backwards.append((named, matrix))
-        elif backwards[place] == (named, None):
-            backwards[place] = None
-            following[named[0]] = following[named[1]] = -1
-        else:
-            backwards[place] = (named, None)
-            names[wires[1]], names[wires[0]] = named
-    return [gate for gate in reversed(backwards) if gate]
 
 
 def dense_start(gates: list[Gate], qubits: int) -> tuple[Rows, list[Gate]]:
