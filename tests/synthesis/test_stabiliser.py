@@ -18,7 +18,7 @@ from ketsmith.synthesis.operations import cnot_depth, cnots, infidelity
 from ketsmith.synthesis.problem import Problem
 from ketsmith.synthesis.stabiliser_states import groups, nearby_stabilisers
 from ketsmith.synthesis.transpiling import to_circuit
-from ketsmith.synthesis.verification.stabiliser import amplitude, overlap
+from ketsmith.synthesis.verification.stabiliser import _QuadraticState, overlap
 
 
 def stabilisers(source):
@@ -87,6 +87,14 @@ def surface(size):
         [row * size + column for row in (r, r + 1) for column in (c, c + 1) if 0 <= row < size]
         for r, c in corners
     ]
+
+
+def amplitude(circuit, index):
+    """⟨index|circuit|0⟩ for a circuit of Clifford gates. Bit q of the index is qubit q."""
+    made = _QuadraticState(circuit)
+    if made.completed(index) != index:
+        return 0j
+    return made.phase(index) * 0.5 ** ((made.qubits - made.pending.bit_count()) / 2)
 
 
 def best(state, **options):

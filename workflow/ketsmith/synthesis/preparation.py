@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import Any, get_args
 
 import numpy as np
@@ -54,13 +53,11 @@ def _without_zeros(state: State) -> State:
 def _best(problem: Problem, fidelity: float) -> tuple[Operations, str]:
     """The circuit, and the names of the methods that made it."""
     found = Shortlist(problem, min(max(1 - fidelity - EXACT, EXACT), 1 - 1e-9)).filled()
-    if (
-        not found
-        and problem.edges is not None
-        and len(components(problem.qubits, problem.edges)) > 1
-    ):
-        raise KetsmithError("the coupling does not connect the qubits that the state entangles.")
     if not found:
+        if problem.edges is not None and len(components(problem.qubits, problem.edges)) > 1:
+            raise KetsmithError(
+                "the coupling does not connect the qubits that the state entangles."
+            )
         hurried = " in that time" if problem.expired() else ""
         raise KetsmithError(
             f"no circuit of fidelity {fidelity} was found{hurried}. Above {ANY_STATE_UP_TO} qubits "
@@ -92,22 +89,22 @@ def synthesise(
     deadline = timeout and time.monotonic() + timeout
     effort = float(np.clip((timeout or 0) / USUAL_SECONDS, 1, MOST_EFFORT))
     gates, state = None if basis is None else read_basis(basis), _without_zeros(state)
-    problem = Problem(state, None, aim, seed, solve=candidates, effort=effort, deadline=deadline)
-    problem, physical = replace(problem, report=report), list(range(problem.qubits))
-    if (device := device_of(coupling, problem.qubits)) is None:
-        problem = replace(
-            problem, edges=None if coupling is None else read_coupling(coupling, problem.qubits)
-        )
+    qubits, edges = qubits_of(state), None
+    physical = list(range(qubits))
+    if (device := device_of(coupling, qubits)) is None:
+        edges = None if coupling is None else read_coupling(coupling, qubits)
     elif gates is not None and isinstance(device, Target):
         raise KetsmithError("a backend or Target has its own gates; leave out the basis.")
     elif (errors := link_errors(device)) is not None:
         physical, edges = placement(errors, state, aim == "depth")
-        problem = replace(problem, edges=edges)
+    problem = Problem(
+        state, edges, aim, seed, solve=candidates, effort=effort, deadline=deadline, report=report
+    )
 
     with threadpool_limits(1):  # the matrices are small, and threads could reorder sums
         bound = proven_bound(state, max(1 - fidelity, PROMISED_INFIDELITY))
         operations, method = _best(problem, fidelity)
-        circuit = named_circuit(operations, problem.qubits)
+        circuit = named_circuit(operations, qubits)
         circuit = narrow = circuit if gates is None else in_basis(circuit, gates)
         if device is not None:
             circuit = on_device(circuit, device, physical)

@@ -34,7 +34,8 @@ class Slots(NamedTuple):
     def before(self) -> np.ndarray:
         """[CNOT, 2]: the slots that it follows."""
         along_wires = np.argsort(self.wires, kind="stable")
-        return along_wires[np.argsort(along_wires)[self.qubits :] - 1].reshape(-1, 2)
+        places = np.argsort(along_wires)[self.qubits :]
+        return along_wires[places - 1].reshape(-1, 2)
 
     def targets(self, turned: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
         """Whether each slot follows a target, and whether one follows it, as 0 or 1.

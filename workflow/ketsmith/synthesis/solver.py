@@ -7,13 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ketsmith.quantum.state_kinds import (
-    SparseState,
-    Stabilisers,
-    State,
-    as_dense,
-    as_sparse,
-)
+from ketsmith.quantum.state_kinds import SparseState, Stabilisers, State, as_dense, as_sparse
 from ketsmith.quantum.state_limits import MAX_TERMS
 from ketsmith.synthesis.bounds import links_needed
 from ketsmith.synthesis.coupling import joined_up, within

@@ -56,12 +56,9 @@ def _links(state: Amplitudes, loss: float, problem: Problem) -> tuple[list[Link]
 
 
 def _gates(links: list[Link], problem: Problem) -> Operations | None:
-    operations: Operations = []
+    operations, share = Operations(), ROUNDING / problem.qubits
     for qubit, columns, weights in links:
-        if (
-            problem.expired()
-            or (gate := isometry(columns, weights, ROUNDING / problem.qubits)) is None
-        ):
+        if problem.expired() or (gate := isometry(columns, weights, share)) is None:
             return None
         operations += moved(gate, range(qubit, problem.qubits))
     return operations

@@ -186,11 +186,8 @@ class Search:
         ):
             cnots = (failed + enough) // 2
             near_bound = cnots >= min(generic, enough - 1)
-            if (
-                yield from self.succeeds_with(
-                    cnots, budget.dense_fits if near_bound else budget.batch
-                )
-            ):
+            fits = budget.dense_fits if near_bound else budget.batch
+            if (yield from self.succeeds_with(cnots, fits)):
                 enough = cnots
             else:
                 failed = cnots

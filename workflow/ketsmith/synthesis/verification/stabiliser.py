@@ -152,14 +152,6 @@ class _QuadraticState:
         return complex(np.exp(1j * (self.angle + (self.eighths + 2 * turns) % 8 * np.pi / 4)))
 
 
-def amplitude(circuit: QuantumCircuit, index: int) -> complex:
-    """⟨index|circuit|0⟩ for a circuit of Clifford gates. Bit q of the index is qubit q."""
-    made = _QuadraticState(circuit)
-    if made.completed(index) != index:
-        return 0j
-    return made.phase(index) * 0.5 ** ((made.qubits - made.pending.bit_count()) / 2)
-
-
 def overlap(circuit: QuantumCircuit, state: Stabilisers) -> complex:
     """⟨state|circuit|0⟩ if the circuit's gates are Clifford gates and make the state, or else 0."""
     if circuit.num_qubits != state.qubits:
