@@ -35,9 +35,10 @@ def to_circuit(operations: Operations, qubits: int) -> QuantumCircuit:
     circuit, euler = QuantumCircuit(qubits), OneQubitEulerDecomposer("U")
     slots = as_slots(operations, qubits)
     wires = slots.wires.tolist()
+    matrices = slots.matrices + 0  # a negative zero would turn an angle of π into −π
 
     def add(slot: int) -> None:
-        theta, phi, lam = euler.angles(slots.matrices[slot])
+        theta, phi, lam = euler.angles(matrices[slot])
         if slot < qubits:  # on |0>, λ does nothing, and without θ neither does φ
             phi, lam = (phi if abs(theta) > IDLE_WITHIN else 0.0), 0.0
         if abs(theta) > IDLE_WITHIN or abs(np.exp(1j * (phi + lam)) - 1) > IDLE_WITHIN:
