@@ -13,6 +13,7 @@ from qiskit.transpiler import CouplingMap
 from ketsmith.quantum.state_kinds import Dicke, SparseState, Uniform, as_dense, as_sparse
 from ketsmith.quantum.states import haar_states, normalised
 from ketsmith.synthesis.methods import dicke, uniform
+from ketsmith.synthesis.methods.registry import METHODS
 from ketsmith.synthesis.operations import cnot_depth, cnots, infidelity
 from ketsmith.synthesis.problem import Problem
 from ketsmith.synthesis.transpiling import to_circuit
@@ -21,7 +22,8 @@ from ketsmith.synthesis.verification.families import overlap
 
 def built(state, **options):
     problem = Problem(state, **options)
-    candidates = (dicke if isinstance(state, Dicke) else uniform).circuits(problem)
+    methods = [method for method in METHODS if method.takes in (Dicke, Uniform)]
+    candidates = [candidate for method in methods for candidate in method.candidates(problem)]
     return [candidate.operations for candidate in candidates if candidate.error == 0]
 
 
