@@ -12,15 +12,15 @@ from sklearn.datasets import load_sample_image
 
 import ketsmith
 from ketsmith.errors import KetsmithError
-from ketsmith.synthesis.bonds import bonds_of
-from ketsmith.synthesis.checks import dense
-from ketsmith.synthesis.growth.contraction import Contraction, staircase
-from ketsmith.synthesis.growth.draft import Draft
-from ketsmith.synthesis.growth.insertion import best_insertions, inserted
-from ketsmith.synthesis.methods import pruning, walsh
-from ketsmith.synthesis.operations import infidelity, to_circuit
+from ketsmith.synthesis.methods import growth, walsh
+from ketsmith.synthesis.methods.growth.contraction import Contraction, bonds_of, staircase
+from ketsmith.synthesis.methods.growth.draft import Draft
+from ketsmith.synthesis.methods.growth.edits import best_insertions, inserted
+from ketsmith.synthesis.operations import infidelity
 from ketsmith.synthesis.preparation import synthesise
-from ketsmith.synthesis.task import Task
+from ketsmith.synthesis.problem import Problem
+from ketsmith.synthesis.transpiling import to_circuit
+from ketsmith.synthesis.verification import dense
 
 
 def heisenberg(qubits):
@@ -60,19 +60,19 @@ def test_the_contraction_agrees_with_qiskit_and_an_insertion_changes_nothing(rea
         target = random_statevector(2**qubits, rng).data
         target = target.real / np.linalg.norm(target.real) if real else target
         draft, bonds = random_draft(qubits, count, real, rng), bonds_of(target, 0, 64)
-        made = Statevector(to_circuit(draft.operations(), qubits)).data
+        made = Statevector(to_circuit(draft.slots.with_czs(), qubits)).data
         for margin in (0, 2):
             found = Contraction(draft, bonds, margin).run(draft.gates)
             assert abs(found.overlap) == pytest.approx(abs(np.vdot(target, made)))
             np.testing.assert_allclose((found.of_slots * draft.gates).sum((1, 2)), found.overlap)
         pairs = {(high, low) for high in range(qubits) for low in range(high)}
         for insertion in best_insertions(draft, bonds, pairs, False)[0][::7]:
-            assert infidelity(inserted(draft, [insertion]).operations(), made) < 1e-20
+            assert infidelity(inserted(draft, [insertion]).slots.with_czs(), made) < 1e-20
 
 
 def test_a_ground_state_takes_fewer_cnots_than_brickwork(monkeypatch):
     """Layers of fitted two-qubit gates take 38 here."""
-    monkeypatch.setattr(pruning, "RUNS", pruning.RUNS[:1])
+    monkeypatch.setattr(growth, "PRUNING_RUNS", growth.PRUNING_RUNS[:1])
     result = synthesise(state := heisenberg(8), 0.99, "line")
     assert simulated(result, state) >= 0.99
     assert result.cx <= 34
@@ -122,7 +122,7 @@ def test_a_long_vector_without_structure_is_refused_with_the_reason():
 def test_the_strongest_rotations_of_a_photograph_have_the_error_that_they_claim():
     photo = load_sample_image("china.jpg").mean(2)[:256:8, :256:8].ravel() - 40
     state = 1j * photo / np.linalg.norm(photo)
-    found = list(islice(walsh.circuits(Task(state)), 0, None, 6))
+    found = list(islice(walsh.circuits(Problem(state)), 0, None, 6))
     for operations, error, _ in found:
         made = Statevector(to_circuit(operations, 10)).data
         assert 1 - abs(np.vdot(made, state)) ** 2 == pytest.approx(error)

@@ -12,17 +12,23 @@ from qiskit.transpiler import CouplingMap
 
 from ketsmith.quantum.vectors import haar_states, normalised
 from ketsmith.states.kinds import Dicke, SparseState, Uniform, as_dense, as_sparse
-from ketsmith.synthesis.checks.families import overlap
 from ketsmith.synthesis.methods import dicke, uniform
-from ketsmith.synthesis.operations import cnot_depth, cnots, infidelity, to_circuit
-from ketsmith.synthesis.recognition.families import nearby_family
-from ketsmith.synthesis.task import Task
+from ketsmith.synthesis.methods.registry import METHODS
+from ketsmith.synthesis.operations import cnot_depth, cnots, infidelity
+from ketsmith.synthesis.problem import Problem
+from ketsmith.synthesis.transpiling import to_circuit
+from ketsmith.synthesis.verification.families import overlap
 
 
 def built(state, **options):
-    task = Task(state, **options)
-    candidates = [*dicke.circuits(task), *uniform.circuits(task)]
+    problem = Problem(state, **options)
+    methods = [method for method in METHODS if method.takes in (Dicke, Uniform)]
+    candidates = [candidate for method in methods for candidate in method.candidates(problem)]
     return [candidate.operations for candidate in candidates if candidate.error == 0]
+
+
+def nearby_family(state):
+    return dicke.nearby(state) or uniform.nearby(state)
 
 
 def line(qubits):
@@ -99,7 +105,7 @@ def test_w_has_logarithmic_depth():
 
 def test_every_uniform_candidate_has_the_error_that_it_claims():
     for state in (Uniform(6, terms) for terms in range(1, 65)):
-        for operations, error, _ in uniform.circuits(Task(state, line(6))):
+        for operations, error, _ in uniform.circuits(Problem(state, line(6))):
             assert infidelity(operations, as_dense(state)) == pytest.approx(error, abs=1e-14)
 
 

@@ -9,10 +9,11 @@ from qiskit.transpiler import CouplingMap
 import ketsmith
 from ketsmith.errors import KetsmithError
 from ketsmith.quantum.named_states import cluster, dicke, ghz
-from ketsmith.synthesis import ansatz, cuts
+from ketsmith.synthesis import ansatz, factors
 from ketsmith.synthesis.operations import applied
 from ketsmith.synthesis.preparation import synthesise
 from ketsmith.synthesis.readable.basis import ONE_QUBIT_GATES
+from ketsmith.synthesis.slots import Slots, as_slots
 
 
 def checked(state, **options):
@@ -159,12 +160,13 @@ def test_too_many_qubits_are_refused():
 
 def test_factors_are_found_however_their_qubits_interleave():
     state = made_by(6, [(0, 3), (3, 5), (1, 4)])
-    assert cuts.entangled_groups(state)[0] == [[0, 3, 5], [1, 4], [2]]
+    assert factors.entangled_groups(state)[0] == [[0, 3, 5], [1, 4], [2]]
 
 
 def test_a_circuit_survives_its_way_into_the_ansatz_and_back():
     layouts = np.array([[(0, 2), (2, 1), (0, 2)]])
     gates = ansatz.random_gates(layouts, 3, np.random.default_rng(0))
-    operations = ansatz.Fit(layouts[0], gates[0], 0).operations()
-    again = ansatz.Fit(*ansatz.as_ansatz(operations, 3), 0).operations()
+    operations = Slots(gates[0], layouts[0]).with_czs()
+    slots = as_slots(operations, 3)
+    again = slots._replace(matrices=slots.reframed(slots.matrices)).with_czs()
     np.testing.assert_allclose(applied(again, haar(3)), applied(operations, haar(3)), atol=1e-12)

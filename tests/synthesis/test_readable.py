@@ -6,16 +6,11 @@ from qiskit.quantum_info import Statevector, random_statevector
 from ketsmith.errors import KetsmithError
 from ketsmith.synthesis.ansatz import fit_layouts, random_gates
 from ketsmith.synthesis.methods.multiplexors import by_multiplexors
-from ketsmith.synthesis.operations import (
-    HADAMARD,
-    Operation,
-    controlled_z,
-    from_circuit,
-    without_idle_cnots,
-)
-from ketsmith.synthesis.readable.angles import with_plain_angles
+from ketsmith.synthesis.operations import HADAMARD, Operation, controlled_z, without_idle_cnots
 from ketsmith.synthesis.readable.basis import ENTANGLERS, in_basis, read_basis
 from ketsmith.synthesis.readable.naming import named_circuit
+from ketsmith.synthesis.readable.plain_angles import with_plain_angles
+from ketsmith.synthesis.transpiling import from_circuit
 
 CLIFFORD = ["h", "s", "sdg", "x", "y", "z", "cx"]
 REAL = ["h", "x", "z", "ry", "cx"]
@@ -57,7 +52,7 @@ def searched(target, layout, goal=1e-20):
     """As the search leaves a circuit: every gate has arbitrary angles."""
     layouts, qubits = np.array([layout] * 8), len(target).bit_length() - 1
     gates = random_gates(layouts, qubits, np.random.default_rng(0))
-    return fit_layouts(target.astype(complex), layouts, gates, goal)[0].operations()
+    return fit_layouts(target.astype(complex), layouts, gates, goal)[0].slots.with_czs()
 
 
 def plain(target, layout):

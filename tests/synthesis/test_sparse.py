@@ -11,19 +11,18 @@ from qiskit.quantum_info import Operator, Statevector
 
 from ketsmith.errors import KetsmithError
 from ketsmith.states.kinds import SparseState, as_dense, as_sparse
-from ketsmith.synthesis.checks import sparse_rows
-from ketsmith.synthesis.checks.sparse import overlap
-from ketsmith.synthesis.methods import compression, merging
+from ketsmith.synthesis.factors import factors
+from ketsmith.synthesis.methods import merging
+from ketsmith.synthesis.methods.merging.merges import Table, carry_out, merges
 from ketsmith.synthesis.methods.multiplexors import by_multiplexors
-from ketsmith.synthesis.operations import applied, cnots, to_circuit
-from ketsmith.synthesis.sparse.factors import factors
-from ketsmith.synthesis.sparse.merge_gates import carry_out
-from ketsmith.synthesis.sparse.merges import Table, merges
-from ketsmith.synthesis.sparse.reflections import X_AXIS, Control, flips, reflection, shape
-from ketsmith.synthesis.sparse.terms import columns_of
-from ketsmith.synthesis.sparse.undoing import Undoing
-from ketsmith.synthesis.task import EXACT, Candidate, Task
-from ketsmith.synthesis.transpiling import routed
+from ketsmith.synthesis.methods.registry import METHODS
+from ketsmith.synthesis.operations import applied, cnots
+from ketsmith.synthesis.problem import EXACT, Candidate, Problem
+from ketsmith.synthesis.terms import columns_of
+from ketsmith.synthesis.transpiling import routed, to_circuit
+from ketsmith.synthesis.undoing import X_AXIS, Control, Undoing, flips, reflection, shape
+from ketsmith.synthesis.verification import sparse
+from ketsmith.synthesis.verification.sparse import overlap
 
 
 def on_terms(qubits, indices, amplitudes=None):
@@ -44,12 +43,12 @@ def with_ones(qubits, ones):
     return [sum(1 << qubit for qubit in chosen) for chosen in combinations(range(qubits), ones)]
 
 
-def exact_task(state, **options):
-    return Task(state, wanted=lambda _, error: error <= EXACT, **{"effort": 0.002} | options)
+def exact_problem(state, **options):
+    return Problem(state, wanted=lambda _, error: error <= EXACT, **{"effort": 0.002} | options)
 
 
 def merged(state, **options):
-    found = merging.circuits(exact_task(state, **options))
+    found = merging.circuits(exact_problem(state, **options))
     return min((candidate.operations for candidate in found), key=cnots)
 
 
@@ -59,14 +58,15 @@ def infidelity(operations, state):
 
 
 def compressed(state, **options):
-    """The one candidate, and the task that the stand-in for the solver was given."""
+    """The one candidate, and the problem that the stand-in for the solver was given."""
     asked = []
 
-    def solve(task):
-        asked.append(task)
-        yield Candidate(by_multiplexors(task.state), 0.0, "dense")
+    def solve(problem):
+        asked.append(problem)
+        yield Candidate(by_multiplexors(problem.state), 0.0, frozenset({"dense"}))
 
-    (candidate,) = compression.circuits(Task(state, solve=solve, **{"effort": 0.2} | options))
+    (method,) = (method for method in METHODS if method.name == "compression")
+    (candidate,) = method.candidates(Problem(state, solve=solve, **{"effort": 0.2} | options))
     (core,) = asked
     return candidate, core
 
@@ -106,12 +106,12 @@ def test_merging_is_short():
 
 def test_each_candidate_states_its_error_and_none_depends_on_the_request():
     state = on_terms(7, random_terms(7, 8).indices, [1, 0.3, 0.3j, -0.1, 0.1, 1e-2, 1e-4, 1e-9])
-    task = Task(state, effort=0.002)
-    every = list(merging.circuits(task))
+    problem = Problem(state, effort=0.002)
+    every = list(merging.circuits(problem))
     for operations, error, _ in every:
         assert infidelity(operations, state) == pytest.approx(error, abs=1e-13)
     assert min(candidate.error for candidate in every) == 0
-    some = merging.circuits(replace(task, wanted=lambda count, error: count < 9 and error < 0.1))
+    some = merging.circuits(replace(problem, wanted=lambda count, error: count < 9 and error < 0.1))
     assert [to_circuit(c.operations, 7) for c in some] == [
         to_circuit(c.operations, 7) for c in every if cnots(c.operations) < 9 and c.error < 0.1
     ]
@@ -135,18 +135,13 @@ def test_a_merge_that_borrows_a_qubit_leaves_the_planned_terms():
     assert np.allclose(applied(undoing.preparation([]), left), as_dense(state))
 
 
-def test_other_kinds_of_state_are_left_alone():
-    task = Task(np.ones(4, complex) / 2)
-    assert not [*merging.circuits(task), *compression.circuits(task)]
-
-
 def test_dust_hides_no_parity():
     even = [index << 1 | 1 for index in range(32) if index.bit_count() % 2 == 0]
     amplitudes = [*on_terms(7, even).amplitudes, 1e-6]
     state = on_terms(7, [*even, 66], amplitudes)
     line = tuple(pairwise(range(7)))
     candidate, core = compressed(state, edges=line, wanted=lambda count, _: count < 10)
-    assert (core.qubits, candidate.method) == (4, "compression+dense")
+    assert (core.qubits, candidate.methods) == (4, {"compression", "dense"})
     assert core.wanted(5, 0) and not core.wanted(6, 0)
     assert infidelity(candidate.operations, state) == pytest.approx(candidate.error, abs=1e-13)
 
@@ -217,7 +212,7 @@ def test_overlap_agrees_with_statevector(seed):
 
 
 def test_overlap_survives_routing_and_translation(monkeypatch):
-    monkeypatch.setattr(sparse_rows, "MOST_ROWS", 2000)
+    monkeypatch.setattr(sparse, "MOST_ROWS", 2000)
     state = random_terms(24, 10)
     circuit = to_circuit(routed(merged(state), 24, tuple(pairwise(range(24)))), 24)
     for basis in (["rz", "sx", "cz"], ["u", "cx"]):
@@ -226,7 +221,7 @@ def test_overlap_survives_routing_and_translation(monkeypatch):
 
 
 def test_overlap_refuses_what_it_cannot_hold(monkeypatch):
-    monkeypatch.setattr(sparse_rows, "MOST_ROWS", 1000)
+    monkeypatch.setattr(sparse, "MOST_ROWS", 1000)
     circuit, state = QuantumCircuit(40), on_terms(40, [0])
     circuit.ry(0.1, range(40))
     assert overlap(circuit, state) == pytest.approx(state.amplitudes[0].conj() * np.cos(0.05) ** 40)

@@ -1,5 +1,6 @@
 """Stabiliser states: recognising them, making them and checking the circuit."""
 
+from dataclasses import replace
 from itertools import combinations, pairwise
 
 import numpy as np
@@ -10,11 +11,14 @@ from qiskit.quantum_info import Clifford, Statevector, random_clifford, random_s
 from qiskit.synthesis import synth_clifford_greedy
 
 from ketsmith.states.kinds import SparseState, Stabilisers, as_dense, as_sparse
-from ketsmith.synthesis.checks.stabiliser import amplitude, overlap
-from ketsmith.synthesis.methods.stabiliser import circuits, groups, lower_bound
-from ketsmith.synthesis.operations import cnot_depth, cnots, infidelity, to_circuit
-from ketsmith.synthesis.recognition.stabiliser import nearby_stabilisers
-from ketsmith.synthesis.task import Task
+from ketsmith.synthesis.bounds import proven_bound
+from ketsmith.synthesis.methods.registry import METHODS
+from ketsmith.synthesis.methods.stabiliser import searched
+from ketsmith.synthesis.operations import cnot_depth, cnots, infidelity
+from ketsmith.synthesis.problem import Problem
+from ketsmith.synthesis.stabiliser_states import groups, nearby_stabilisers
+from ketsmith.synthesis.transpiling import to_circuit
+from ketsmith.synthesis.verification.stabiliser import _QuadraticState, overlap
 
 
 def stabilisers(source):
@@ -85,17 +89,26 @@ def surface(size):
     ]
 
 
+def amplitude(circuit, index):
+    """⟨index|circuit|0⟩ for a circuit of Clifford gates. Bit q of the index is qubit q."""
+    made = _QuadraticState(circuit)
+    if made.completed(index) != index:
+        return 0j
+    return made.phase(index) * 0.5 ** ((made.qubits - made.pending.bit_count()) / 2)
+
+
 def best(state, **options):
     """Checks every candidate, and returns the best of those that keep to the coupling."""
-    task, found = Task(state, **options), []
-    for operations, error, method in circuits(task):
-        assert (error, method) == (0.0, "stabiliser")
+    problem, found = Problem(state, **options), []
+    (method,) = (method for method in METHODS if method.takes is Stabilisers)
+    for operations, error, names in replace(method, circuits=searched).candidates(problem):
+        assert (error, names) == (0.0, {"stabiliser"})
         if state.qubits <= 8:
             assert infidelity(operations, as_dense(state)) < 1e-20
         pairs = {tuple(sorted(qubits)) for qubits, matrix in operations if matrix is None}
-        if task.edges is None or pairs <= set(task.edges):
+        if problem.edges is None or pairs <= set(problem.edges):
             found.append(operations)
-    chosen = min(found, key=cnot_depth if task.aim == "depth" else cnots)
+    chosen = min(found, key=cnot_depth if problem.aim == "depth" else cnots)
     assert abs(overlap(to_circuit(chosen, state.qubits), state)) == pytest.approx(1)
     return chosen
 
@@ -125,7 +138,7 @@ def test_a_wide_sparse_state_is_recognised_with_a_term_missing():
     found, error = nearby_stabilisers(SparseState(120, indices, np.full(31, 31**-0.5)))
     assert error == pytest.approx(1 / 32)
     assert [group for group in groups(found) if len(group) > 1] == [[q, q + 100] for q in range(5)]
-    assert lower_bound(found) == cnots(best(found)) == 5
+    assert proven_bound(found, 0) == cnots(best(found)) == 5
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -158,8 +171,8 @@ def test_small_states_take_no_more_than_qiskit(qubits):
         tableau = random_clifford(qubits, seed=seed)
         state, peer = stabilisers(tableau), synth_clifford_greedy(tableau).count_ops()
         count = cnots(best(state, effort=0.2))
-        assert lower_bound(state) <= count <= peer.get("cx", 0) + 3 * peer.get("swap", 0)
-        assert qubits > 4 or count == lower_bound(state)
+        assert proven_bound(state, 0) <= count <= peer.get("cx", 0) + 3 * peer.get("swap", 0)
+        assert qubits > 4 or count == proven_bound(state, 0)
 
 
 @pytest.mark.parametrize(
@@ -199,7 +212,7 @@ def test_circuits_are_built_for_the_coupling(state, edges, most):
 
 
 def test_a_coupling_that_parts_entangled_qubits_gets_the_free_circuit():
-    (candidate,) = circuits(Task(graph_state(4, [(0, 3)]), edges=((0, 1), (2, 3))))
+    (candidate,) = searched(Problem(graph_state(4, [(0, 3)]), edges=((0, 1), (2, 3))))
     assert cnots(candidate.operations) == 1
 
 
@@ -223,7 +236,3 @@ def test_a_seed_fixes_the_circuit_and_a_deadline_leaves_one():
     first, again = (to_circuit(best(state, effort=0.02), 9) for _ in range(2))
     assert first == again
     assert cnots(best(state, deadline=0.0)) >= first.count_ops()["cx"]
-
-
-def test_other_kinds_of_state_are_left_alone():
-    assert not list(circuits(Task(np.array([1, 0j]))))

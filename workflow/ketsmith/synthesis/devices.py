@@ -1,6 +1,5 @@
 """Where on a device a state should go."""
 
-from collections.abc import Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -12,12 +11,10 @@ from qiskit.transpiler import CouplingMap, Target
 
 from ketsmith.errors import KetsmithError
 from ketsmith.states.kinds import SparseState, Stabilisers, State, qubits_of
-from ketsmith.synthesis.coupling import Edge, Edges, as_graph, components
-from ketsmith.synthesis.cuts import entangled_groups
-from ketsmith.synthesis.methods import stabiliser
-from ketsmith.synthesis.recognition.stabiliser import nearby_stabilisers
-from ketsmith.synthesis.sparse.factors import factors
-from ketsmith.synthesis.task import EXACT
+from ketsmith.synthesis.coupling import Edge, Edges, as_graph, components, within
+from ketsmith.synthesis.factors import entangled_groups, factors
+from ketsmith.synthesis.problem import EXACT, Amplitudes
+from ketsmith.synthesis.stabiliser_states import groups, nearby_stabilisers
 
 STEPS_WALKED, FEWEST_WALKS = 20_000, 20
 EMBEDDINGS_TRIED, EMBEDDING_STEPS = 200, 10**6
@@ -129,15 +126,9 @@ def _embedding(errors: Errors, qubits: int, wished: Edges) -> list[int] | None:
     return min(found, key=noise, default=None)
 
 
-def edges_among(errors: Errors, physical: Sequence[int]) -> Edges:
-    place = {qubit: index for index, qubit in enumerate(physical)}
-    inside = ((place[a], place[b]) for a, b in errors if a in place and b in place)
-    return tuple(sorted((min(edge), max(edge)) for edge in inside))
-
-
 def _own_graph(state: State) -> Edges:
     """The edges of a graph state."""
-    if isinstance(state, np.ndarray | SparseState) and (near := nearby_stabilisers(state)):
+    if isinstance(state, Amplitudes) and (near := nearby_stabilisers(state)):
         state = near[0] if near[1] <= EXACT else state
     if isinstance(state, Stabilisers) and (state.x == np.eye(state.qubits)).all():
         return tuple((a, b) for a, b in np.argwhere(np.triu(state.z, 1)).tolist())
@@ -149,21 +140,23 @@ def _entangled(state: State) -> list[list[int]]:
         return entangled_groups(state)[0]
     if isinstance(state, SparseState):
         return [qubits for qubits, _ in factors(state)]
-    return stabiliser.groups(state) if isinstance(state, Stabilisers) else [[*range(state.qubits)]]
+    return groups(state) if isinstance(state, Stabilisers) else [[*range(state.qubits)]]
 
 
 def placement(errors: Errors, state: State, shallow: bool) -> Placement:
     """On the state's own graph if the device has it, else on a line, else in a compact region."""
-    qubits, groups = qubits_of(state), _entangled(state)
-    physical = list(range(qubits)) if len(groups) == qubits else None
+    qubits, entangled = qubits_of(state), _entangled(state)
+    physical = list(range(qubits)) if len(entangled) == qubits else None
     if physical is None and (graph := _own_graph(state)):
         physical = _embedding(errors, qubits, graph)
     if physical is None:
         places = None if shallow else _quietest_path(errors, qubits)
         places = places or _compact_region(errors, qubits)
         # Entangled qubits go side by side.
-        physical = [places[k] for k in np.argsort([qubit for group in groups for qubit in group])]
-    return Placement(physical, edges_among(errors, physical))
+        physical = [
+            places[k] for k in np.argsort([qubit for group in entangled for qubit in group])
+        ]
+    return Placement(physical, within(errors, physical))
 
 
 def on_device(

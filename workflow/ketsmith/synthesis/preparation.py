@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import Any, get_args
 
 import numpy as np
@@ -17,19 +16,19 @@ from ketsmith.states.limits import MAX_TERMS
 from ketsmith.synthesis.bounds import proven_bound
 from ketsmith.synthesis.coupling import components, read_coupling
 from ketsmith.synthesis.devices import device_of, link_errors, off_device, on_device, placement
-from ketsmith.synthesis.operations import made_by
-from ketsmith.synthesis.readable.angles import with_plain_angles
+from ketsmith.synthesis.methods.registry import METHODS
+from ketsmith.synthesis.operations import Operations, made_by
+from ketsmith.synthesis.problem import ANY_STATE_UP_TO, EXACT, Aim, Problem
 from ketsmith.synthesis.readable.basis import in_basis, read_basis
 from ketsmith.synthesis.readable.naming import named_circuit
-from ketsmith.synthesis.recognition.terms import DUST, largest_terms
+from ketsmith.synthesis.readable.plain_angles import with_plain_angles
 from ketsmith.synthesis.shortlist import Shortlist
 from ketsmith.synthesis.solver import candidates
-from ketsmith.synthesis.task import ANY_STATE_UP_TO, EXACT, Aim, Candidate, Task
+from ketsmith.synthesis.terms import ZEROS, largest_terms
 from ketsmith.synthesis.verification import Preparation, overlap, verified
 
 PROMISED_INFIDELITY = 1e-10
 USUAL_SECONDS, MOST_EFFORT = 30, 100  # a longer timeout buys more work, in proportion
-PLAIN = {"stabiliser", "dicke", "uniform", "product"}  # methods that leave no angle free
 
 
 def _check_options(fidelity: float, seed: int, timeout: float | None, aim: str) -> None:
@@ -47,28 +46,32 @@ def _without_zeros(state: State) -> State:
     """A long vector with few terms is quicker to solve and to check as those terms."""
     if isinstance(state, np.ndarray) and qubits_of(state) > ANY_STATE_UP_TO:
         terms, dropped = largest_terms(state)
-        return terms if dropped <= DUST else state
+        return terms if dropped <= ZEROS else state
     return state
 
 
-def _best(task: Task, fidelity: float) -> Candidate:
-    found = Shortlist(task, min(max(1 - fidelity - EXACT, EXACT), 1 - 1e-9)).filled()
-    if not found and task.edges is not None and len(components(task.qubits, task.edges)) > 1:
-        raise KetsmithError("the coupling does not connect the qubits that the state entangles.")
+def _best(problem: Problem, fidelity: float) -> tuple[Operations, str]:
+    """The circuit, and the names of the methods that made it."""
+    found = Shortlist(problem, min(max(1 - fidelity - EXACT, EXACT), 1 - 1e-9)).filled()
     if not found:
-        hurried = " in that time" if task.expired() else ""
+        if problem.edges is not None and len(components(problem.qubits, problem.edges)) > 1:
+            raise KetsmithError(
+                "the coupling does not connect the qubits that the state entangles."
+            )
+        hurried = " in that time" if problem.expired() else ""
         raise KetsmithError(
             f"no circuit of fidelity {fidelity} was found{hurried}. Above {ANY_STATE_UP_TO} qubits "
             f"a vector needs structure, such as low entanglement or at most {MAX_TERMS:,} terms; "
             "ask for a lower fidelity."
         )
-    methods = set(found[0].method.split("+"))
-    best = found[0]._replace(method="+".join(sorted(methods - {"product"})) or "product")
-    if methods - PLAIN and task.qubits <= ANY_STATE_UP_TO:
+    operations, error, names = found[0]
+    methods = [method for method in METHODS if method.name in names]
+    if problem.qubits <= ANY_STATE_UP_TO and not all(method.plain for method in methods):
         # An approximation keeps its own state. If it improved, asking for that much would miss it.
-        aim = as_dense(task.state) if best.error <= EXACT else made_by(best.operations, task.qubits)
-        return best._replace(operations=with_plain_angles(best.operations, aim, task.expired))
-    return best
+        aim = as_dense(problem.state) if error <= EXACT else made_by(operations, problem.qubits)
+        operations = with_plain_angles(operations, aim, problem.expired)
+    major = {method.name for method in methods if not method.minor}
+    return operations, "+".join(sorted(major or names))
 
 
 def synthesise(
@@ -86,22 +89,22 @@ def synthesise(
     deadline = timeout and time.monotonic() + timeout
     effort = float(np.clip((timeout or 0) / USUAL_SECONDS, 1, MOST_EFFORT))
     gates, state = None if basis is None else read_basis(basis), _without_zeros(state)
-    task = Task(state, None, aim, seed, solve=candidates, effort=effort, deadline=deadline)
-    task, physical = replace(task, report=report), list(range(task.qubits))
-    if (device := device_of(coupling, task.qubits)) is None:
-        task = replace(
-            task, edges=None if coupling is None else read_coupling(coupling, task.qubits)
-        )
+    qubits, edges = qubits_of(state), None
+    physical = list(range(qubits))
+    if (device := device_of(coupling, qubits)) is None:
+        edges = None if coupling is None else read_coupling(coupling, qubits)
     elif gates is not None and isinstance(device, Target):
         raise KetsmithError("a backend or Target has its own gates; leave out the basis.")
     elif (errors := link_errors(device)) is not None:
         physical, edges = placement(errors, state, aim == "depth")
-        task = replace(task, edges=edges)
+    problem = Problem(
+        state, edges, aim, seed, solve=candidates, effort=effort, deadline=deadline, report=report
+    )
 
     with threadpool_limits(1):  # the matrices are small, and threads could reorder sums
         bound = proven_bound(state, max(1 - fidelity, PROMISED_INFIDELITY))
-        operations, _, method = _best(task, fidelity)
-        circuit = named_circuit(operations, task.qubits)
+        operations, method = _best(problem, fidelity)
+        circuit = named_circuit(operations, qubits)
         circuit = narrow = circuit if gates is None else in_basis(circuit, gates)
         if device is not None:
             circuit = on_device(circuit, device, physical)

@@ -1,1 +1,1 @@
-"""Ways to find circuits. Each module has `circuits(task)`, as `synthesis.task` describes."""
+"""Ways to find circuits. Each is one module or folder, and a record in `registry`."""

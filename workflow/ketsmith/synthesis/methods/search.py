@@ -1,14 +1,94 @@
-"""The search for the fewest CNOTs whose one-qubit gates can be fitted to a state."""
+"""The search for the fewest CNOTs whose one-qubit gates can be fitted to a state.
 
-from collections.abc import Generator, Iterator, Sequence
+A layout is the pairs of qubits that a circuit's CNOTs join, in order.
+"""
+
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
 from ketsmith.synthesis.ansatz import fit_layouts, random_gates
-from ketsmith.synthesis.cuts import counting_bound, crossings_needed, lower_bound
-from ketsmith.synthesis.layouts import Layout, Layouts
-from ketsmith.synthesis.task import EXACT, Candidate, Task, inexactly
+from ketsmith.synthesis.bounds import counting_bound, crossings_needed, lower_bound
+from ketsmith.synthesis.coupling import Edges
+from ketsmith.synthesis.cuts import all_cuts
+from ketsmith.synthesis.problem import EXACT, Candidate, Problem, inexactly
+
+Layout = tuple[int, ...]  # indices into the edges
+ENUMERATE_UP_TO = 10_000
+DRAWS = 4000
+
+
+class Layouts:
+    def __init__(
+        self, qubits: int, edges: Edges, needed: np.ndarray, rng: np.random.Generator
+    ) -> None:
+        self.qubits, self.needed, self.rng = qubits, needed, rng
+        self.edges = np.array(edges)
+        sides = np.array(all_cuts(qubits))[:, None, None] >> self.edges & 1
+        self.crosses = (sides[..., 0] != sides[..., 1]).T  # [edge, cut]
+
+    def canonical(self, layout: Iterable[int]) -> Layout:
+        """CNOTs on disjoint pairs commute, so sort each layer."""
+        depths, keyed = [0] * self.qubits, []
+        for edge in layout:
+            a, b = self.edges[edge]
+            depths[a] = depths[b] = max(depths[a], depths[b]) + 1
+            keyed.append((depths[a], edge))
+        return tuple(edge for _, edge in sorted(keyed))
+
+    def plausible(self, layouts: np.ndarray) -> np.ndarray:
+        """Which layouts can build up the target's Schmidt rank across every cut."""
+        built = np.zeros((len(layouts), len(self.needed)), dtype=np.int8)
+        for edges in layouts.T:
+            built += self.crosses[edges]
+        return np.all(built >= self.needed, axis=1)
+
+    def distinct(self, layouts: Iterable[Sequence[int]], count: int) -> list[Layout]:
+        found: dict[Layout, None] = {}
+        for layout in layouts:
+            if len(found) == count:
+                break
+            found[self.canonical(layout)] = None
+        return list(found)
+
+    def at_random(self, cnots: int, count: int) -> list[Layout]:
+        """Up to `count` different plausible layouts."""
+        if len(self.edges) ** cnots <= ENUMERATE_UP_TO:
+            every = list(product(range(len(self.edges)), repeat=cnots))
+            drawn = self.rng.permutation(np.array(every, dtype=int).reshape(len(every), cnots))
+        else:
+            drawn = self.rng.integers(len(self.edges), size=(DRAWS, cnots))
+        return self.distinct(drawn[self.plausible(drawn)].tolist(), count)
+
+    def grown_from(self, parents: Sequence[Layout], count: int) -> list[Layout]:
+        """Up to `count` of the layouts that have one CNOT more than a parent."""
+        children = [
+            (*parent[:place], edge, *parent[place:])
+            for parent in parents
+            for place in range(len(parent) + 1)
+            for edge in range(len(self.edges))
+        ]
+        return self.distinct(self.rng.permutation(children).tolist(), count) if children else []
+
+    def in_rounds(self, cnots: int, count: int) -> list[Layout]:
+        """Rounds of disjoint pairs, which waste no angle, as a dense state needs."""
+        layouts = []
+        for _ in range(count):
+            layout: list[int] = []
+            last = np.full(self.qubits, -1)
+            while len(layout) < cnots:
+                busy: set[int] = set()
+                for edge in self.rng.permutation(len(self.edges)).tolist():
+                    pair = self.edges[edge]
+                    repeated = len(self.edges) > 1 and (last[pair] == edge).all()
+                    if busy.isdisjoint(pair) and not repeated:
+                        busy.update(pair)
+                        last[pair] = edge
+                        layout.append(edge)
+            layouts.append(tuple(layout[:cnots]))
+        return layouts
 
 
 class Budget(NamedTuple):
@@ -42,41 +122,41 @@ class Outcome(NamedTuple):
 class Search:
     """Every attempt aims at the exact state. Its near misses serve those who ask for less."""
 
-    def __init__(self, state: np.ndarray, task: Task, needed: np.ndarray) -> None:
+    def __init__(self, problem: Problem[np.ndarray], needed: np.ndarray) -> None:
         """Layouts must have the `needed` CNOTs across each cut."""
-        self.state, self.task, self.budget = state, task, BUDGETS[task.qubits]
-        self.needed, self.bound = needed, lower_bound(needed, task.qubits)
+        self.problem, self.budget = problem, BUDGETS[problem.qubits]
+        self.needed, self.bound = needed, lower_bound(needed, problem.qubits)
 
     def layouts(self, cnots: int) -> Layouts:
-        rng = np.random.default_rng([self.task.seed, cnots])
-        return Layouts(self.task.qubits, self.task.pairs, self.needed, rng)
+        rng = np.random.default_rng([self.problem.seed, cnots])
+        return Layouts(self.problem.qubits, self.problem.pairs, self.needed, rng)
 
     def attempt(
         self, source: Layouts, layouts: Sequence[Layout], batch: int
     ) -> Generator[Candidate, None, Outcome]:
         """Fit layouts of one length until one is exact."""
-        task, tried = self.task, []
+        problem, tried = self.problem, []
         for start in range(0, len(layouts), batch):
-            if task.expired():
+            if problem.expired():
                 break
             chosen = layouts[start : start + batch]
-            task.report(f"{task.qubits} qubits: searching with {len(chosen[0])} CNOTs")
+            problem.report(f"{problem.qubits} qubits: searching with {len(chosen[0])} CNOTs")
             pairs = source.edges[np.array(chosen, dtype=int)]
-            gates = random_gates(pairs, task.qubits, source.rng)
-            fits = fit_layouts(self.state, pairs, gates, EXACT, task.expired)
-            if task.wanted(len(chosen[0]), fits[0].error):
-                yield Candidate(fits[0].operations(), fits[0].error, "search")
+            gates = random_gates(pairs, problem.qubits, source.rng)
+            fits = fit_layouts(problem.state, pairs, gates, EXACT, problem.expired)
+            if problem.wanted(len(chosen[0]), fits[0].error):
+                yield Candidate(fits[0].slots.with_czs(), fits[0].error)
             if fits[0].error <= EXACT:
                 return Outcome(True, [])
             index = {pair.tobytes(): layout for pair, layout in zip(pairs, chosen, strict=True)}
-            tried += [(fit.error, index[fit.layout.tobytes()]) for fit in fits]
+            tried += [(fit.error, index[fit.slots.pairs.tobytes()]) for fit in fits]
         return Outcome(False, list(dict.fromkeys(layout for _, layout in sorted(tried))))
 
     def count_upwards(self, most: int) -> Generator[Candidate, None, bool]:
         """For states with structure: random layouts, and children of those that came closest."""
         outcome, fits = Outcome(False, []), self.budget.sparse_fits
         for cnots in range(self.bound, most + 1):
-            if outcome.exact or not self.task.wanted(cnots, 0) or self.task.expired():
+            if outcome.exact or not self.problem.wanted(cnots, 0) or self.problem.expired():
                 break
             source = self.layouts(cnots)
             grown = source.grown_from(outcome.closest[:PARENTS], fits // 2)
@@ -88,42 +168,39 @@ class Search:
 
     def succeeds_with(self, cnots: int, fits: int) -> Generator[Candidate, None, bool]:
         source = self.layouts(cnots)
-        layouts = (source.in_rounds if self.task.qubits > 4 else source.at_random)(cnots, fits)
+        layouts = (source.in_rounds if self.problem.qubits > 4 else source.at_random)(cnots, fits)
         outcome = yield from self.attempt(source, (layouts * fits)[:fits], self.budget.batch)
         return outcome.exact
 
     def count_downwards(self) -> Iterator[Candidate]:
         """For dense states: start where almost any state can be fitted, then bisect."""
-        task, budget, generic = self.task, self.budget, counting_bound(self.task.qubits)
+        problem, budget, generic = self.problem, self.budget, counting_bound(self.problem.qubits)
         cnots = enough = generic + budget.slack
-        while budget.sparse_up_to < cnots < 2 * generic + 2 and task.wanted(cnots, 0):
-            if task.expired() or (yield from self.succeeds_with(cnots, budget.dense_fits)):
+        while budget.sparse_up_to < cnots < 2 * generic + 2 and problem.wanted(cnots, 0):
+            if problem.expired() or (yield from self.succeeds_with(cnots, budget.dense_fits)):
                 break
             cnots += 1 + (cnots - generic) // 2
         failed = max(self.bound - 1, budget.sparse_up_to)
-        while failed + budget.gap < enough and task.wanted(failed + 1, 0) and not task.expired():
+        while (
+            failed + budget.gap < enough and problem.wanted(failed + 1, 0) and not problem.expired()
+        ):
             cnots = (failed + enough) // 2
             near_bound = cnots >= min(generic, enough - 1)
-            if (
-                yield from self.succeeds_with(
-                    cnots, budget.dense_fits if near_bound else budget.batch
-                )
-            ):
+            fits = budget.dense_fits if near_bound else budget.batch
+            if (yield from self.succeeds_with(cnots, fits)):
                 enough = cnots
             else:
                 failed = cnots
 
 
-def circuits(task: Task) -> Iterator[Candidate]:
-    if not isinstance(task.state, np.ndarray) or task.qubits not in BUDGETS:
+def circuits(problem: Problem[np.ndarray]) -> Iterator[Candidate]:
+    if problem.qubits not in BUDGETS or problem.effort < LEAST_EFFORT.get(problem.qubits, 0):
         return
-    if task.effort < LEAST_EFFORT.get(task.qubits, 0):
-        return
-    state, needed = task.state, crossings_needed(task.state, EXACT)
-    search = Search(state, task, needed)
+    needed = crossings_needed(problem.state, EXACT)
+    search = Search(problem, needed)
     if not (yield from search.count_upwards(search.budget.sparse_up_to)):
         yield from search.count_downwards()
     # A layout that cannot be exact may still come closest.
-    is_small = task.qubits <= NEARLY_EXHAUSTIVE_UP_TO
+    is_small = problem.qubits <= NEARLY_EXHAUSTIVE_UP_TO
     most = search.budget.sparse_up_to if is_small else search.bound - 1
-    yield from inexactly(task, lambda rough: Search(state, rough, 0 * needed).count_upwards(most))
+    yield from inexactly(problem, lambda rough: Search(rough, 0 * needed).count_upwards(most))
