@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from ketsmith.errors import KetsmithError
+from ketsmith.jobs.garbage import collect_garbage_sparingly
 
 app = typer.Typer(
     help="From quantum state vectors to circuits.",
@@ -161,6 +162,7 @@ def accept(
 
 
 def main() -> None:
+    collect_garbage_sparingly()
     try:
         sys.exit(app(standalone_mode=False))
     except typer.TyperException as error:

@@ -15,6 +15,8 @@ if __name__ == "__main__":
     sys.modules["ketsmith"] = module_from_spec(spec)
     spec.loader.exec_module(sys.modules["ketsmith"])
 
+    from ketsmith.jobs.garbage import collect_garbage_sparingly
     from ketsmith.jobs.runner import main
 
+    collect_garbage_sparingly()
     sys.exit(main(sys.argv[1]))

@@ -14,6 +14,7 @@ from ketsmith.files import digest, read_json, write_json
 from ketsmith.generators.llm.settings import Source
 from ketsmith.jobs.code_hash import PACKAGE
 from ketsmith.jobs.dag import judge_by_receipts
+from ketsmith.jobs.garbage import collect_garbage_sparingly
 from ketsmith.jobs.job import Job
 from ketsmith.jobs.slurm_executor import use_for_slurm
 from ketsmith.study.catalog import Catalog
@@ -87,6 +88,7 @@ def _before_start(jobs: list[Job], dry_run: bool) -> None:
 
 def start(workflow: Any, config: Mapping[str, Any]) -> tuple[Catalog, Resources]:
     """A job on a cluster node reads the Snakefile again. It gets the study as it was frozen."""
+    collect_garbage_sparingly()
     variable, cores = next(_STUDY_VARIABLES), None
     if workflow.is_main_process:
         try:
