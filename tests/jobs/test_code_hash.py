@@ -128,3 +128,31 @@ def test_an_exported_model_is_not_the_projects_code(hashed):
     Path("mine/model").mkdir()
     Path("mine/model/adapter_config.json").touch()
     assert hashed("import subprocess", **{"model/example": "A = 1"}) == before
+
+
+def test_what_is_kept_of_ketsmiths_modules_serves_only_while_they_are_unchanged(
+    tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    (source := tmp_path / "stage.py").write_text("A = 1")
+
+    def as_a_new_process():
+        code_hash._known_modules.cache_clear()
+        found = code_hash._read_own("ketsmith.stage", source, "ketsmith")
+        code_hash.save_known_modules()
+        return found
+
+    first = as_a_new_process()
+    with monkeypatch.context() as unable_to_read:
+        unable_to_read.delattr(code_hash, "Syntax")
+        assert as_a_new_process() == first
+        unable_to_read.setattr(code_hash, "READER", "another")
+        with pytest.raises(NameError):
+            as_a_new_process()
+    code_hash.KNOWN_MODULES.write_text("{")
+    assert as_a_new_process() == first
+
+    source.write_text("A = 2")
+    edited = as_a_new_process()
+    source.with_suffix(".csv").write_text("1")
+    assert len({first[0], edited[0], as_a_new_process()[0]}) == 3

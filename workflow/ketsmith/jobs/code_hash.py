@@ -9,11 +9,13 @@ hashes mean the same: ketsmith's own for its releases, and the user's for accept
 
 import ast
 import os
+import sys
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any
 
+from ketsmith.errors import Damaged
 from ketsmith.files import Json, digest, file_digest, read_json, write_json
 from ketsmith.jobs.syntax import PLUMBING, Syntax
 
@@ -23,12 +25,25 @@ PACKAGE = Path(__file__).resolve().parents[1]
 RELEASED_FILE = Path(__file__).with_name("released_code.json")
 # Hashes of refactored code, each with the hash of the code that it stands in for.
 ACCEPTED_FILE = Path("config/accepted_code.json")
+# Reading the syntax of a study's modules takes seconds, and Snakemake and every job need it. So
+# what was found is kept, for as long as neither the module's text nor the reader changes.
+KNOWN_MODULES = Path(".snakemake/ketsmith/modules.json")
+READER = [sys.version, *map(file_digest, [Path(__file__), PACKAGE / "jobs/syntax.py"])]
+
+
+def _source_under(root: Path, module: str) -> Path | None:
+    stem = root.joinpath(*module.split("."))
+    return next(filter(Path.is_file, [stem / "__init__.py", stem.with_suffix(".py")]), None)
+
+
+@cache
+def _own_source(module: str) -> Path | None:
+    return _source_under(PACKAGE.parent, module)
 
 
 def source_of(module: str) -> Path | None:
-    root = PACKAGE.parent if module.partition(".")[0] == "ketsmith" else Path()
-    stem = root.joinpath(*module.split("."))
-    return next(filter(Path.is_file, [stem / "__init__.py", stem.with_suffix(".py")]), None)
+    own = module.partition(".")[0] == "ketsmith"
+    return _own_source(module) if own else _source_under(Path(), module)
 
 
 def _modules_run(name: str) -> Iterator[str]:
@@ -55,21 +70,48 @@ def _scripts() -> dict[str, str]:
 
 
 @cache
+def _known_modules() -> Json:
+    with suppress(FileNotFoundError, Damaged):
+        return read_json(KNOWN_MODULES)["modules"]
+    return {}
+
+
+def save_known_modules() -> None:
+    write_json(KNOWN_MODULES, {"modules": _known_modules()})
+
+
+def _read_own(module: str, source: Path, package: str) -> tuple[str, list[str]]:
+    """The hash of a module of ketsmith, with that of any data named like it, and its imports."""
+    text, data = source.read_bytes(), sorted(source.parent.glob(f"{source.stem}.*"))
+    hashes = [file_digest(path) for path in data if path.suffix in (".csv", ".j2")]
+    mark, known = digest([READER, package, text.hex(), hashes]), _known_modules()
+    if known.get(module, {}).get("mark") != mark:
+        syntax = Syntax(ast.parse(text, source), package)
+        hashed = digest([syntax.plain(syntax.tree), hashes])
+        known[module] = {"mark": mark, "hash": hashed, "imports": sorted(syntax.imports)}
+    return known[module]["hash"], known[module]["imports"]
+
+
+def _read_users(source: Path, package: str) -> tuple[str, list[str]]:
+    """The hash of a module of the project, and all that it may import."""
+    syntax = Syntax(ast.parse(source.read_bytes(), source), package)
+    hashes, imports = [], list(syntax.imports)
+    if syntax.is_dynamic:
+        hashes.append(_scripts())
+        imports += [*syntax.dotted_strings, "ketsmith.*"]
+    return digest([syntax.plain(syntax.tree), hashes]), imports
+
+
+@cache
 def _read(module: str) -> tuple[str, frozenset[str]]:
-    """A module's hash, with that of any data named like it, and the modules that it runs."""
+    """A module's hash, and the modules that it runs."""
     source = source_of(module)
     if source is None:
         raise ModuleNotFoundError(f"there is no module {module} in ketsmith or in this folder.")
     package = module if source.name == "__init__.py" else module.rpartition(".")[0]
-    syntax = Syntax(ast.parse(source.read_bytes(), source), package)
-    data = source.parent.glob(f"{source.stem}.*") if source.is_relative_to(PACKAGE) else []
-    hashes: list[Any] = [file_digest(p) for p in sorted(data) if p.suffix in (".csv", ".j2")]
-    names = {module, *syntax.imports}
-    if syntax.is_dynamic and not source.is_relative_to(PACKAGE):
-        hashes.append(_scripts())
-        names |= {*syntax.dotted_strings, "ketsmith.*"}
-    run = (other for name in names for other in _modules_run(name))
-    return digest([syntax.plain(syntax.tree), hashes]), frozenset(run)
+    own = source.is_relative_to(PACKAGE)
+    hashed, imports = _read_own(module, source, package) if own else _read_users(source, package)
+    return hashed, frozenset(other for name in {module, *imports} for other in _modules_run(name))
 
 
 def modules_behind(modules: Iterable[str]) -> set[str]:

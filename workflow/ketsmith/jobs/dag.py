@@ -20,7 +20,7 @@ from snakemake.jobs import Reason
 from snakemake_interface_common.exceptions import WorkflowError
 
 from ketsmith.errors import KetsmithError
-from ketsmith.jobs.code_hash import code_versions
+from ketsmith.jobs.code_hash import code_versions, save_known_modules
 from ketsmith.jobs.job import PLAN_COPY_VARIABLE, PLAN_VARIABLE, Code, Job, write_plan
 from ketsmith.jobs.machine import Machine
 from ketsmith.jobs.receipts import (
@@ -129,6 +129,7 @@ class ReceiptDAG(DAG):
             reason.changes = changes(self.ours[job], self.receipts[job], self.digests, made)
         if new:
             self.digests.save()
+            save_known_modules()
 
     async def update_needrun(self, create_inventory: bool = False) -> None:
         try:
