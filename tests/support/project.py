@@ -1,14 +1,19 @@
 """A throwaway copy of the workflow, code included, that a test may edit and run."""
 
+import atexit
+import compileall
 import json
 import os
 import re
 import shutil
 import subprocess
 import sys
+import tempfile
 import time
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
+from py_compile import PycInvalidationMode
 
 import psutil
 import yaml
@@ -36,6 +41,26 @@ def wait_for(condition, seconds=300):
     return value
 
 
+def compile_code(folder):
+    """Else each job compiles all that it imports. Checked by hash, as a test's edit may keep a
+    file's size and the second of its time."""
+    compileall.compile_dir(folder, quiet=1, invalidation_mode=PycInvalidationMode.CHECKED_HASH)
+
+
+@cache
+def compiled_checkout():
+    """A copy of what a study needs of the repository, which no test may edit."""
+    folder = Path(tempfile.mkdtemp(prefix="ketsmith-"))
+    atexit.register(shutil.rmtree, folder)
+    for name in ("config", "envs", "profiles", "workflow"):
+        shutil.copytree(
+            REPOSITORY / name, folder / name, ignore=shutil.ignore_patterns("__pycache__")
+        )
+    shutil.copy(REPOSITORY / "Snakefile", folder)
+    compile_code(folder)
+    return folder
+
+
 class Project:
     def __init__(self, folder, study):
         self.folder, self.study = Path(folder), study
@@ -48,11 +73,7 @@ class Project:
 
     @classmethod
     def create(cls, folder, study="smoke"):
-        for name in ("config", "envs", "profiles", "workflow"):
-            shutil.copytree(
-                REPOSITORY / name, folder / name, ignore=shutil.ignore_patterns("__pycache__")
-            )
-        shutil.copy(REPOSITORY / "Snakefile", folder)
+        shutil.copytree(compiled_checkout(), folder, dirs_exist_ok=True)
         return cls(folder, study)
 
     def copy(self, folder):

@@ -4,7 +4,7 @@ import re
 
 import pandas as pd
 import pytest
-from support.project import REPOSITORY, Project
+from support.project import REPOSITORY, Project, compiled_checkout
 
 from ketsmith.report.notebook import read_results
 from ketsmith.report.tables.generators import tabulate
@@ -38,7 +38,7 @@ def test_the_rule_graph_is_that_of_the_thesis(tmp_path):
 
 def test_an_init_folder_takes_a_generator_a_figure_and_a_rule(tmp_path):
     project = Project(tmp_path, "mine")
-    project.env["PYTHONPATH"] = str(REPOSITORY / "workflow")
+    project.env["PYTHONPATH"] = str(compiled_checkout() / "workflow")
     project.call("ketsmith", "init", ".")
     for name, text in re.findall(r"```python\n# (\S+)\n(.*?)```", PAGE, re.DOTALL):
         (tmp_path / name).write_text(text)

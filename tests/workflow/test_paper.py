@@ -10,7 +10,7 @@ import sys
 import pandas as pd
 import pytest
 from qiskit import qasm2
-from support.project import REPOSITORY, Project
+from support.project import REPOSITORY, Project, compiled_checkout
 
 from ketsmith.files import read_json
 
@@ -30,7 +30,7 @@ WITHOUT_KETSMITH = "import runpy, sys; sys.modules['ketsmith'] = None; runpy.run
 @pytest.fixture(scope="module")
 def paper(tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("paper"), "paper")
-    project.env["PYTHONPATH"] = str(REPOSITORY / "workflow")
+    project.env["PYTHONPATH"] = str(compiled_checkout() / "workflow")
     for language, text in re.findall(r"```(\w+)\n(.*?)```", PAGE, re.DOTALL):
         if language != "sh":
             name = text.partition("\n")[0].removeprefix("# ")

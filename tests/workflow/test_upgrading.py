@@ -1,5 +1,6 @@
 """An upgrade retrains and resamples nothing, unless the mathematics has changed."""
 
+import inspect
 import json
 import shutil
 import subprocess
@@ -12,13 +13,14 @@ import pandas as pd
 import pytest
 from support import golden
 from support.models import write_model
-from support.project import REPOSITORY, Project, wait_for
+from support.project import REPOSITORY, Project, compile_code, compiled_checkout, wait_for
 from support.vocabularies import write_code_llama_tokenizer
 
 from ketsmith.commands.ask_model import _replies
 from ketsmith.commands.stored_run import find_run
 from ketsmith.errors import DamagedWeights
 from ketsmith.files import read_json
+from ketsmith.jobs import garbage
 from ketsmith.jobs.code_hash import RELEASED_FILE, code_hash
 
 FIRST_RELEASE, SECOND_RELEASE = "efc3059", "2b088ac"
@@ -27,6 +29,8 @@ LATER = [name for name in GOLDEN if "unreserved" in name or "fidelity" in name]
 RELEASED = read_json(RELEASED_FILE)["stages"]
 COSTLY = ("pool", "dataset", "oracle", "fetch", "encode", "train", "stepwise", "sample", "propose")
 STEPWISE, SHARD = "stepwise-random-2q-seed0", "validation/shard-1-of-1.parquet"
+# Python runs this as it starts, so that the jobs of an old release start as quickly as today's.
+QUICK_START = f"{inspect.getsource(garbage)}\ncollect_garbage_sparingly()\n"
 TARGETS = [
     *(f"results/golden/{name}" for name in GOLDEN if name.startswith("samples/")),
     *(f"results/golden/{name}" for name in golden.BESIDE_SAMPLES),
@@ -60,6 +64,8 @@ def made_by(release, model_folder, tmp_path):
         ["git", "archive", release], cwd=REPOSITORY, check=True, capture_output=True
     )
     subprocess.run(["tar", "-x", "-C", code], input=archive.stdout, check=True)
+    (code / "workflow/sitecustomize.py").write_text(QUICK_START)
+    compile_code(code / "workflow")
     project = Project(tmp_path / "project", "golden")
     project.folder.mkdir()
     project.env["PYTHONPATH"] = str(code / "workflow")
@@ -119,7 +125,7 @@ def test_a_folder_of_the_first_release_carries_on_with_no_model_retrained(model_
         interrupt(project, model)
     stored = project.stored()
 
-    project.env["PYTHONPATH"] = str(REPOSITORY / "workflow")
+    project.env["PYTHONPATH"] = str(compiled_checkout() / "workflow")
     with cut_short(project.results / "datasets/random-2q-40/train.parquet"):
         assert "dataset/random-2q-40" in project.stale("datasets")  # its readers found another
     assert costly(project, "scores", *TARGETS) == {
@@ -183,7 +189,7 @@ def test_a_folder_of_the_second_release_redoes_only_what_was_wrong(model_folder,
     assert moved == {f"runs/{fidelity}/manifest.json"}
     stored = project.stored()
 
-    project.env["PYTHONPATH"] = str(REPOSITORY / "workflow")
+    project.env["PYTHONPATH"] = str(compiled_checkout() / "workflow")
     receipts = {path: path.read_bytes() for path in project.results.glob("receipts/**/*.json")}
     assert project.stale(*wanted) == {
         f"train/{fidelity}",
