@@ -1,5 +1,7 @@
 """Small models and data for the tests of training and sampling."""
 
+import shutil
+
 import numpy as np
 import torch
 from transformers import AutoConfig, AutoModelForCausalLM, GPT2Config, GPTNeoXConfig, LlamaConfig
@@ -21,6 +23,13 @@ CONFIGS = {
 
 def fetched(source):
     return download(source, "main", SMALL_FILES + WEIGHTS)
+
+
+def write_first_layers(folder, source, layers):
+    """A real model with its own tokenizer and template, at a fraction of its cost."""
+    shutil.copytree(fetched(source), folder, ignore=shutil.ignore_patterns(*WEIGHTS))
+    model = AutoModelForCausalLM.from_pretrained(fetched(source), num_hidden_layers=layers)
+    model.save_pretrained(folder)
 
 
 def random_model(kind="llama"):

@@ -6,9 +6,10 @@ import threading
 
 import pandas as pd
 import pytest
-from support.models import PYTHIA, SMOLLM
+from support.models import PYTHIA, SMOLLM, write_first_layers
 from support.project import Project
 
+pytestmark = pytest.mark.slow
 TRAINING = {"warmup_steps": 1, "precision": "fp32", "epochs": 1, "batch_size": 18}
 
 
@@ -28,15 +29,16 @@ def project(tmp_path):
 
 
 def test_five_qubits_another_gate_set_and_a_chat_model(project):
+    write_first_layers(project.folder / "chat", SMOLLM, 2)
     project.configure(
         circuits={"random": {"qubits": 5, "gates": ["RY", "cz", "sx"], "angles": ["pi/8"]}},
-        base_models={"small": {"source": SMOLLM}},
+        base_models={"small": {"source": "./chat"}},
         run={"qubits": 5},
         experiments={"scaling": [{"generator": ["llm", "random"]}]},
     )
     project.snakemake("results/mine/tables/3.5-more-qubits.csv")
     table = pd.read_csv(project.results / "tables/3.5-more-qubits.csv").query("qubits == 5")
-    assert set(table["model"].fillna("random")) == {SMOLLM, "random"}
+    assert set(table["model"].fillna("random")) == {"./chat", "random"}
     qasm = "".join(pd.read_parquet(project.results / "datasets/random-5q-20/train.parquet")["qasm"])
     assert "qreg q[5]" in qasm
     assert "cz " in qasm

@@ -25,6 +25,7 @@ def test_each_job_is_granted_what_its_rule_needs(cluster, tmp_path):
     project.configure(
         circuits={"random": {"qubits": [4]}}
         | dict.fromkeys(["furrutter", "selig", "selig-h", "discarded", "literal"]),
+        sampling={"targets": 1, "samples": 1, "repeats": 1},
         experiments={"scaling": [{"qubits": 4}]},
         compute={"device": "auto", "threads": 2},
     )
