@@ -1,14 +1,18 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
+PYTEST := $(BIN)/pytest --numprocesses 2 --ignore tests/workflow/test_rehearsal.py
 
-.PHONY: run test rehearse lint bench docs install
+.PHONY: run test test-all rehearse lint bench docs install
 
 run: install ## the laptop study; ARGS goes to Snakemake
 	$(BIN)/snakemake --cores all --quiet rules host $(ARGS)
 
-test: install ## ARGS='-m "not workflow"' leaves out the slow tests
-	$(BIN)/pytest --numprocesses 2 --ignore tests/workflow/test_rehearsal.py $(ARGS)
+test: install ## the quick tests; ARGS goes to pytest
+	$(PYTEST) --quick $(ARGS)
+
+test-all: install ## the slow tests too
+	$(PYTEST) $(ARGS)
 
 rehearse: install ## a cut-down thesis study on a Slurm of its own; takes root
 	KETSMITH_REQUIRE_SLURM=1 $(BIN)/pytest tests/workflow/test_rehearsal.py

@@ -1,3 +1,4 @@
+import fcntl
 import shutil
 from pathlib import Path
 
@@ -13,9 +14,31 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if item.path.is_relative_to(Path(__file__).parent):
             item.add_marker("workflow")
-        # Tests that share a study go to one worker, so that it is built once.
-        for study in {"finished_smoke", "encoded_tiny"}.intersection(item.fixturenames):
-            item.add_marker(pytest.mark.xdist_group(study))
+        # Each of these groups goes to one worker, and they are the first two to start. So smoke is
+        # built once, and has both cores while the other worker waits for Slurm.
+        for fixture in {"finished_smoke", "cluster"}.intersection(item.fixturenames):
+            item.add_marker(pytest.mark.xdist_group(fixture))
+            item.add_marker("slow")
+
+
+@pytest.fixture(scope="session")
+def built_once(tmp_path_factory, worker_id):
+    """Gives a folder that the first worker to ask for it fills. Tests only read and copy it."""
+    own = tmp_path_factory.getbasetemp()
+    shared = own if worker_id == "master" else own.parent
+
+    def built_once(name, build):
+        folder, done = shared / name, shared / f"{name}.done"
+        with (shared / f"{name}.lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not done.exists():
+                assert not folder.exists(), f"another worker failed to build {name}"
+                folder.mkdir()
+                build(folder)
+                done.touch()
+        return folder
+
+    return built_once
 
 
 @pytest.fixture(scope="session")
@@ -30,10 +53,8 @@ def smoke(finished_smoke, tmp_path):
     return finished_smoke.copy(tmp_path)
 
 
-@pytest.fixture(scope="session")
-def model_folder(tmp_path_factory):
+def write_tiny_llama(folder):
     """A very small Llama with random weights and Pythia's tokenizer."""
-    folder = tmp_path_factory.mktemp("model")
     torch.manual_seed(0)
     config = LlamaConfig(
         vocab_size=50304,
@@ -46,13 +67,15 @@ def model_folder(tmp_path_factory):
     AutoModelForCausalLM.from_config(config).save_pretrained(folder)
     for path in fetched(PYTHIA).glob("*token*"):
         shutil.copy(path, folder)
-    return folder
 
 
 @pytest.fixture(scope="session")
-def encoded_tiny(tmp_path_factory, model_folder):
-    """A study of one model that trains for some seconds, run up to the start of training."""
-    project = Project.create(tmp_path_factory.mktemp("tiny"), "tiny")
+def model_folder(built_once):
+    return built_once("model", write_tiny_llama)
+
+
+def encode_tiny(folder, model_folder):
+    project = Project.create(folder, "tiny")
     project.configure(
         circuits={"random": {"qubits": [2], "lengths": [1, 2], "pool": 600, "sizes": [40]}},
         base_models={"tiny": {"source": str(model_folder)}},
@@ -79,7 +102,12 @@ def encoded_tiny(tmp_path_factory, model_folder):
         "results/tiny/tokens/tiny-random-2q-40-qasm.json",
         "results/tiny/targets/random-2q-validation.parquet",
     )
-    return project
+
+
+@pytest.fixture(scope="session")
+def encoded_tiny(built_once, model_folder):
+    """A study of one model that trains for some seconds, run up to the start of training."""
+    return Project(built_once("tiny", lambda folder: encode_tiny(folder, model_folder)), "tiny")
 
 
 @pytest.fixture
@@ -88,7 +116,7 @@ def tiny(encoded_tiny, tmp_path):
 
 
 @pytest.fixture(scope="session")
-def unbroken(encoded_tiny, tmp_path_factory):
-    project = encoded_tiny.copy(tmp_path_factory.mktemp("unbroken"))
-    project.snakemake("scores")
-    return project
+def unbroken(built_once, encoded_tiny):
+    """That study, run on to its scores."""
+    folder = built_once("unbroken", lambda folder: encoded_tiny.copy(folder).snakemake("scores"))
+    return Project(folder, "tiny")

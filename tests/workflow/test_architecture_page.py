@@ -36,6 +36,7 @@ def test_the_rule_graph_is_that_of_the_thesis(tmp_path):
     assert drawn == edges
 
 
+@pytest.mark.slow
 def test_an_init_folder_takes_a_generator_a_figure_and_a_rule(tmp_path):
     project = Project(tmp_path, "mine")
     project.env["PYTHONPATH"] = str(compiled_checkout() / "workflow")

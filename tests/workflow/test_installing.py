@@ -7,6 +7,8 @@ import sys
 import pytest
 from support.project import REPOSITORY, Project
 
+pytestmark = pytest.mark.slow
+
 
 def run(*command, **options):
     subprocess.run(command, check=True, capture_output=True, **options)

@@ -9,6 +9,7 @@ from qiskit import qasm2
 from qiskit.quantum_info import Statevector
 from support.project import Project
 
+pytestmark = pytest.mark.slow
 BELL = 'OPENQASM 2.0; include "qelib1.inc"; qreg q[2]; h q[0]; cx q[0],q[1];'
 
 

@@ -14,7 +14,7 @@ from support.project import REPOSITORY, Project, compiled_checkout
 
 from ketsmith.files import read_json
 
-pytestmark = pytest.mark.xdist_group("paper")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("paper")]
 PAGE = (REPOSITORY / "docs/paper.md").read_text()
 MODEL = "oracle-pythia-14m-device-2q-all-qasm-r16-seed0"
 SMALLER = {

@@ -11,6 +11,7 @@ def project(tmp_path):
     return project
 
 
+@pytest.mark.slow
 def test_the_slurm_profile_plans_the_whole_thesis_in_few_submissions(project):
     output = project.call("snakemake", "-n", "--profile", "profiles/slurm")
     datasets = set(re.findall(r"datasets/(random-\dq-\w+)/train", output))
@@ -19,6 +20,7 @@ def test_the_slurm_profile_plans_the_whole_thesis_in_few_submissions(project):
     assert 100 < len(re.findall(r"^rule ", output, re.MULTILINE)) < 700
 
 
+@pytest.mark.slow
 def test_the_thesis_trains_each_model_once_and_only_fetching_is_online(project):
     project.study = "thesis"
     jobs = project.jobs()
@@ -32,6 +34,7 @@ def test_the_thesis_trains_each_model_once_and_only_fetching_is_online(project):
 
 
 @pytest.mark.parametrize("override", [("--config", "seed=1"), ("--configfile", "mine.yaml")])
+@pytest.mark.slow
 def test_an_override_beside_the_slurm_profile_keeps_the_study(project, override):
     (project.folder / "mine.yaml").write_text("training: {learning_rate: 1e-4}")
     output = project.call("snakemake", "datasets", "-n", "--profile", "profiles/slurm", *override)
@@ -48,6 +51,7 @@ def test_a_config_error_is_one_line_and_starts_nothing(project):
     assert not (project.folder / "results").exists()
 
 
+@pytest.mark.slow
 def test_plan_prices_one_model_at_the_thesiss_published_time(project):
     model = "results/thesis/runs/thesis-llama-3-8b-random-2q-25k-qasm-r16-seed0/manifest.json"
     output = project.call("ketsmith", "plan", model, "--profile", "profiles/slurm")

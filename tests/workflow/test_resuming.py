@@ -11,6 +11,7 @@ import torch
 from safetensors.torch import load_file
 from support.project import wait_for
 
+pytestmark = pytest.mark.slow
 RUN = "thesis-tiny-random-2q-40-qasm-r2-seed0"
 TRAIN, SAMPLE = f"train/{RUN}", f"sample/{RUN}/validation/shard-1-of-1"
 SAME = ("final_weights_digest", "best_weights_digest", "best_step", "train_loss", "validation_loss")

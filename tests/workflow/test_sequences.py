@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 from support.project import Project
 
+pytestmark = pytest.mark.slow
 ROUNDS, EVENTS_PER_ROUND = 3, 5
 STATES = ["|00> + |11>", "1, 2, 3, 4", "|01>", "1, 0, 0, -1", "1, 1, 1, 1i"]
 

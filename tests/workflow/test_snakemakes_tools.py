@@ -3,8 +3,10 @@
 import re
 
 import pandas as pd
+import pytest
 from support.project import Project
 
+pytestmark = pytest.mark.slow
 RUN = "thesis-tiny-random-2q-40-qasm-r2-seed0"
 OWN_RULE = """
 

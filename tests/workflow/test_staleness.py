@@ -11,6 +11,7 @@ import pytest
 import yaml
 from support.project import Project, wait_for
 
+pytestmark = pytest.mark.slow
 CODE = "workflow/ketsmith/"
 NEW_CODE = "\nUNUSED = 1\n"
 # The figures and tables that read a language model's scores.

@@ -48,6 +48,7 @@ def test_the_table_of_releases_knows_todays_code():
     assert not behind, 'see "Changing a costly stage" in docs/architecture.md'
 
 
+@pytest.mark.slow
 def test_the_mathematics_is_that_which_the_table_of_releases_says(model_folder, tmp_path):
     project = set_up(Project.create(tmp_path, "golden"), model_folder)
     project.configure(experiments={"controls": [golden.LATER]})
@@ -106,6 +107,7 @@ def interrupt(project, model):
     project.snakemake("--unlock")
 
 
+@pytest.mark.slow
 def test_a_folder_of_the_first_release_carries_on_with_no_model_retrained(model_folder, tmp_path):
     project, extra = (
         made_by(FIRST_RELEASE, model_folder, tmp_path),
@@ -166,6 +168,7 @@ def test_a_folder_of_the_first_release_carries_on_with_no_model_retrained(model_
     assert project.stored() == stored
 
 
+@pytest.mark.slow
 def test_a_folder_of_the_second_release_redoes_only_what_was_wrong(model_folder, tmp_path):
     project = made_by(SECOND_RELEASE, model_folder, tmp_path)
     write_model(project.folder / "gemma", "gemma3_text", write_code_llama_tokenizer)
