@@ -10,14 +10,15 @@ from ketsmith.jobs.code_hash import PACKAGE, modules_behind
 ORDER = [
     {"errors", "files", "parquet", "progress", "seeds"},
     {"jobs", "quantum"},
-    {"states", "replies"},
+    {"config_values", "states", "replies"},
     {"data", "synthesis"},
     {"llm"},
     {"generators", "applications"},
     {"evaluation"},
     {"report", "checks"},
     {"study"},
-    {"commands"},
+    {"upgrades"},
+    {"start", "commands"},
     {"bench", "manual", "cli", "__init__"},
 ]
 LEVEL = {name: level for level, names in enumerate(ORDER) for name in names}

@@ -22,7 +22,7 @@ from ketsmith.jobs.machine import Machine
 from ketsmith.jobs.store import Store
 from ketsmith.llm.base import random_weights
 from ketsmith.llm.base.folder import Fetched, base_folder
-from ketsmith.study.migration import record_stepwise_digests
+from ketsmith.upgrades.stepwise_models import record_stepwise_digests
 
 BELL = np.array([1, 0, 0, 1j]) / 2**0.5
 

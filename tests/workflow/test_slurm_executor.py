@@ -9,7 +9,7 @@ from support.project import Project, wait_for
 from support.slurm import running_cluster
 
 SNAKEFILE = """
-from ketsmith.jobs import slurm_executor
+from ketsmith.jobs.snakemake import slurm_executor
 
 slurm_executor.use_for_slurm()
 slurm_executor.PATIENCE_SECONDS = 6

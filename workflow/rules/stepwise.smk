@@ -1,4 +1,4 @@
-from ketsmith.study.migration import kept_out_file, migrate_stepwise_models
+from ketsmith.upgrades.stepwise_models import kept_out_file, migrate_stepwise_models
 
 RESULTS = Path("results", study.config.study)
 if workflow.is_main_process:

@@ -3,14 +3,14 @@ from snakemake.utils import min_version
 min_version("9.27")
 
 from ketsmith.llm.base.folder import model_files
-from ketsmith.jobs.dag import RUN_STAGE
+from ketsmith.jobs.snakemake.dag import RUN_STAGE
 from ketsmith.jobs.job import Code
 from ketsmith.study.catalog import one_of
 from ketsmith.study.cells import learns_from_oracle, learns_from_simulator
 from ketsmith.study.cells import size_of, targets_name, wording_of
 from ketsmith.study.names import encoding_name, model_name, run_name
-from ketsmith.study.start import container_image, start
-from ketsmith.study.values import size_in, size_text
+from ketsmith.start import container_image, start
+from ketsmith.config_values import size_in, size_text
 
 # `study` turns a wildcard into typed settings, and `site` a rule's needs into resources.
 study, site = start(workflow, config)

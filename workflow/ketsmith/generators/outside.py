@@ -6,13 +6,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ketsmith.data.samples_file import SCHEMA
 from ketsmith.errors import Damaged, KetsmithError
 from ketsmith.generators.outside_targets import (
     STATE_COLUMNS,
     require_recorded_targets,
     require_stated_targets,
 )
-from ketsmith.generators.samples_file import SCHEMA
 from ketsmith.generators.settings import Draws
 from ketsmith.parquet import read_table, write_table
 

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from ketsmith.data.random_circuits import Family
+from ketsmith.data.samples_file import Sample, write_samples
 from ketsmith.data.target_file import Target, read_targets
-from ketsmith.generators.samples_file import Sample, write_samples
 from ketsmith.generators.settings import Draws
 from ketsmith.progress import Progress
 from ketsmith.seeds import stream

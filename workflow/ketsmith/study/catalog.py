@@ -12,6 +12,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+from ketsmith.config_values import for_qubits
 from ketsmith.data.random_circuits import Family
 from ketsmith.data.trees import Teacher
 from ketsmith.evaluation.labels import Labels
@@ -34,7 +35,6 @@ from ketsmith.study.likeness import drawn_like
 from ketsmith.study.names import encoding_name, labels, model_name, run_name
 from ketsmith.study.schema import Cell, Study
 from ketsmith.study.tuning import settings_of
-from ketsmith.study.values import for_qubits
 
 TARGETS_PER_BLOCK = 10
 TRAINING_SHARE = 0.9

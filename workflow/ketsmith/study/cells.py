@@ -5,6 +5,7 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
+from ketsmith.config_values import for_qubits
 from ketsmith.data.random_circuits import Family
 from ketsmith.generators.registry import generator_named
 from ketsmith.llm.settings import Wording
@@ -12,7 +13,6 @@ from ketsmith.quantum.named_states import named_states
 from ketsmith.states.files import read_states_file
 from ketsmith.study.schema import TUNABLE, Cell, Circuits, Study
 from ketsmith.study.tuning import study_settings
-from ketsmith.study.values import for_qubits
 from ketsmith.synthesis.coupling import read_coupling
 
 BUILT_IN_SETS = ("validation", "haar", "named")

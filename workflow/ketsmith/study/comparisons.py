@@ -4,13 +4,13 @@ from contextlib import suppress
 from itertools import permutations
 from typing import Any
 
+from ketsmith.config_values import Selector
 from ketsmith.errors import KetsmithError
 from ketsmith.evaluation.labels import Labels
 from ketsmith.generators.registry import generator_named
 from ketsmith.study.catalog import Catalog
 from ketsmith.study.cells import cells_of_line
 from ketsmith.study.schema import TUNABLE, Cell
-from ketsmith.study.values import Selector
 
 # The thesis's experiments have items of their own for these.
 ALSO_SWEPT = ("rank", "alpha", "size", "samples", "decoding")

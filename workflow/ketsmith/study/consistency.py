@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from ketsmith.config_values import for_qubits, size_text
 from ketsmith.errors import KetsmithError
 from ketsmith.generators.registry import GENERATORS
 from ketsmith.llm.base.folder import is_folder
@@ -23,7 +24,6 @@ from ketsmith.study.collisions import check_names
 from ketsmith.study.names import labels
 from ketsmith.study.schema import TUNABLE, Cell, Circuits, OwnTargets, Study
 from ketsmith.study.tuning import settings_of
-from ketsmith.study.values import for_qubits, size_text
 
 RECORDS_PER_TARGET = 20
 MAX_AMPLITUDES = 2**28

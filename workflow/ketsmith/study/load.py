@@ -9,10 +9,10 @@ from typing import Any
 import yaml
 from pydantic import ValidationError
 
+from ketsmith.config_values import Section
 from ketsmith.errors import KetsmithError
 from ketsmith.study.consistency import check_consistency
 from ketsmith.study.schema import Study
-from ketsmith.study.values import Section
 
 CONFIG_FOLDER = Path("config")
 DEFAULT_STUDY = "laptop"

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ketsmith.config_values import size_text
 from ketsmith.study.cells import (
     alpha_of,
     learns_from_oracle,
@@ -11,7 +12,6 @@ from ketsmith.study.cells import (
 )
 from ketsmith.study.schema import Cell, Study
 from ketsmith.study.tuning import settings_of, suffix
-from ketsmith.study.values import size_text
 
 CONTROLS = {
     "real-imaginary": "real and imaginary parts",

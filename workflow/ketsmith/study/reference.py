@@ -4,8 +4,8 @@ from pathlib import Path
 
 import yaml
 
+from ketsmith.config_values import Section
 from ketsmith.study import schema
-from ketsmith.study.values import Section
 
 MARKER = "<!-- What follows is made by `python -m ketsmith.study.reference`. -->"
 SECTIONS: dict[str, type[Section]] = {

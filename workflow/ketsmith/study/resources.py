@@ -7,9 +7,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from ketsmith.config_values import for_qubits
 from ketsmith.jobs.machine import Machine
 from ketsmith.study.schema import Cell, Compute, Site
-from ketsmith.study.values import for_qubits
 
 
 @dataclass(frozen=True)

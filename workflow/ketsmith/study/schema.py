@@ -4,14 +4,12 @@ from typing import Annotated, Any, Literal, get_args
 
 from pydantic import BeforeValidator, Field, create_model, model_validator
 
-from ketsmith.generators.registry import GENERATORS, Generator, generator_named
-from ketsmith.study.values import (
+from ketsmith.config_values import (
     Angle,
     ByQubits,
     Count,
     Coupling,
     GateName,
-    GeneratorName,
     Name,
     Number,
     Positive,
@@ -23,7 +21,9 @@ from ketsmith.study.values import (
     Size,
     Whole,
     Word,
+    among,
 )
+from ketsmith.generators.registry import GENERATORS, Generator, generator_named
 
 
 def default(value: Any) -> Any:
@@ -74,7 +74,7 @@ class Pretrained(Section):
 class Run(Section):
     """What a run is, unless an experiment says otherwise."""
 
-    generator: GeneratorName = Field(
+    generator: Annotated[str, among(GENERATORS)] = Field(
         "llm",
         description=f"What turns a state into circuits. One of `{'`, `'.join(GENERATORS)}`.",
     )

@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from ketsmith.config_values import for_qubits
 from ketsmith.study.schema import Cell, Study
-from ketsmith.study.values import for_qubits
 
 BY_DECODING = {
     "top-p": ("top_p", "temperature"),

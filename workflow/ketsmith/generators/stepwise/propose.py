@@ -5,10 +5,10 @@ from pathlib import Path
 import numpy as np
 from pydantic import TypeAdapter
 
+from ketsmith.data.samples_file import write_samples
 from ketsmith.data.target_file import Target, read_targets
 from ketsmith.files import read_json
 from ketsmith.generators.per_target import sample_each_target
-from ketsmith.generators.samples_file import write_samples
 from ketsmith.generators.settings import Draws
 from ketsmith.generators.stepwise.policy import WEIGHTS_FILE, Policy
 from ketsmith.generators.stepwise.settings import Curriculum

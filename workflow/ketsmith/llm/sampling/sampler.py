@@ -11,8 +11,8 @@ import torch
 from transformers import GenerationConfig
 
 from ketsmith.data.prompts import question
+from ketsmith.data.samples_file import Sample
 from ketsmith.data.target_file import Target
-from ketsmith.generators.samples_file import Sample
 from ketsmith.jobs.machine import Machine
 from ketsmith.llm.base.folder import base_folder
 from ketsmith.llm.encoding.codec import Codec

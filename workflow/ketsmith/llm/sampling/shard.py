@@ -9,9 +9,9 @@ from typing import Any
 
 import pyarrow as pa
 
+from ketsmith.data.samples_file import write_samples
 from ketsmith.data.target_file import Target, read_targets
 from ketsmith.errors import Damaged
-from ketsmith.generators.samples_file import write_samples
 from ketsmith.jobs.interruption import StopRequest
 from ketsmith.jobs.locks import work_folder
 from ketsmith.jobs.machine import Machine

@@ -1,11 +1,11 @@
 """The kinds of value that a config holds, read as people write them."""
 
 import re
+from collections.abc import Collection
 from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints
 
-from ketsmith.generators.registry import GENERATORS
 from ketsmith.quantum.angles import multiple_of_pi, pi_text
 from ketsmith.quantum.gates import ARITY
 
@@ -59,10 +59,15 @@ def _gate(value: Any) -> str:
     return name
 
 
-def _generator(value: Any) -> str:
-    if (name := _lower(str(value))) not in GENERATORS:
-        raise ValueError(f"choose from {', '.join(GENERATORS)}")
-    return name
+def among(names: Collection[str]) -> BeforeValidator:
+    """One of `names`, to which a user's Snakefile may yet add."""
+
+    def chosen(value: Any) -> str:
+        if (name := {n.lower(): n for n in names}.get(_lower(str(value)))) is None:
+            raise ValueError(f"choose from {', '.join(names)}")
+        return name
+
+    return BeforeValidator(chosen)
 
 
 def _angle(value: Any) -> str:
@@ -90,7 +95,6 @@ Price = Annotated[float, Field(ge=0, lt=1), Number]
 Qubits = Annotated[int, Field(ge=1, le=MAX_QUBITS), Number]
 Size = Annotated[int | Literal["all"], BeforeValidator(size_in)]
 GateName = Annotated[str, BeforeValidator(_gate)]
-GeneratorName = Annotated[str, BeforeValidator(_generator)]
 Coupling = str | list[tuple[Whole, Whole]] | None
 # A generator, a recipe or a base model by its name, or labels such as {recipe: oracle, rank: 8}.
 Selector = str | dict[str, int | float | str]

@@ -2,8 +2,7 @@
 
 Snakemake builds the graph, passes staleness on, and judges every other rule by its usual triggers.
 Those will not do for jobs that take days: they miss imported modules and damaged outputs, rerun
-after a copy, and are lost with `.snakemake/`. It has no plugin interface for this, so this module
-alone reaches into it, and pyproject.toml holds it to one minor release.
+after a copy, and are lost with `.snakemake/`. It has no plugin interface for this.
 """
 
 import os
@@ -21,7 +20,7 @@ from snakemake.logging import logger
 from snakemake_interface_common.exceptions import WorkflowError
 
 from ketsmith.errors import KetsmithError
-from ketsmith.jobs.cards import Card, Claim, visible_cards
+from ketsmith.jobs.cards import Card, Claim
 from ketsmith.jobs.code_hash import code_versions, save_known_modules
 from ketsmith.jobs.job import PLAN_COPY_VARIABLE, PLAN_VARIABLE, Code, Job, write_plan
 from ketsmith.jobs.machine import Machine
@@ -34,6 +33,7 @@ from ketsmith.jobs.receipts import (
     read_receipt,
     write_receipt,
 )
+from ketsmith.jobs.snakemake.invocation import cards_to_share
 
 # The shell command of every rule that ketsmith runs and judges.
 RUN_STAGE = '"$KETSMITH_PYTHON" -P "$KETSMITH_LAUNCHER" {log:q} 2> {log:q}'
@@ -69,12 +69,6 @@ class _ByReceipt(Reason):
 
 def _log_of(job: Any) -> list[str]:
     return list(job.log)
-
-
-def cards_to_share(workflow: Any) -> tuple[Card, ...]:
-    """This machine's, if the jobs run on it. Snakemake knows that only as it builds the DAG."""
-    here = workflow.is_main_process and workflow.executor_plugin and workflow.local_exec
-    return visible_cards() if here and not workflow.dryrun else ()
 
 
 def _limit_gpu_jobs(workflow: Any, cards: tuple[Card, ...]) -> None:

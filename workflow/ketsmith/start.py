@@ -13,19 +13,25 @@ from ketsmith.errors import KetsmithError
 from ketsmith.files import digest, read_json, write_json
 from ketsmith.jobs import slurm
 from ketsmith.jobs.code_hash import PACKAGE
-from ketsmith.jobs.dag import cards_to_share, judge_by_receipts
 from ketsmith.jobs.garbage import collect_garbage_sparingly
 from ketsmith.jobs.job import Job
-from ketsmith.jobs.slurm_executor import use_for_slurm
+from ketsmith.jobs.snakemake.dag import judge_by_receipts
+from ketsmith.jobs.snakemake.invocation import (
+    cards_to_share,
+    cores_given,
+    deployed_by,
+    is_main_process,
+)
+from ketsmith.jobs.snakemake.slurm_executor import use_for_slurm
 from ketsmith.llm.settings import Source
 from ketsmith.study.catalog import Catalog
 from ketsmith.study.cells import all_cells
 from ketsmith.study.comparisons import pairs_of
 from ketsmith.study.load import load_study, read_yaml
-from ketsmith.study.migration import record_stepwise_digests
-from ketsmith.study.old_encodings import upgrade_encoding
 from ketsmith.study.resources import Resources
 from ketsmith.study.schema import Cell, Study
+from ketsmith.upgrades.encodings import upgrade_encoding
+from ketsmith.upgrades.stepwise_models import record_stepwise_digests
 
 # A workflow may use several studies as modules. Every process meets them in the same order.
 _STUDY_VARIABLES = (f"KETSMITH_STUDY_{number}" for number in count())
@@ -89,12 +95,8 @@ def _before_start(jobs: list[Job], dry_run: bool) -> None:
             sys.exit(f"Base model error: {error}")
 
 
-def _deployed_by(workflow: Any) -> set[str]:
-    return {way.name for way in workflow.deployment_settings.deployment_method}
-
-
 def container_image(workflow: Any) -> str | None:
-    if "APPTAINER" not in _deployed_by(workflow):
+    if "APPTAINER" not in deployed_by(workflow):
         return None
     if not Path(IMAGE).exists():
         sys.exit(f"There is no {IMAGE} here; run: apptainer build {IMAGE} envs/apptainer.def")
@@ -105,12 +107,12 @@ def start(workflow: Any, config: Mapping[str, Any]) -> tuple[Catalog, Resources]
     """A job on a cluster node reads the Snakefile again. It gets the study as it was frozen."""
     collect_garbage_sparingly()
     variable, cores = next(_STUDY_VARIABLES), None
-    if workflow.is_main_process:
+    if is_main_process(workflow):
         try:
             catalog = _load(config)
         except KetsmithError as error:
             sys.exit(f"Config error: {error}")
-        deployed = _deployed_by(workflow) & {"CONDA", "APPTAINER"}
+        deployed = deployed_by(workflow) & {"CONDA", "APPTAINER"}
         os.environ |= {**KEEP_FREED_MEMORY, **os.environ}
         os.environ |= {
             variable: str(_freeze(catalog)),
@@ -120,7 +122,7 @@ def start(workflow: Any, config: Mapping[str, Any]) -> tuple[Catalog, Resources]
         }
         judge_by_receipts(_before_start, upgrade_encoding)
         use_for_slurm()
-        cores = workflow.resource_settings.cores
+        cores = cores_given(workflow)
     else:
         catalog = _thaw(Path(os.environ[variable]))
         if container_image(workflow):

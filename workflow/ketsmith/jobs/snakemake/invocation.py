@@ -1,0 +1,25 @@
+"""How Snakemake was started, as its `workflow` object has it."""
+
+from typing import Any
+
+from ketsmith.jobs.cards import Card, visible_cards
+
+
+def is_main_process(workflow: Any) -> bool:
+    """A job on a cluster's node reads the Snakefile too."""
+    return workflow.is_main_process
+
+
+def deployed_by(workflow: Any) -> set[str]:
+    """Such as CONDA and APPTAINER."""
+    return {way.name for way in workflow.deployment_settings.deployment_method}
+
+
+def cores_given(workflow: Any) -> int | None:
+    return workflow.resource_settings.cores
+
+
+def cards_to_share(workflow: Any) -> tuple[Card, ...]:
+    """This machine's, if the jobs run on it. Snakemake knows that only as it builds the DAG."""
+    here = workflow.is_main_process and workflow.executor_plugin and workflow.local_exec
+    return visible_cards() if here and not workflow.dryrun else ()

@@ -1,0 +1,1 @@
+"""Migrations of what earlier releases stored. Each does its work once."""
