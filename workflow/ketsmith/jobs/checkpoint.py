@@ -1,17 +1,26 @@
-"""The whole state of a training run in one file, so that no part of it can be lost alone."""
+"""The loop of every training, which can stop after any step and resume to the same result.
+
+Its whole state lies in one file, so that no part of it can be lost alone.
+"""
 
 import json
+import time
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 import torch
+import torch.distributed as distributed
 from torch import Tensor
 from torch.nn import Parameter
 from torch.optim import Optimizer
 
 from ketsmith.errors import Damaged
 from ketsmith.files import FORMAT_VERSION, digest, require_known_format, write_text
+from ketsmith.jobs.interruption import StopRequest
+from ketsmith.jobs.machine import Machine, is_leader
 from ketsmith.jobs.tensor_files import read_tensors, tensors_digest, write_tensors
+from ketsmith.progress import Progress
 
 
 @dataclass
@@ -60,6 +69,31 @@ class Checkpoint:
                 self.optimizer.state[weight][part] = value
         self.history = History(**json.loads(metadata["history"]))
         self.history.resumes += 1
+
+    def steps(
+        self, total: int, machine: Machine, loss_curve: Path, by_any: Callable[[bool], bool] = bool
+    ) -> Iterator[int]:
+        """Those that are left. The caller takes each, and adds its loss to the history.
+
+        `by_any` tells whether any process is to stop. All must do so at the same step, or the
+        others would wait for ever.
+        """
+        history, stop = self.history, StopRequest(machine.deadline)
+        progress, saved_at = Progress(total, "steps", history.step), time.monotonic()
+        while history.step < total:
+            started, evaluations = time.monotonic(), len(history.validation_loss)
+            yield history.step
+            history.seconds += time.monotonic() - started
+            progress.advance(note=f"Loss {history.train_loss[-1]:.4f}")
+            stopping, evaluated = by_any(bool(stop)), len(history.validation_loss) > evaluations
+            overdue = time.monotonic() - saved_at > 60 * machine.checkpoint_minutes
+            if is_leader() and (evaluated or overdue or stopping):
+                self.save(loss_curve)
+                saved_at = time.monotonic()
+            if stopping and history.step < total:
+                if distributed.is_initialized():
+                    distributed.barrier()  # torchrun kills the leader as soon as another one exits
+                raise stop.error()
 
     def save(self, loss_curve: Path) -> None:
         tensors = {f"best/{name}": weight for name, weight in self.best.items()}

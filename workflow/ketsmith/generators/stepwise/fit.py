@@ -1,6 +1,5 @@
 """Training of the policy: first it imitates random circuits, then it practises on fresh targets."""
 
-import time
 from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
@@ -13,11 +12,9 @@ from ketsmith.generators.stepwise.lessons import Lessons, lesson_stream
 from ketsmith.generators.stepwise.policy import WEIGHTS_FILE, Policy
 from ketsmith.generators.stepwise.settings import Curriculum
 from ketsmith.jobs.checkpoint import Checkpoint
-from ketsmith.jobs.interruption import StopRequest
 from ketsmith.jobs.machine import Machine
 from ketsmith.jobs.store import CHECKPOINT_FILE
 from ketsmith.jobs.tensor_files import write_tensors
-from ketsmith.progress import Progress
 
 IMITATION_RATE, PRACTICE_RATE = 3e-3, 5e-4
 IMITATION_DURING_PRACTICE = 0.5
@@ -38,27 +35,17 @@ def fit(
     lessons, weights = Lessons(policy, kept_out), dict(policy.named_parameters())
     optimizer = torch.optim.AdamW(weights.values(), fused=True)
     checkpoint = Checkpoint(folder / CHECKPOINT_FILE, weights, optimizer)
-    history, stop = checkpoint.history, StopRequest(machine.deadline)
-    progress = Progress(imitation + practice, "steps", history.step)
-    saved_at = time.monotonic()
-    while history.step < imitation + practice:
-        started, rng = time.monotonic(), lesson_stream(curriculum.seed, history.step)
+    history = checkpoint.history
+    for step in checkpoint.steps(imitation + practice, machine, loss_curve):
+        rng = lesson_stream(curriculum.seed, step)
         loss = objective = lessons.imitation_loss(rng)
-        if history.step >= imitation:
+        if step >= imitation:
             objective = lessons.practice_loss(rng) + IMITATION_DURING_PRACTICE * loss
         objective.backward()
-        optimizer.param_groups[0]["lr"] = rate(history.step, imitation, practice)
+        optimizer.param_groups[0]["lr"] = rate(step, imitation, practice)
         optimizer.step()
         optimizer.zero_grad()
         history.train_loss.append(round(loss.item(), 4))
-        history.seconds += time.monotonic() - started
-        progress.advance()
-        stopping = bool(stop)
-        if stopping or time.monotonic() - saved_at > 60 * machine.checkpoint_minutes:
-            checkpoint.save(loss_curve)
-            saved_at = time.monotonic()
-        if stopping:
-            raise stop.error()
     write_tensors(folder / WEIGHTS_FILE, policy.state_dict())
     return asdict(history) | {
         "best_step": history.step,

@@ -1,4 +1,4 @@
-"""The training loop: LoRA fine-tuning that can stop at any step and resume to the same result.
+"""LoRA fine-tuning, which keeps the weights of the lowest validation loss.
 
 transformers' Trainer is the reference that the tests hold it to. It is not used here because its
 checkpoints are several files, pickles among them, and its best one can be lost on a resume.
@@ -7,18 +7,15 @@ checkpoints are several files, pickles among them, and its best one can be lost 
 import math
 import os
 import platform
-import time
 from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
 
 import torch
-import torch.distributed as distributed
 
 from ketsmith.errors import KetsmithError
 from ketsmith.files import Json
 from ketsmith.jobs.checkpoint import Checkpoint
-from ketsmith.jobs.interruption import StopRequest
 from ketsmith.jobs.machine import Machine, is_leader
 from ketsmith.jobs.store import CHECKPOINT_FILE
 from ketsmith.jobs.tensor_files import tensors_digest
@@ -30,7 +27,7 @@ from ketsmith.llm.settings import FineTuning
 from ketsmith.llm.training.learner import Learner, Objective
 from ketsmith.llm.training.processes import summed_over_processes
 from ketsmith.llm.training.schedule import Schedule
-from ketsmith.progress import Progress, log
+from ketsmith.progress import log
 
 
 def finetune(
@@ -62,18 +59,17 @@ def finetune(
     checkpoint = Checkpoint(folder / CHECKPOINT_FILE, learner.weights, learner.optimizer)
     history, best = checkpoint.history, checkpoint.best
     log.info(f"training on {hardware.name} from step {history.step} of {schedule.steps}")
-    stop = StopRequest(machine.deadline)
-    progress = Progress(schedule.steps, "steps", history.step)
-    saved_at = time.monotonic()
-    while history.step < schedule.steps:
-        started = time.monotonic()
-        batch = [train[index] for index in schedule.batch(history.step)]
-        loss = learner.step(batch, schedule.rate(history.step), history.step / schedule.steps)
+
+    def by_any(flag: bool) -> bool:
+        return bool(summed_over_processes(torch.tensor(int(flag), device=network.device)))
+
+    for step in checkpoint.steps(schedule.steps, machine, loss_curve, by_any):
+        batch = [train[index] for index in schedule.batch(step)]
+        loss = learner.step(batch, schedule.rate(step), step / schedule.steps)
         if not math.isfinite(loss):
-            raise KetsmithError(f"the loss is {loss} at step {history.step}; lower learning_rate.")
+            raise KetsmithError(f"the loss is {loss} at step {step}; lower learning_rate.")
         history.train_loss.append(round(loss, 6))
-        evaluating = history.step % training.eval_steps == 0 or history.step == schedule.steps
-        if evaluating:
+        if history.step % training.eval_steps == 0 or history.step == schedule.steps:
             with torch.no_grad():
                 validation_loss = learner.mean_loss(selection)
             if all(validation_loss < earlier for _, earlier in history.validation_loss):
@@ -81,19 +77,6 @@ def finetune(
                 history.best_step = history.step
             history.validation_loss.append((history.step, validation_loss))
             log.info(f"step {history.step}: validation loss {validation_loss:.4f}")
-        history.seconds += time.monotonic() - started
-        progress.advance(note=f"Loss {loss:.4f}")
-
-        # All processes must stop at the same step, or the others would wait for ever.
-        stopping = summed_over_processes(torch.tensor(int(bool(stop)), device=network.device))
-        overdue = time.monotonic() - saved_at > 60 * machine.checkpoint_minutes
-        if is_leader() and (evaluating or overdue or stopping):
-            checkpoint.save(loss_curve)
-            saved_at = time.monotonic()
-        if stopping and history.step < schedule.steps:
-            if distributed.is_initialized():
-                distributed.barrier()  # torchrun kills the leader as soon as another one exits
-            raise stop.error()
 
     final_digest = tensors_digest(learner.weights)
     network.load_state_dict(best, strict=False)
