@@ -1,18 +1,26 @@
 """Imports point one way."""
 
 import ast
+import re
 import subprocess
 import sys
+from dataclasses import is_dataclass
 
-from ketsmith.jobs.code_hash import PACKAGE, modules_behind
+from ketsmith.generators.registry import GENERATORS
+from ketsmith.jobs.code_hash import PACKAGE, modules_behind, source_of
+from ketsmith.jobs.job import Code
+from ketsmith.recipes.registry import RECIPES, control_names, own_by_name
+from ketsmith.tasks.registry import TASKS
 
 # A module may import its own package, and those on earlier lines.
 ORDER = [
     {"errors", "files", "parquet", "progress", "seeds"},
     {"jobs", "quantum"},
     {"config_values", "states", "replies"},
-    {"data", "synthesis"},
+    {"tasks"},
+    {"variant", "data", "synthesis"},
     {"llm"},
+    {"recipes"},
     {"generators", "applications"},
     {"evaluation"},
     {"report", "checks"},
@@ -21,6 +29,8 @@ ORDER = [
     {"start", "commands"},
     {"bench", "manual", "cli", "__init__"},
 ]
+# The cards of exported models send their users here, and nothing in ketsmith imports it.
+FOR_USERS = PACKAGE / "data/prompts.py"
 LEVEL = {name: level for level, names in enumerate(ORDER) for name in names}
 
 
@@ -37,11 +47,102 @@ def test_no_package_imports_one_above_or_beside_it():
     backwards = [
         (str(path.relative_to(PACKAGE)), other)
         for path in PACKAGE.rglob("*.py")
+        if path != FOR_USERS
         for own in [path.relative_to(PACKAGE).parts[0].removesuffix(".py")]
         for other in (name.split(".")[1] for name in imported_names(path))
         if other != own and LEVEL[other] >= max(LEVEL[own], 1)
     ]
     assert backwards == []
+    imported = {name for path in PACKAGE.rglob("*.py") for name in imported_names(path)}
+    assert not [name for name in imported if name.startswith("ketsmith.data.prompts")]
+
+
+def codes_in(value):
+    if isinstance(value, Code):
+        return {value.module}
+    parts = vars(value) if is_dataclass(value) and not isinstance(value, type) else value
+    parts = list(parts.values()) if isinstance(parts, dict) else parts
+    return set().union(*map(codes_in, parts)) if isinstance(parts, list | tuple) else set()
+
+
+RULES = sorted(PACKAGE.parent.glob("rules/*.smk"))
+# Those of the rules themselves. The items of the report are about particular variants.
+STAGES = {
+    module
+    for path in RULES
+    for module in re.findall(r'stage=Code\("([\w.]+)"', path.read_text())
+    if not module.startswith("ketsmith.report.")
+}
+
+
+def test_no_stage_imports_a_variant_or_a_record():
+    brought = codes_in([TASKS, RECIPES, GENERATORS]) - {"ketsmith.quantum.vectors"}
+    assert len(STAGES) > 20
+    assert len(brought) > 20
+    for stage in STAGES - {"ketsmith.evaluation.summary"}:
+        behind = modules_behind([stage])
+        records = {name for name in behind if name.endswith((".registry", ".record", ".recipe"))}
+        records -= {"ketsmith.synthesis.methods.registry", "ketsmith.applications.record"}
+        assert (stage, behind & brought | records) == (stage, set())
+
+
+def test_no_recipe_imports_the_code_of_another():
+    for name, recipe in RECIPES.items():
+        behind = modules_behind(codes_in(recipe))
+        folders = {m.split(".")[2] for m in behind if m.startswith("ketsmith.recipes.")}
+        assert folders <= {name, "cartesian_prompt"}
+
+
+# Words that are a variant's name and also mean something else, by the file that may use them so.
+OTHER_MEANINGS = {
+    "schema.py": {
+        "beam",
+        "random",
+    },  # a way to decode, and the default name of a family of circuits
+    "labels.py": {"thesis"},
+    "tuning.py": {"beam"},
+    "cells.py": {"beam"},
+    "consistency.py": {"beam", "state"},
+    "likeness.py": {"thesis"},  # whose gate set
+    "score_run.py": {"fidelity"},  # columns
+    "summary.py": {"product"},
+    "statistics.py": {"fidelity"},
+    "prepare_against_qiskit.py": {"qiskit", "fidelity"},
+    "parquet.py": {"state"},
+    "manifest.py": {"state"},  # what a stored manifest without a task has
+    "train.py": {"llm"},  # a manifest says what wrote it
+    "untrained.py": {"llm"},
+}
+
+
+def test_no_stage_rule_or_part_of_the_study_names_a_variant():
+    names = {*TASKS, *RECIPES, *GENERATORS, *control_names()} - {"none"}
+    names |= {name for kind in ("data", "prompt", "tokens") for name in own_by_name(kind)}
+    stages = modules_behind(STAGES - {"ketsmith.evaluation.summary"})
+    stages = {
+        name
+        for name in stages
+        if name.split(".")[1] not in ("synthesis", "applications", "replies")
+    }
+    paths = [*RULES, *PACKAGE.glob("study/*.py"), *PACKAGE.glob("evaluation/*.py")]
+    named = {
+        (path.name, word)
+        for path in [*paths, PACKAGE / "start.py", *map(source_of, stages)]
+        for word in re.findall(r"""["']([\w-]+)["']""", path.read_text())
+        if word in names - OTHER_MEANINGS.get(path.name, set())
+    }
+    assert named == set()
+
+
+def test_only_one_package_reaches_into_snakemake():
+    reaching = re.compile(r"^\s*(from|import) snakemake(?!\.logging|\.utils)|\bworkflow\.\w+", re.M)
+    found = {
+        path.relative_to(PACKAGE.parent).parent.as_posix()
+        for path in [*PACKAGE.rglob("*.py"), *RULES]
+        for match in reaching.finditer(path.read_text())
+        if match[0] not in ("workflow.default_target", "workflow.rst")
+    }
+    assert found == {"ketsmith/jobs/snakemake"}
 
 
 def test_training_and_sampling_import_neither_qiskit_nor_snakemake():

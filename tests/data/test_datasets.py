@@ -9,22 +9,27 @@ from scipy import stats
 from support.families import FURRUTTER, GATES, thesis_family
 from support.reference import qiskit_circuit, qiskit_state
 
-from ketsmith.data import dataset, oracle_dataset, targets, unreserved_dataset
+from ketsmith.data import dataset, own_dataset, targets
 from ketsmith.data.pool import draw_pool, interleave
-from ketsmith.data.prompts import pauli_text, question, state_text
-from ketsmith.data.reserve import reserved_states
+from ketsmith.data.prompts import question
+from ketsmith.data.reserve import reserved_targets
 from ketsmith.data.target_file import read_targets
 from ketsmith.data.transpile import Transpiler
 from ketsmith.errors import KetsmithError
 from ketsmith.parquet import read_table, states_of, write_table
+from ketsmith.quantum.named_states import named_states
 from ketsmith.quantum.overlaps import SAME_STATE, are_among, nearest
 from ketsmith.quantum.render import render
-from ketsmith.quantum.vectors import haar_states, normalised
+from ketsmith.quantum.vectors import amplitudes_text, haar_states, normalised
+from ketsmith.recipes.fidelity.dataset import without_prompts_of
+from ketsmith.recipes.fidelity.prompt import question as pauli_text
+from ketsmith.recipes.oracle.dataset import with_oracle_circuits
+from ketsmith.tasks.state import GOAL
 
 
 @pytest.fixture(scope="module")
 def pool():
-    return interleave(draw_pool(thesis_family(2), 4000, seed=0), seed=0)
+    return interleave(draw_pool(thesis_family(2), GOAL, 4000, seed=0), seed=0)
 
 
 def largest_overlaps(pool):
@@ -41,11 +46,11 @@ def test_the_state_is_that_of_the_final_text(pool):
 
 def test_no_validation_state_is_a_training_state_up_to_phase(pool):
     assert largest_overlaps(pool).max() < 1 - 1e-9
-    assert len(set(map(state_text, states_of(pool)))) == len(pool)
+    assert len(set(map(amplitudes_text, states_of(pool)))) == len(pool)
 
 
 def test_literal_uniqueness_leaks():
-    literal = interleave(draw_pool(thesis_family(2), 4000, seed=0, up_to_phase=False), seed=0)
+    literal = interleave(draw_pool(thesis_family(2), GOAL, 4000, seed=0, up_to_phase=False), seed=0)
     assert np.mean(largest_overlaps(literal) > 1 - 1e-9) > 0.1
 
 
@@ -57,7 +62,7 @@ def test_lengths_have_equal_quotas_and_pass_their_shortfall_on(pool):
 
 
 def test_the_same_seed_gives_the_same_rows_and_another_does_not():
-    first, again, other = (draw_pool(thesis_family(3), 200, seed) for seed in (1, 1, 2))
+    first, again, other = (draw_pool(thesis_family(3), GOAL, 200, seed) for seed in (1, 1, 2))
     assert first.equals(again)
     assert not first.equals(other)
 
@@ -77,21 +82,23 @@ def test_sizes_are_nested_and_keep_the_split_and_the_mix(pool, tmp_path):
     with pytest.raises(KetsmithError, match="only 4,000 unique states"):
         dataset.run(5000, tmp_path / "pool", outputs["train"], outputs["validation"])
 
-    targets.run(50, tmp_path / "pool", outputs["targets"])
+    targets.run(GOAL, 50, tmp_path / "pool", outputs["targets"])
     table = read_table(outputs["targets"])
     assert smaller.isdisjoint(table["record_id"].to_pylist())
     assert not any(table["seen"].to_pylist())
     for target in read_targets(outputs["targets"]):
-        shown = np.array([complex(x) for x in state_text(target.exact)[1:-1].split(",")])
+        shown = np.array([complex(x) for x in amplitudes_text(target.exact)[1:-1].split(",")])
         np.testing.assert_allclose(target.state, shown / np.linalg.norm(shown))
 
 
 def test_the_oracle_never_learns_a_state_of_the_reserve(tmp_path):
-    literal = interleave(draw_pool(thesis_family(2, 3), 600, seed=0, up_to_phase=False), seed=0)
+    literal = interleave(
+        draw_pool(thesis_family(2, 3), GOAL, 600, seed=0, up_to_phase=False), seed=0
+    )
     write_table(pool := tmp_path / "pool", literal)
     drawn, relabelled = [tmp_path / "a", tmp_path / "b"], [tmp_path / "c", tmp_path / "d"]
     dataset.run("all", pool, *drawn)
-    oracle_dataset.run(None, *drawn, pool, *relabelled)
+    own_dataset.run(with_oracle_circuits, GOAL, named_states, *drawn, pool, *relabelled)
     reserve = states_of(literal.filter(pc.field("role") == "target"))
     before, after = (
         abs(reserve.conj() @ states_of(read_table(p[0])).T).max() for p in (drawn, relabelled)
@@ -115,11 +122,13 @@ def test_the_search_for_a_state_finds_what_trying_every_pair_does(qubits):
 
 @pytest.mark.parametrize("family", [thesis_family(2, 3), FURRUTTER])
 def test_leaving_out_the_reserve_keeps_the_rows_that_trying_every_pair_does(tmp_path, family):
-    write_table(pool := tmp_path / "pool", interleave(draw_pool(family, 600, 0, False), seed=0))
+    write_table(
+        pool := tmp_path / "pool", interleave(draw_pool(family, GOAL, 600, 0, False), seed=0)
+    )
     drawn, kept = [tmp_path / "a", tmp_path / "b"], [tmp_path / "c", tmp_path / "d"]
     dataset.run("all", pool, *drawn)
-    unreserved_dataset.run(*drawn, pool, *kept)
-    records, reserve = read_table(drawn[0]), reserved_states(pool)
+    own_dataset.run(without_prompts_of, GOAL, named_states, *drawn, pool, *kept)
+    records, reserve = read_table(drawn[0]), reserved_targets(pool, GOAL, named_states)
     states, taken = states_of(records), set(map(pauli_text, reserve))
     other = nearest(states, reserve)[1] < SAME_STATE
     np.testing.assert_array_equal(~are_among(states, reserve), other)
@@ -149,7 +158,7 @@ def test_the_kept_pass_manager_does_what_transpile_does():
 
 
 def test_gate_subsets_are_obeyed_named_in_the_prompt_and_keep_their_swaps():
-    rows = draw_pool(FURRUTTER, 330, seed=0).to_pylist()
+    rows = draw_pool(FURRUTTER, GOAL, 330, seed=0).to_pylist()
     assert any("swap" in row["qasm"] for row in rows)
     for row in rows:
         circuit = qiskit_circuit(row["qasm"])

@@ -11,18 +11,20 @@ from qiskit.quantum_info import Operator
 from support.families import FURRUTTER, thesis_family
 from support.reference import qiskit_circuit
 
-from ketsmith.data.oracle import oracle_circuit
 from ketsmith.data.pool import draw_pool
-from ketsmith.data.prompts import answer
 from ketsmith.data.target_file import Target
 from ketsmith.evaluation.judge import judge
 from ketsmith.evaluation.score_run import score_batch
 from ketsmith.evaluation.settings import Rules
 from ketsmith.generators.baselines import exhaustive, prefix, product, random_circuits
 from ketsmith.generators.stepwise.policy import Policy
+from ketsmith.llm.parts import Parts
+from ketsmith.llm.settings import Wording
 from ketsmith.quantum.native import in_gate_set
 from ketsmith.quantum.render import render
 from ketsmith.quantum.vectors import haar_states
+from ketsmith.recipes.oracle.circuits import oracle_circuit
+from ketsmith.tasks.state import GOAL
 
 LINE = [(0, 1), (1, 2)]
 DEVICE = replace(thesis_family(3, 4), gates=["cz", "rz", "sx"], hadamard_layer=False, coupling=LINE)
@@ -41,7 +43,7 @@ def keeps_to_the_device(text):
 
 
 def test_the_data_and_the_generators_keep_to_it():
-    pool, (state,) = draw_pool(DEVICE, 200, seed=0), haar_states(1, 3, RNG(0))
+    pool, (state,) = draw_pool(DEVICE, GOAL, 200, seed=0), haar_states(1, 3, RNG(0))
     target, short = Target(0, state, state, state, None), replace(DEVICE, lengths=[3])
     texts = [*pool["qasm"].to_pylist(), *pool["drawn_qasm"].to_pylist()]
     for baseline, family in (
@@ -84,7 +86,7 @@ def test_a_score_names_the_rules_that_its_circuit_broke():
     )
     state = np.eye(8)[0] + 0j
     rows = score_batch(
-        samples, [Target(0, state, state, state, None)], Rules(DEVICE.gates, 3, coupling=LINE)
+        samples, [Target(0, state, state, state, None)], GOAL, Rules(DEVICE.gates, 3, coupling=LINE)
     ).to_pylist()
     assert [(row["broken_rules"], row["two_qubit_depth"]) for row in rows] == list(bodies.values())
     assert [row["within_rules"] for row in rows] == [True, False, False, None]
@@ -101,8 +103,10 @@ def test_a_scored_circuit_loads_with_plain_qiskit(name):
 
 def test_a_dataset_defines_its_swaps_but_no_model_learns_that_and_no_score_counts_it():
     text = next(
-        text for text in draw_pool(FURRUTTER, 110, seed=0)["qasm"].to_pylist() if "swap" in text
+        text
+        for text in draw_pool(FURRUTTER, GOAL, 110, seed=0)["qasm"].to_pylist()
+        if "swap" in text
     )
     assert Operator(qasm2.loads(text)).equiv(qiskit_circuit(text))
-    assert "gate" not in answer(text, "qasm", "terse")
+    assert "gate" not in Parts(GOAL).answer(Wording(prompt="terse"), text)
     assert "swap" in judge([(text, "qasm")], 3)[0].gate_counts

@@ -12,6 +12,7 @@ from ketsmith.evaluation.judge import judge
 from ketsmith.evaluation.score_run import Rules, score_batch
 from ketsmith.evaluation.statistics import summarise
 from ketsmith.parquet import states_of
+from ketsmith.tasks.state import GOAL
 
 BELL = np.array([1, 0, 0, 1]) / np.sqrt(2)
 HEAD = 'OPENQASM 2.0;\ninclude "qelib1.inc";\n'
@@ -125,7 +126,7 @@ def test_no_sample_touches_a_file(tmp_path, monkeypatch):
 @pytest.mark.parametrize("language", ["qasm", "python"])
 @pytest.mark.parametrize("family", [thesis_family(3), FURRUTTER])
 def test_every_record_scores_one_against_its_own_state(family, language):
-    pool = draw_pool(family, 550, seed=0)
+    pool = draw_pool(family, GOAL, 550, seed=0)
     verdicts = judge([(text, language) for text in pool[language].to_pylist()], 3)
     assert [v.fidelity(s) for v, s in zip(verdicts, states_of(pool), strict=True)] == pytest.approx(
         [1] * 550
@@ -166,7 +167,7 @@ def test_a_cut_off_sample_scores_zero_and_forbidden_gates_are_flagged():
         }
     )
     targets = [Target(0, BELL, BELL, BELL, ["h", "cx"]), Target(1, BELL, BELL, BELL, ["h"])]
-    scores = score_batch(samples, targets, Rules(["h", "cx"], 2)).to_pydict()
+    scores = score_batch(samples, targets, GOAL, Rules(["h", "cx"], 2)).to_pydict()
     assert scores["fidelity"] == pytest.approx([1, 0, 1])
     assert scores["reason"] == [None, "cut off", None]
     assert scores["within_rules"] == [True, None, False]

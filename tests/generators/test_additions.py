@@ -13,9 +13,7 @@ from scipy.stats import norm
 from support.families import FURRUTTER, thesis_family
 from support.reference import qiskit_state
 
-from ketsmith.data.oracle import oracle_circuit
 from ketsmith.data.pool import draw_pool
-from ketsmith.data.prompts import COARSE_PROMPTS, polar_text
 from ketsmith.data.target_file import Target
 from ketsmith.evaluation.score_run import score_batch, seen_in_training
 from ketsmith.evaluation.settings import Rules
@@ -26,12 +24,17 @@ from ketsmith.generators.stepwise.lessons import Lessons
 from ketsmith.generators.stepwise.policy import WEIGHTS_FILE, Policy
 from ketsmith.generators.stepwise.replay import seen_in_lessons
 from ketsmith.generators.stepwise.settings import Curriculum
+from ketsmith.jobs.calling import load
 from ketsmith.jobs.machine import Machine
 from ketsmith.parquet import state_columns, states_of, write_table
 from ketsmith.quantum import named_states, overlaps
 from ketsmith.quantum.render import render
 from ketsmith.quantum.simulator import simulate
 from ketsmith.quantum.vectors import fidelity, haar_states
+from ketsmith.recipes.oracle.circuits import oracle_circuit
+from ketsmith.recipes.oracle.prompt import question
+from ketsmith.recipes.registry import own_by_name
+from ketsmith.tasks.state import GOAL
 
 RNG = np.random.default_rng
 
@@ -66,7 +69,7 @@ def test_entanglement_is_meyer_and_wallachs():
 
 
 def test_exhaustive_search_matches_every_record_and_is_never_longer():
-    pool = draw_pool(FURRUTTER, 110, seed=0)
+    pool = draw_pool(FURRUTTER, GOAL, 110, seed=0)
     for row, state in zip(pool.to_pylist(), states_of(pool), strict=True):
         circuit, _ = Search(FURRUTTER, tuple(row["allowed_gates"])).closest(state)
         assert fidelity(qiskit_state(render(circuit, 3, "qasm")), state) == pytest.approx(1)
@@ -87,7 +90,9 @@ def test_the_oracle_prepares_any_state_whatever_its_global_phase(qubits, cnots, 
 
 def test_the_compact_prompt_knows_no_global_phase():
     expected = " r0=0.00 p0=+0.00 r1=0.60 p1=+0.00 r2=0.00 p2=+0.00 r3=0.80 p3=+1.00"
-    assert {polar_text(phase * np.array([0, 0.6, 0, -0.8])) for phase in (1, -1, 1j)} == {expected}
+    assert {question(phase * np.array([0, 0.6, 0, -0.8])) for phase in (1, -1, 1j)} == {
+        f"state{expected}"
+    }
 
 
 def test_a_rollouts_circuit_has_the_fidelity_that_the_rollout_saw():
@@ -148,18 +153,21 @@ def test_prefixes_other_targets_and_rules_are_scored():
     plus, one = np.array([1, 1]) / 2**0.5, np.array([0, 1.0])
     targets = [Target(i, state, state, state, None) for i, state in enumerate([plus, one])]
     samples = pa.table({"target_id": [0], "text": [text], "language": ["qasm"], "cut_off": [False]})
-    (row,) = score_batch(samples, targets, Rules(["h", "x"], 3, prefixes=True)).to_pylist()
+    (row,) = score_batch(samples, targets, GOAL, Rules(["h", "x"], 3, prefixes=True)).to_pylist()
     assert [row[key] for key in ("fidelity", "prefix_fidelity", "other_fidelity")] == pytest.approx(
         [0.5, 1, 1]
     )
     assert row["within_rules"]
     for rules in Rules(["h"], 3), Rules(["h", "x"], 2):
-        assert not score_batch(samples, targets, rules)["within_rules"][0].as_py()
+        assert not score_batch(samples, targets, GOAL, rules)["within_rules"][0].as_py()
 
 
 @pytest.mark.parametrize(
     ("prompt", "expected"),
-    [("full", [True, False, False]), *((style, [True, True, False]) for style in COARSE_PROMPTS)],
+    [
+        (None, [True, False, False]),
+        *((load(own.prompt), [True, True, False]) for own in own_by_name("prompt").values()),
+    ],
 )
 def test_a_target_is_seen_if_its_state_or_its_prompt_was_trained_on(tmp_path, prompt, expected):
     write_table(tmp_path / "train", pa.table(state_columns(np.array([[0.6, 0.8 + 0j]]))))

@@ -5,7 +5,15 @@ import json
 import numpy as np
 import pytest
 import torch
-from support.models import CPU, SMOLLM, fetched, random_examples, random_model, write_llama
+from support.models import (
+    CPU,
+    SMOLLM,
+    add_plain_tokens,
+    fetched,
+    random_examples,
+    random_model,
+    write_llama,
+)
 from support.stages import Stages
 from support.vocabularies import write_code_llama_tokenizer, write_llama_3_tokenizer
 from transformers import AutoConfig, AutoModelForCausalLM
@@ -162,7 +170,7 @@ def test_new_tokens_after_a_token_without_a_row_score_as_they_do_without_the_gap
     losses = []
     for first_id in (300, 301):
         network = open_up(random_model(), 30)
-        network.add_tokens(first_id, [[1, 2], [3], [4, 5]])
+        add_plain_tokens(network, first_id, [[1, 2], [3], [4, 5]])
         if cut:
             network.cut_head(range(1, 300))
         examples = [Example(e.ids.copy(), 1) for e in random_examples(4)]

@@ -82,7 +82,7 @@ def exported(tmp_path, monkeypatch):
 
 @torch.no_grad()
 def assert_predicts_as_ketsmith(model, stages):
-    network = Sampler.of(Trained.read(stages.manifest), Machine("cpu")).network
+    network = Sampler.of(Trained.read(stages.manifest), stages.parts, Machine("cpu")).network
     ids = np.array(read_table(stages.folder / "tokens")["input_ids"][0].as_py())
     packed = Packed([ids], network.device)
     ours = network.hidden(packed.ids, packed.positions, packed.attend) @ network.head().T

@@ -3,6 +3,8 @@
 from dataclasses import replace
 from fractions import Fraction
 from itertools import product
+from types import SimpleNamespace
+from unittest.mock import Mock
 
 import numpy as np
 import pyarrow as pa
@@ -13,29 +15,54 @@ from support.families import thesis_family
 from support.models import CPU, random_model
 from support.reference import qiskit_state
 
-from ketsmith.data import unreserved_dataset
-from ketsmith.data.prompts import cartesian_text, pauli_text
+from ketsmith.data import own_dataset
 from ketsmith.data.target_file import Target
-from ketsmith.data.tree_steps import steps_of
-from ketsmith.data.trees import Teacher, lesson, worth_of_a_cnot
 from ketsmith.evaluation.judge import judge
 from ketsmith.generators.baselines import tree
 from ketsmith.llm.encoding.example import Example
-from ketsmith.llm.encoding.tree_tokens import step_text, tree_tokens
 from ketsmith.llm.network import adapter
 from ketsmith.llm.network.packing import Packed
 from ketsmith.llm.network.pretrained import open_up
-from ketsmith.llm.network.tree_rows import TreeRows
-from ketsmith.llm.training import fidelity_loss, soap
 from ketsmith.llm.training.learner import Learner
 from ketsmith.parquet import read_table, state_columns, states_of, write_table
 from ketsmith.quantum import named_states
 from ketsmith.quantum.paulis import correlations, pauli_expectations
 from ketsmith.quantum.vectors import fidelity, haar_states
+from ketsmith.recipes import cartesian_prompt
+from ketsmith.recipes.fidelity import loss as fidelity_loss
+from ketsmith.recipes.fidelity import prompt as pauli_prompt
+from ketsmith.recipes.fidelity import soap
+from ketsmith.recipes.fidelity.dataset import without_prompts_of
+from ketsmith.recipes.fidelity.rows import TreeRows
+from ketsmith.recipes.fidelity.steps import steps_of
+from ketsmith.recipes.fidelity.teacher import Teacher, lesson, worth_of_a_cnot
+from ketsmith.recipes.fidelity.tokens import answer_tokens, step_text
+from ketsmith.tasks.state import GOAL
 
 RNG = np.random.default_rng
 BELL = named_states.ghz(2) + 0j
 FIRST_NEW, END = 300, 0
+
+
+def pauli_text(state):
+    return pauli_prompt.question(state).removeprefix("state")
+
+
+def cartesian_text(state):
+    return cartesian_prompt.question(state).removeprefix("state")
+
+
+def tree_tokens(family, language, prompt):
+    words = {"pauli": pauli_prompt, "cartesian": cartesian_prompt}[prompt].words
+    return answer_tokens(family, language) | words(family.qubits)
+
+
+@torch.no_grad()
+def with_tree_tokens(network, meanings):
+    encoding = SimpleNamespace(new_token_codes=list(meanings), head_ids=[END])
+    network.add_tokens(FIRST_NEW, TreeRows(network, encoding))
+    network.cut_head([END])
+    return network
 
 
 def test_expectations_and_covariances_are_qiskits():
@@ -140,7 +167,12 @@ def test_no_training_record_has_the_prompt_of_a_reserved_state(tmp_path):
     drawn = np.array([near / np.linalg.norm(near), other, BELL])
     write_table(tmp_path / "drawn", pa.table(state_columns(drawn)))
     write_table(tmp_path / "pool", pa.table({**state_columns(target[None]), "role": ["target"]}))
-    unreserved_dataset.run(*(tmp_path / name for name in ("drawn", "drawn", "pool", "a", "b")))
+    own_dataset.run(
+        without_prompts_of,
+        GOAL,
+        named_states.named_states,
+        *(tmp_path / name for name in ("drawn", "drawn", "pool", "a", "b")),
+    )
     assert states_of(read_table(tmp_path / "a")).tolist() == [other.tolist()]
 
 
@@ -151,7 +183,7 @@ class Pupil:
         self.family = thesis_family(3)
         tokens = tree_tokens(self.family, "qasm", "cartesian")
         self.texts, self.network = list(tokens), open_up(random_model(), 30)
-        self.network.add_tree_tokens(FIRST_NEW, list(tokens.values()), END)
+        self.network = with_tree_tokens(self.network, tokens.values())
         adapter.attach_lora(self.network, 4, 16)
         self.learner = Learner(self.network, CPU, 40, fidelity_loss.objective)
 
@@ -298,7 +330,9 @@ def test_stored_weights_keep_their_meaning(prompt, embedded):
         return torch.as_tensor(RNG(0).normal(size=shape), dtype=torch.float32)
 
     codes = list(tree_tokens(thesis_family(3), "qasm", prompt).values())
-    rows = TreeRows(codes, fixed(5, 4), fixed(4), fixed(3, 4))
+    network = Mock(old_rows=fixed(1, 4), **{"hidden.return_value": fixed(3, 4)})
+    network.model.get_input_embeddings().weight = fixed(5, 4)
+    rows = TreeRows(network, SimpleNamespace(new_token_codes=codes, head_ids=[0]))
     rows.load_state_dict({name: fixed(*value.shape) for name, value in rows.state_dict().items()})
     sums = [(rows(name) * fixed(*rows(name).shape)).sum().item() for name in ("input", "head")]
     assert sums == pytest.approx([embedded, -7.54516], rel=1e-3)

@@ -39,6 +39,8 @@ from ketsmith.llm.sampling import probe
 from ketsmith.llm.settings import Decoding
 from ketsmith.llm.training import learner, loss
 from ketsmith.parquet import write_table
+from ketsmith.tasks.registry import TASKS
+from ketsmith.tasks.state import GOAL
 
 GPU_JOB = Machine("cuda")
 
@@ -94,8 +96,14 @@ def test_every_other_use_of_a_model_runs_on_a_card(base, tmp_path):
     with pretend_cuda():
         stages.train()
         assert len(stages.sample(1, beams=2)) == len(stages.sample(1, top_k=5)) == 2
-        anatomy.run(stages.manifest, tmp_path / "targets", tmp_path / "anatomy", GPU_JOB)
-        probe.run("bf16", tmp_path / "base", tmp_path / "replies", GPU_JOB)
+        anatomy.run(
+            stages.manifest,
+            tmp_path / "targets",
+            tmp_path / "anatomy",
+            GPU_JOB,
+            **vars(stages.parts),
+        )
+        probe.run(GOAL, "bf16", tmp_path / "base", tmp_path / "replies", GPU_JOB)
         with pytest.raises(KetsmithError, match="none of the model's 2 samples is a valid"):
             ask_model(tmp_path, np.array([1, 0, 0, 0j]), samples=2, seed=0, refine=False)
     assert read_json(tmp_path / "anatomy")["blocks"] == 2
@@ -105,7 +113,8 @@ def test_every_other_use_of_a_model_runs_on_a_card(base, tmp_path):
 def test_the_check_passes_on_a_card_and_fails_where_a_job_would(base, tmp_path, monkeypatch):
     workload, wording = Workload("tiny", 2), RECIPES["gates"]
     family, decoding = thesis_family(2, longest=2), Decoding(top_p=0.9)
-    tried = Trial("a", workload, family, False, None, wording, THREE_STEPS, 0.1, decoding, 1, 2)
+    plain = TASKS["state"].goal, None, {}, None, None
+    tried = Trial("a", workload, family, *plain, wording, THREE_STEPS, 0.1, decoding, 1, 2)
     machine = replace(GPU_JOB, checkpoints=str(tmp_path))
     write_table(tmp_path / "records", records_for(tried))
     Stages(tmp_path, base)
@@ -114,7 +123,7 @@ def test_the_check_passes_on_a_card_and_fails_where_a_job_would(base, tmp_path, 
         folder = tmp_path / "check" / name
         with pretend_cuda(), exclusive(tmp_path / LOGIN_LOCK), suppress(RuntimeError):
             files = tmp_path / "base", tmp_path / "records", folder / "speeds.json"
-            model_check.run(tried, 4, *files, machine, None)
+            model_check.run(tried, 4, *files, machine, goal=GOAL)
         return {step: finding.passed for step, finding in read_findings(folder).items()}
 
     steps = ["locks", "driver", "tokenizer", "training", "repeating", "speed", "sampling"]

@@ -39,6 +39,7 @@ from ketsmith.quantum.named_states import dicke, ghz, named_states
 from ketsmith.quantum.render import render
 from ketsmith.quantum.simulator import simulate
 from ketsmith.quantum.vectors import fidelity, haar_states
+from ketsmith.tasks.state import GOAL
 
 RNG = np.random.default_rng
 DEVICE = replace(
@@ -66,7 +67,7 @@ def broken_rules(text, state, family):
     samples = pa.table({"target_id": [0], "text": [text], "language": ["qasm"], "cut_off": [False]})
     longest = len(family.opening) + max(family.lengths)
     rules = Rules(family.gates, longest, coupling=family.coupling)
-    return score_batch(samples, [target_of(state)], rules)["broken_rules"][0].as_py()
+    return score_batch(samples, [target_of(state)], GOAL, rules)["broken_rules"][0].as_py()
 
 
 def test_a_gate_is_priced_at_the_cnots_that_the_scorer_counts():
@@ -170,7 +171,7 @@ def test_every_search_is_charged_for_each_candidate_that_it_weighs(tmp_path, mon
     assert answer(beam.proposer("qasm", TINY, 2, 0), state)[1] == 1 + 4 + 2 * 4 + 2 * 4
     assert answer(prefix.proposer("qasm", TINY), state)[1] == 1 + 3
 
-    write_targets(tmp_path / "targets", {"one": state})
+    write_targets(tmp_path / "targets", GOAL, {"one": state})
     monkeypatch.setattr(stepwise, "load_policy", lambda _: Policy(TINY, 8))
     draws, samples = Draws("stepwise", "qasm", 1, 2, 1, 0), tmp_path / "samples"
     stepwise.run(draws, 1.0, 0.01, 5, tmp_path, tmp_path / "targets", samples)
@@ -186,7 +187,7 @@ def test_the_references_are_charged_for_the_overlaps_that_they_read(tmp_path, mo
 
 
 def test_calls_that_are_not_counted_are_missing_and_not_zero(tmp_path):
-    write_targets(targets := tmp_path / "targets", {"bell": ghz(2)})
+    write_targets(targets := tmp_path / "targets", GOAL, {"bell": ghz(2)})
     for module, calls in (prepare, None), (mottonen, 0):
         draws, samples = Draws("any", "qasm", 1, 1, 1, 0), tmp_path / "samples"
         per_target.run(module.proposer, draws, thesis_family(2), None, targets, samples)

@@ -11,10 +11,12 @@ from support.pins import PINS, differences
 
 from ketsmith.generators.baselines import beam
 from ketsmith.generators.stepwise import fit, lessons, policy
-from ketsmith.llm.network import token_rows
 from ketsmith.llm.sampling import next_token
-from ketsmith.llm.training import fidelity_loss, learner, loss, soap
+from ketsmith.llm.training import learner, loss
 from ketsmith.llm.training.schedule import Schedule
+from ketsmith.recipes.fidelity import loss as fidelity_loss
+from ketsmith.recipes.fidelity import soap
+from ketsmith.recipes.oracle import rows
 
 PINNED = json.loads(Path(__file__).with_name("pinned.json").read_text())
 FIDELITY, THESIS = "llm, tree tokens", "llm, base tokens"
@@ -56,7 +58,7 @@ PLANTED = {
     "new rows' gain": (
         "llm, oracle tokens",
         "loss",
-        lambda p: p.setitem(token_rows.GAIN, "head", 1.05),
+        lambda p: p.setitem(rows.GAIN, "head", 1.05),
     ),
     "clipping": (THESIS, "steps", scaled(learner, "MAX_GRADIENT_NORM")),
     "weight decay": (THESIS, "steps", edited(learner.next_token, "decay=0", "decay=0.01")),

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import torch
 from peft import LoraConfig, get_peft_model
-from support.models import CONFIGS, CPU, random_examples, random_model
+from support.models import CONFIGS, CPU, add_plain_tokens, random_examples, random_model
 from torch.nn.utils.rnn import pad_sequence
 from transformers import Trainer, TrainingArguments
 
@@ -99,7 +99,7 @@ def test_a_few_steps_end_with_the_weights_that_trainer_ends_with(tmp_path):
 
 def test_new_tokens_get_the_gradients_of_a_resized_model():
     plain, network = random_model("neox"), open_up(random_model("neox"), 30)
-    network.add_tokens(290, [[1, 2]] * 10)
+    add_plain_tokens(network, 290, [[1, 2]] * 10)
     for name, layer in ("input", plain.get_input_embeddings()), ("head", plain.lm_head):
         network.new.weights[name].data = layer.weight[290:].detach().clone()
     attach_lora(network, 4, 16)

@@ -18,6 +18,7 @@ from ketsmith.report.comparison import entangled_targets, oracle_controls, paire
 from ketsmith.report.method_styles import looks_of
 from ketsmith.report.page.notes import provenance
 from ketsmith.report.thesis import dataset_size, fidelity_tables, gate_sets, training_time
+from ketsmith.tasks.state import GOAL
 
 
 def paired(*pairs, chosen=False, beside=()):
@@ -131,7 +132,7 @@ def test_entangled_targets_stand_apart_in_the_table_and_the_summary(made, tmp_pa
     entangled.ry(0.01, 0), entangled.cx(0, 1)
     circuits = [product, entangled, entangled, entangled]
     write_targets(
-        tmp_path / "targets", {str(n): Statevector(c).data for n, c in enumerate(circuits)}
+        tmp_path / "targets", GOAL, {str(n): Statevector(c).data for n, c in enumerate(circuits)}
     )
     model = made(
         by_target(1, 0.7, 0.7, 0.1, targets=4),

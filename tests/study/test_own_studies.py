@@ -72,7 +72,7 @@ def test_swept_runs_share_what_they_can_and_the_usual_one_keeps_its_name(study):
 def test_a_price_on_cnots_makes_another_run_of_the_same_stepwise_model(study):
     line = "{generator: [beam, stepwise], cnot_price: [0, 0.01], tries: 50, beam_width: 9}"
     priced = study(f"experiments: {{extra: {line}}}")
-    assert list(priced.stepwise) == ["stepwise-random-2q-seed0"]
+    assert list(priced.learned) == ["stepwise-random-2q-seed0"]
     assert list(priced.runs) == [
         *(f"baseline-beam-on-random-2q-qasm-beamwidth9{end}" for end in ("", "-cnotprice0.01")),
         *(f"stepwise-random-2q-seed0{price}-tries50" for price in ("-cnotprice0.01", "")),

@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from ketsmith.generators.registry import generator_named
+from ketsmith.generators.registry import generator_named, look_of
 from ketsmith.parquet import write_table
 from ketsmith.report.results import Result
+from ketsmith.study.schema import tunable
 
 # The thesis's own run on 2 qubits.
 LLAMA = {
@@ -52,6 +53,9 @@ class Maker:
         }
         table = pd.DataFrame({k: np.broadcast_to(v, shape).ravel() for k, v in columns.items()})
         write_table(path := self.folder / f"{run}.parquet", pa.Table.from_pandas(table))
+        settings = {name: labels.pop(name, None) for name in tunable()}
+        look = look_of(labels["generator"], labels.get("recipe"), labels.get("control"))
+        labels |= {"settings": settings, "look": look}
         return Result(run=run, **labels, scores_file=path, targets_file=self.folder / "targets")
 
 

@@ -1,6 +1,7 @@
 """Small models and data for the tests of training and sampling."""
 
 import shutil
+from types import SimpleNamespace
 
 import numpy as np
 import torch
@@ -9,6 +10,7 @@ from transformers import AutoConfig, AutoModelForCausalLM, GPT2Config, GPTNeoXCo
 from ketsmith.llm.base.fetch import SMALL_FILES, WEIGHTS, download
 from ketsmith.llm.encoding.example import Example
 from ketsmith.llm.network.hardware import Hardware
+from ketsmith.llm.network.token_rows import TokenRows
 
 PYTHIA, SMOLLM = "EleutherAI/pythia-14m", "HuggingFaceTB/SmolLM2-135M-Instruct"
 CPU = Hardware(torch.device("cpu"), torch.float32)
@@ -67,3 +69,8 @@ def write_llama(folder, write_tokenizer, **shape):
     model = AutoModelForCausalLM.from_config(LlamaConfig(**shape), dtype=torch.bfloat16)
     model.save_pretrained(folder, max_shard_size="40KB")
     return folder
+
+
+def add_plain_tokens(network, first_id, parts):
+    """`parts` holds the old tokens that spell each."""
+    network.add_tokens(first_id, TokenRows(network, SimpleNamespace(new_token_parts=parts)))

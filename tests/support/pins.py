@@ -20,7 +20,7 @@ from support.families import FURRUTTER, thesis_family
 from support.golden import DECIMAL
 from support.models import CPU, write_llama
 from support.reference import qiskit_state
-from support.stages import RECIPES, Stages
+from support.stages import RECIPES, Stages, parts_for
 from support.vocabularies import write_code_llama_tokenizer
 from tokenizers.decoders import Fuse
 from transformers import AutoModelForCausalLM
@@ -40,11 +40,12 @@ from ketsmith.llm.network.adapter import attach_lora, base_network, merge
 from ketsmith.llm.sampling.next_token import choose
 from ketsmith.llm.sampling.sampler import Sampler
 from ketsmith.llm.settings import Decoding, Wording
-from ketsmith.llm.training import fidelity_loss, soap
 from ketsmith.llm.training.learner import Learner
 from ketsmith.llm.training.schedule import Schedule
 from ketsmith.quantum.render import render
 from ketsmith.quantum.vectors import fidelity, haar_states, round_amplitudes
+from ketsmith.recipes.fidelity import soap
+from ketsmith.tasks.state import GOAL
 
 RNG = np.random.default_rng
 TOLERANCE = 1e-4  # of the largest number in a list
@@ -91,7 +92,7 @@ def _stages(tokens):
 
 
 def _replies(network, encoding):
-    sampler = Sampler(network.eval(), encoding, CPU)
+    sampler = Sampler(network.eval(), encoding, parts_for(encoding.tokens), CPU)
     sampler.codec.tokenizer.backend_tokenizer.decoder = Fuse()  # stray bytes would all look alike
     ways = {"greedy": Decoding(top_k=1), "sampled": Decoding(0.8, top_p=0.9)}
     ways |= {} if network.new else {"beams": Decoding(beams=3)}
@@ -122,10 +123,9 @@ def _recipe(tokens):
 
     def fresh():
         torch.manual_seed(0)
-        network = base_network(encoding, CPU)
+        network = base_network(encoding, CPU, stages.parts.rows)
         adapted = attach_lora(network, 4, 8)
-        objective = fidelity_loss.objective if tokens == "tree" else None
-        return network, adapted, Learner(network, CPU, encoding.longest, objective)
+        return network, adapted, Learner(network, CPU, encoding.longest, stages.parts.objective)
 
     network, adapted, learner = fresh()
     found["start"] = _shadow(learner.weights.values())
@@ -138,9 +138,9 @@ def _recipe(tokens):
 
 def _untrained():
     folder = _stages("base").folder
-    pool.run(thesis_family(2, longest=2), 20, "up-to-phase", 0, folder / "pool")
+    pool.run(thesis_family(2, longest=2), GOAL, 20, "up-to-phase", 0, folder / "pool")
     files = (folder / name for name in ("base", "pool", "untrained.json", "examples"))
-    untrained.run(Wording(), 1, 0, "fp32", 30, *files)
+    untrained.run(Wording(), 1, 0, "fp32", 30, *files, goal=GOAL)
     encoding = Encoding.of(read_json(folder / "untrained.json")["encoding"])
     return {"preamble": encoding.preamble} | _replies(base_network(encoding, CPU), encoding)
 

@@ -8,17 +8,20 @@ from support.families import thesis_family
 
 from ketsmith.data.pool import draw_pool, interleave
 from ketsmith.data.target_file import write_targets
-from ketsmith.data.trees import Teacher
 from ketsmith.files import read_json
+from ketsmith.jobs.calling import load
 from ketsmith.jobs.machine import Machine
 from ketsmith.jobs.store import Store
 from ketsmith.llm.base import fetch
 from ketsmith.llm.base.folder import model_files
 from ketsmith.llm.encoding import encode
+from ketsmith.llm.parts import Parts
 from ketsmith.llm.sampling import shard
 from ketsmith.llm.settings import Decoding, FineTuning, Shard, Source, Wording
-from ketsmith.llm.training import fidelity_loss, train
+from ketsmith.llm.training import train
 from ketsmith.parquet import read_table, states_of, write_table
+from ketsmith.recipes import registry
+from ketsmith.tasks.state import GOAL
 
 RECIPES = {
     "base": Wording(),
@@ -29,9 +32,18 @@ RECIPES = {
 THREE_STEPS = FineTuning(1, 0.01, 0, "cosine", 6, "all", 2, None, "bf16", rank=4, alpha=8, seed=0)
 
 
+def parts_for(tokens):
+    """As the record of the recipe with these tokens names them."""
+    for recipe in registry.RECIPES.values():
+        if recipe.tokens and recipe.tokens.name == tokens:
+            codes = recipe.prompt.prompt, *recipe.tokens[1:3], recipe.objective
+            return Parts(GOAL, *(code and load(code) for code in codes))
+    return Parts(GOAL)
+
+
 @cache
 def _records():
-    return interleave(draw_pool(thesis_family(2, longest=2), 20, seed=0), seed=0)
+    return interleave(draw_pool(thesis_family(2, longest=2), GOAL, 20, seed=0), seed=0)
 
 
 class Stages:
@@ -43,20 +55,21 @@ class Stages:
         self.store, records = Store(folder / "checkpoints"), _records()
         write_table(folder / "train", records.filter(pc.field("role") == "train"))
         write_table(folder / "validation", records.filter(pc.field("role") != "train"))
-        write_targets(folder / "targets", dict(zip("ab", states_of(records), strict=False)))
+        write_targets(folder / "targets", GOAL, dict(zip("ab", states_of(records), strict=False)))
         source = Source(str(base), folder=True)
         fetch.run(source, model_files(source.source), folder / "base", self.store)
         files = (folder / name for name in ("base", "train", "validation", "tokens", "encoding"))
-        teacher = Teacher(thesis_family(2), 0.01) if tokens == "tree" else None
-        encode.run(RECIPES[tokens], *files, teacher)
+        teacher = {"family": thesis_family(2), "cnot_price": 0.01} if tokens == "tree" else None
+        self.parts = parts_for(tokens)
+        encode.run(RECIPES[tokens], *files, teacher, **vars(self.parts))
         self.encoding = read_json(folder / "encoding")
 
     def fit(self, precision="bf16", deadline=None):
         loss_on = "answer" if RECIPES[self.tokens].cut_head else "all"
         training = replace(THREE_STEPS, precision=precision, loss_on=loss_on)
         files = self.folder / "tokens", self.folder / "encoding", self.manifest
-        objective = fidelity_loss.objective if self.tokens == "tree" else None
-        train.run(training, *files, replace(self.machine, deadline=deadline), self.store, objective)
+        machine, parts = replace(self.machine, deadline=deadline), self.parts
+        train.run(training, *files, machine, self.store, parts.rows, parts.objective)
 
     def train(self, *arguments, **options):
         """Returns the record of the training."""
@@ -66,5 +79,6 @@ class Stages:
     def sample(self, samples=3, repeats=1, **decoding):
         files = self.manifest, self.folder / "targets", self.folder / "samples"
         wanted = Shard([(0, 2)], samples, repeats, seed=0)
-        shard.run(wanted, Decoding(top_p=0.9, **decoding), *files, self.machine, self.store)
+        way = Decoding(top_p=0.9, **decoding)
+        shard.run(wanted, way, *files, self.machine, self.store, **vars(self.parts))
         return read_table(self.folder / "samples")["text"].to_pylist()

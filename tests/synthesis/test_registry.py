@@ -58,7 +58,7 @@ def test_other_kinds_of_state_are_left_alone(method):
 @pytest.fixture
 def with_the_example():
     page = (REPOSITORY / "docs/architecture.md").read_text()
-    example = re.search(r"# A method for `prepare`.*?```python\n(.*?)```", page, re.DOTALL)[1]
+    example = re.search(r"# A method of `prepare`.*?```python\n(.*?)```", page, re.DOTALL)[1]
     built_in = list(METHODS)
     exec(example, {})
     yield

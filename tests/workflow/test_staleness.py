@@ -24,6 +24,8 @@ READERS = [
     *("table/oracle-controls", "summary/summary", "report/*"),
 ]
 GATE_SET_READERS = ["table/3.7-*", "figure/expressibility-by-bins", "table/claims", "report/*"]
+FIDELITY_READERS = ["table/oracle-controls", "table/all-runs", "figure/loss-curves", "summary/*"]
+FIDELITY_READERS += ["report/*"]
 RANK_3 = "thesis-pythia-14m-random-2q-40-qasm-r3-seed0"
 
 
@@ -129,6 +131,14 @@ EDITS = {
     "the sampler's code": (
         append(CODE + "llm/sampling/next_token.py", NEW_CODE),
         ["sample/*", "probe/*", "score/*pythia*", *READERS],
+    ),
+    "one recipe's loss": (
+        append(CODE + "recipes/fidelity/loss.py", NEW_CODE),
+        ["train/fidelity-*", "sample/fidelity-*", "score/fidelity-*", *FIDELITY_READERS],
+    ),
+    "one recipe's prompt": (
+        append(CODE + "recipes/fidelity/prompt.py", NEW_CODE),
+        ["unreserved/*", "encode/*unreserved*", "*/fidelity-*", *FIDELITY_READERS],
     ),
     "the scorer's code": (
         append(CODE + "evaluation/score_run.py", NEW_CODE),

@@ -20,8 +20,10 @@ from ketsmith.commands.ask_model import _replies
 from ketsmith.commands.stored_run import find_run
 from ketsmith.errors import DamagedWeights
 from ketsmith.files import read_json
+from ketsmith.generators.registry import GENERATORS
 from ketsmith.jobs import garbage
 from ketsmith.jobs.code_hash import RELEASED_FILE, code_hash
+from ketsmith.recipes.registry import RECIPES
 
 FIRST_RELEASE, SECOND_RELEASE = "efc3059", "2b088ac"
 GOLDEN = json.loads(Path(__file__).with_name("golden.json").read_text())
@@ -48,11 +50,34 @@ def test_the_table_of_releases_knows_todays_code():
     assert not behind, 'see "Changing a costly stage" in docs/architecture.md'
 
 
+def key_of(job):
+    return " ".join(sorted(set(job.code_names)))
+
+
+@pytest.mark.slow
+def test_the_table_has_every_costly_stage_with_every_variant(tmp_path):
+    """One that it lacked would count as edited, and run again after an upgrade."""
+    project = Project.create(tmp_path)
+    trained = [
+        {"recipe": name, "control": control}
+        for name, recipe in RECIPES.items()
+        for control in ["none", *recipe.controls]
+        if recipe.trains
+    ]
+    # `prepare` gets better from release to release, so it is not pinned.
+    others = [{"generator": list(GENERATORS.keys() - {"prepare"}), "target_set": "named"}]
+    project.configure(experiments={"extra": trained + others})
+    stages = {*COSTLY, "targets", "unreserved", "forget", "seen", "probe", "anatomy", "plateau"}
+    keys = {key_of(job) for job in project.jobs() if job.stage in stages}
+    keys |= {key.replace("sampling.shard", "network.anatomy") for key in keys}
+    assert {key for key in keys if "baselines.prepare" not in key} == RELEASED.keys()
+
+
 @pytest.mark.slow
 def test_the_mathematics_is_that_which_the_table_of_releases_says(model_folder, tmp_path):
     project = set_up(Project.create(tmp_path, "golden"), model_folder)
     project.configure(experiments={"controls": [golden.LATER]})
-    assert {" ".join(job.code_names) for job in project.jobs(*TARGETS, "models")} == RELEASED.keys()
+    assert {key_of(job) for job in project.jobs(*TARGETS, "models")} <= RELEASED.keys()
     project.build_in_one_process(*TARGETS, "models")
     assert golden.differences(golden.values_of(project.results), GOLDEN) == []
 

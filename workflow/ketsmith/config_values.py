@@ -1,8 +1,9 @@
 """The kinds of value that a config holds, read as people write them."""
 
 import re
-from collections.abc import Collection
-from typing import Annotated, Any, Literal, TypeVar
+from collections.abc import Callable, Iterable
+from types import NoneType
+from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints
 
@@ -23,6 +24,11 @@ class Section(BaseModel):
         use_attribute_docstrings=True,
         coerce_numbers_to_str=True,
     )
+
+
+def default(value: Any) -> Any:
+    """A default as it would be written in a config file; validation gives it its type."""
+    return Field(default=value)
 
 
 def _lower(value: Any) -> Any:
@@ -59,12 +65,12 @@ def _gate(value: Any) -> str:
     return name
 
 
-def among(names: Collection[str]) -> BeforeValidator:
+def among(names: Callable[[], Iterable[str]]) -> BeforeValidator:
     """One of `names`, to which a user's Snakefile may yet add."""
 
     def chosen(value: Any) -> str:
-        if (name := {n.lower(): n for n in names}.get(_lower(str(value)))) is None:
-            raise ValueError(f"choose from {', '.join(names)}")
+        if (name := {n.lower(): n for n in names()}.get(_lower(str(value)))) is None:
+            raise ValueError(f"choose from {', '.join(names())}")
         return name
 
     return BeforeValidator(chosen)
@@ -106,6 +112,13 @@ ByQubits = Annotated[dict[Qubits, T], Field(min_length=1), BeforeValidator(_by_q
 def for_qubits(values: dict[int, T], qubits: int) -> T:
     """The value for the most qubits not above `qubits`, or else for the fewest."""
     return values[max((key for key in values if key <= qubits), default=min(values))]
+
+
+def one_value_of(kind: Any) -> Any:
+    """The type of a setting in one run, where it neither goes by qubits nor is left out."""
+    if get_origin(kind) is Annotated and get_origin(mapping := get_args(kind)[0]) is dict:
+        return get_args(mapping)[1]
+    return get_args(kind)[0] if get_args(kind)[1:] == (NoneType,) else kind
 
 
 def size_text(size: int | str) -> str:

@@ -29,9 +29,9 @@ from ketsmith.study.cells import all_cells
 from ketsmith.study.comparisons import pairs_of
 from ketsmith.study.load import load_study, read_yaml
 from ketsmith.study.resources import Resources
-from ketsmith.study.schema import Cell, Study
+from ketsmith.study.schema import Cell, study_schema
 from ketsmith.upgrades.encodings import upgrade_encoding
-from ketsmith.upgrades.stepwise_models import record_stepwise_digests
+from ketsmith.upgrades.stepwise_models import migrate_stepwise_models, record_stepwise_digests
 
 # A workflow may use several studies as modules. Every process meets them in the same order.
 _STUDY_VARIABLES = (f"KETSMITH_STUDY_{number}" for number in count())
@@ -68,15 +68,15 @@ def _freeze(catalog: Catalog) -> Path:
 def _thaw(path: Path) -> Catalog:
     content = read_json(path)
     cells = {name: [Cell(**c) for c in cells] for name, cells in content["experiments"].items()}
-    return Catalog(Study(**content["config"]), cells)
+    return Catalog(study_schema()(**content["config"]), cells)
 
 
 def _before_start(jobs: list[Job], dry_run: bool) -> None:
     if not dry_run:
-        for folder in {job.machine.checkpoints for job in jobs if job.stage == "stepwise"}:
+        for folder in {job.machine.checkpoints for job in jobs if job.trains}:
             record_stepwise_digests(Path(folder).expanduser())
     # Imported here, as most starts need neither.
-    if any(job.replaces and job.stage in ("train", "stepwise") for job in jobs):
+    if any(job.replaces and job.trains for job in jobs):
         from ketsmith.study.cost import describe_retraining
 
         logger.warning(describe_retraining(jobs))
@@ -120,6 +120,7 @@ def start(workflow: Any, config: Mapping[str, Any]) -> tuple[Catalog, Resources]
             "KETSMITH_LAUNCHER": str(PACKAGE / "jobs" / "launch.py"),
             "KETSMITH_MAIN_SLURM_JOB": os.environ.get("SLURM_JOB_ID", ""),
         }
+        migrate_stepwise_models(catalog)
         judge_by_receipts(_before_start, upgrade_encoding)
         use_for_slurm()
         cores = cores_given(workflow)

@@ -42,8 +42,8 @@ rule check_model:
     resources:
         **site.gpu(mem_mb=32000, hours=0.5, gpus=lambda w: site.gpus(TRIALS[w.trial][0])),
     params:
+        **parts(lambda w: TRIALS[w.trial][0], "goal", "prompt", "vocabulary", "rows", "objective"),
         stage=Code("ketsmith.checks.model"),
-        objective=lambda w: study.objective(TRIALS[w.trial][0]),
         trial=lambda w: TRIALS[w.trial][1],
         longest_hours=site.hours(96),
         machine=lambda w: site.machine(processes=site.gpus(TRIALS[w.trial][0])),

@@ -11,6 +11,7 @@ rule draw_pool:
         **site.cpu(mem_mb=4000, hours=2),
     params:
         stage=Code("ketsmith.data.pool"),
+        goal=lambda w: study.task(w.circuits).goal,
         family=lambda w: study.family(w.circuits, int(w.qubits)),
         size=lambda w: study.config.circuits[w.circuits].pool,
         unique=lambda w: study.config.circuits[w.circuits].unique,
@@ -41,56 +42,45 @@ rule cut_dataset:
         RUN_STAGE
 
 
-rule relabel_with_oracle:
-    """A dataset's states, each with its one canonical circuit."""
-    input:
-        drawn_train=rules.cut_dataset.output.train,
-        drawn_validation=rules.cut_dataset.output.validation,
-        pool=rules.draw_pool.output.pool,
-    output:
-        train="<study>/datasets/oracle-{circuits}-{qubits,[0-9]+}q-{size}/train.parquet",
-        validation="<study>/datasets/oracle-{circuits}-{qubits}q-{size}/validation.parquet",
-    log:
-        "<study>/logs/oracle/oracle-{circuits}-{qubits}q-{size}.log",
-    wildcard_constraints:
-        circuits=one_of(study.config.circuits),
-    priority: 50
-    conda:
-        "../../envs/cpu.yaml"
-    resources:
-        **site.cpu(mem_mb=4000, hours=1),
-    params:
-        stage=Code("ketsmith.data.oracle_dataset"),
-        gates=lambda w: study.oracle_gates(w.circuits),
-    shell:
-        RUN_STAGE
+def rewrite_datasets(data):
+    """A recipe's own datasets, such as those with the oracle's circuits."""
+    name = data.name + "-{circuits}-{qubits,[0-9]+}q-{size}"
+    families = study.config.circuits
+
+    def option(of_family):
+        return lambda w: of_family(study.family(w.circuits, int(w.qubits)))
+
+    rule:
+        name:
+            data.rule_name
+        input:
+            drawn_train=rules.cut_dataset.output.train,
+            drawn_validation=rules.cut_dataset.output.validation,
+            pool=rules.draw_pool.output.pool,
+        output:
+            train=f"<study>/datasets/{name}/train.parquet",
+            validation=f"<study>/datasets/{name}/validation.parquet",
+        log:
+            f"<study>/logs/{data.name}/{name}.log",
+        wildcard_constraints:
+            circuits=one_of(each for each in families if f"{data.name}-{each}" not in families),
+        priority: 50
+        conda:
+            CPU_ENVIRONMENT
+        resources:
+            **site.cpu(mem_mb=4000, hours=1),
+        params:
+            **{key: option(of_family) for key, of_family in data.options.items()},
+            stage=Code("ketsmith.data.own_dataset"),
+            goal=lambda w: study.task(w.circuits).goal,
+            named=lambda w: study.task(w.circuits).named,
+            rewrite=data.rewrite,
+        shell:
+            RUN_STAGE
 
 
-rule leave_out_reserve:
-    """A dataset without the states that the fidelity recipe's prompt shows like a target."""
-    input:
-        drawn_train=rules.cut_dataset.output.train,
-        drawn_validation=rules.cut_dataset.output.validation,
-        pool=rules.draw_pool.output.pool,
-    output:
-        train="<study>/datasets/unreserved-{circuits}-{qubits,[0-9]+}q-{size}/train.parquet",
-        validation="<study>/datasets/unreserved-{circuits}-{qubits}q-{size}/validation.parquet",
-    log:
-        "<study>/logs/unreserved/unreserved-{circuits}-{qubits}q-{size}.log",
-    wildcard_constraints:
-        circuits=one_of(study.config.circuits),
-    priority: 50
-    conda:
-        "../../envs/cpu.yaml"
-    resources:
-        **site.cpu(mem_mb=4000, hours=1),
-    params:
-        stage=Code("ketsmith.data.unreserved_dataset"),
-    shell:
-        RUN_STAGE
-
-
-ruleorder: cut_dataset > relabel_with_oracle > leave_out_reserve
+for data in own_by_name("data").values():
+    rewrite_datasets(data)
 
 
 rule choose_targets:
@@ -106,21 +96,31 @@ rule choose_targets:
         "../../envs/cpu.yaml"
     params:
         stage=Code("ketsmith.data.targets"),
+        goal=lambda w: study.task(w.circuits).goal,
         number=study.config.sampling.targets,
     shell:
         RUN_STAGE
 
 
+# For each task that has them, under the first words of their files.
+HAAR = {prefix_of(name) + "haar": task for name, task in TASKS.items() if task.haar}
+NAMED = {prefix_of(name) + "named": task for name, task in TASKS.items() if task.named}
+
+
 rule draw_haar_targets:
     output:
-        targets="<study>/targets/haar-{qubits,[0-9]+}q.parquet",
+        targets="<study>/targets/{target_set}-{qubits,[0-9]+}q.parquet",
     log:
-        "<study>/logs/targets/haar-{qubits}q.log",
+        "<study>/logs/targets/{target_set}-{qubits}q.log",
+    wildcard_constraints:
+        target_set=one_of(HAAR),
     localrule: True
     conda:
         "../../envs/cpu.yaml"
     params:
         stage=Code("ketsmith.data.other_targets", "draw_haar"),
+        goal=lambda w: HAAR[w.target_set].goal,
+        haar=lambda w: HAAR[w.target_set].haar,
         qubits=lambda w: int(w.qubits),
         number=study.config.sampling.targets,
         seed=study.config.seed,
@@ -129,23 +129,27 @@ rule draw_haar_targets:
 
 
 rule list_named_targets:
-    """Bell, GHZ, W, Dicke and cluster states."""
+    """Such as the Bell, GHZ, W, Dicke and cluster states."""
     output:
-        targets="<study>/targets/named-{qubits,[0-9]+}q.parquet",
+        targets="<study>/targets/{target_set}-{qubits,[0-9]+}q.parquet",
     log:
-        "<study>/logs/targets/named-{qubits}q.log",
+        "<study>/logs/targets/{target_set}-{qubits}q.log",
+    wildcard_constraints:
+        target_set=one_of(NAMED),
     localrule: True
     conda:
         "../../envs/cpu.yaml"
     params:
         stage=Code("ketsmith.data.other_targets", "list_named"),
+        goal=lambda w: NAMED[w.target_set].goal,
+        named=lambda w: NAMED[w.target_set].named,
         qubits=lambda w: int(w.qubits),
     shell:
         RUN_STAGE
 
 
 rule read_own_targets:
-    """The states of one size in a file that `target_sets` names."""
+    """The targets of one size in a file that `target_sets` names."""
     input:
         file=lambda w: user_file(study.config.target_sets[w.target_set].file),
     output:
@@ -158,7 +162,9 @@ rule read_own_targets:
     conda:
         "../../envs/cpu.yaml"
     params:
-        stage=Code("ketsmith.data.own_targets"),
+        stage=Code("ketsmith.data.other_targets", "read_own"),
+        goal=lambda w: TASKS[task_of_set(study.config, w.target_set)].goal,
+        reader=lambda w: TASKS[task_of_set(study.config, w.target_set)].reader,
         names=lambda w: study.config.target_sets[w.target_set].names,
         quantities=lambda w: study.config.target_sets[w.target_set].values,
         qubits=lambda w: int(w.qubits),

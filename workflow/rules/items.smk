@@ -3,18 +3,16 @@ import re
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 
-from ketsmith.commands.init import BUNDLE, RULES
 from ketsmith.report.page.item import Section, describe, module_named
 from ketsmith.study.comparisons import pairs_of, sweeps_of
 from ketsmith.study.likeness import gate_set_like
 from ketsmith.study.names import dataset_name
-from ketsmith.study.tuning import OF_SAMPLING
+from ketsmith.study.tuning import of_sampling
 
 ITEMS = {}  # each figure and table, in the order of the report, with its outputs
 APPLICATION_ITEMS, NAMES, SECTIONS = [], set(), []
 MEASURED = ("results", "models", "measurements", "record", "records")
 CAPTION = str(RULES.with_name("captions") / "item.rst")
-CPU_ENVIRONMENT = str(BUNDLE / "envs" / "cpu.yaml")
 KINDS = {
     "figure": ("draw", Code("ketsmith.report.plotting", "save_figure"), ["png", "pdf"]),
     "table": ("tabulate", Code("ketsmith.report.tabulating", "save_table"), ["csv", "md", "tex"]),
@@ -98,9 +96,16 @@ def scores(cells, where=lambda cell: True):
     return Labelled(files, list(chosen), targets)
 
 
+def states(cells):
+    """For the items that are about states: those of `cells`, or of an experiment, that are."""
+    cells = study.experiments[cells] if isinstance(cells, str) else cells
+    return [cell for cell in cells if cell.of_states]
+
+
 def before_sampling(cell):
     """The labels of its model, which no change to sampling alters."""
-    return replace(study.labels(cell), **dict.fromkeys(OF_SAMPLING))
+    labels = study.labels(cell)
+    return replace(labels, settings=labels.settings | dict.fromkeys(of_sampling(cell)))
 
 
 def manifests(cells):
@@ -117,13 +122,13 @@ def encodings(cells):
 
 def training_sets(experiment):
     qubits = {cell.qubits for cell in study.experiments[experiment]}
-    cells = [cell for cell in study.headline_cells() if cell.qubits in qubits]
+    cells = [cell for cell in study.headline_cells() if cell.qubits in qubits and cell.of_states]
     return Labelled(list(map(training_set_of, cells)), [cell.qubits for cell in cells])
 
 
 def expressibility(families):
     found = Labelled([], [])
-    for name in families:
+    for name in (name for name in families if study.config.circuits[name].task == THESIS_TASK):
         for qubits in sorted(study.config.circuits[name].qubits):
             size = study.headline_size(name, qubits)
             wildcards = {"circuits": name, "qubits": qubits, "size": size_text(size)}
@@ -138,7 +143,7 @@ def expressibility(families):
 def measurements(maker, qubits):
     """What the rule `maker` measures on the validation and the Haar-random targets."""
     pairs = [(name, n) for name in ("validation", "haar") for n in sorted(qubits)]
-    names = [targets_name(study.config.run.circuits, n, name) for name, n in pairs]
+    names = [targets_name(study.config.run.circuits, THESIS_TASK, n, name) for name, n in pairs]
     described = [{"target_set": name, "qubits": n} for name, n in pairs]
     return Labelled(expand(maker.output, targets=names), described)
 

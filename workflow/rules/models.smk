@@ -24,7 +24,7 @@ rule fetch_base_model:
 
 
 rule forget_pretraining:
-    """The base model with random weights, for the control `no-pretraining`."""
+    """The base model with random weights, for a recipe or a control without pretraining."""
     input:
         base=rules.fetch_base_model.output.manifest,
     output:
@@ -61,6 +61,7 @@ rule encode_dataset:
     resources:
         **site.cpu(mem_mb=4000, hours=1),
     params:
+        **parts(lambda w: study.encodings[w.encoding], "goal", "prompt", "vocabulary"),
         stage=Code("ketsmith.llm.encoding.encode"),
         wording=lambda w: wording_of(study.encodings[w.encoding]),
         teacher=lambda w: study.teacher(study.encodings[w.encoding]),
@@ -87,8 +88,9 @@ rule train_model:
     resources:
         **site.gpu(mem_mb=32000, hours=96, gpus=lambda w: site.gpus(study.models[w.model])),
     params:
+        **parts(lambda w: study.models[w.model], "rows", "objective"),
         stage=Code("ketsmith.llm.training.train"),
-        objective=lambda w: study.objective(study.models[w.model]),
+        options=lambda w: study.options(study.models[w.model]),
         training=lambda w: study.training(study.models[w.model]),
         machine=lambda w: site.machine(processes=site.gpus(study.models[w.model])),
         workload=lambda w: study.workload(study.models[w.model]),
@@ -114,6 +116,7 @@ rule prompt_untrained:
     resources:
         **site.cpu(mem_mb=4000, hours=0.5),
     params:
+        **parts(lambda w: study.untrained[w.model], "goal", "prompt"),
         stage=Code("ketsmith.llm.untrained"),
         wording=lambda w: wording_of(study.untrained[w.model]),
         number=lambda w: study.untrained[w.model].examples,
@@ -134,7 +137,7 @@ rule sample_model:
     log:
         "<study>/logs/sample/{run}/{target_set}/shard-{shard}-of-{shards}.attempt",
     wildcard_constraints:
-        run=one_of(study.runs_of(["llm"])),
+        run=one_of(run for run, cell in study.runs.items() if cell.traits.has_recipe),
     priority: 20
     retries: 3
     conda:
@@ -143,6 +146,7 @@ rule sample_model:
     resources:
         **site.gpu(mem_mb=32000, hours=4),
     params:
+        **parts(lambda w: study.runs[w.run], "goal", "prompt", "rows"),
         stage=Code("ketsmith.llm.sampling.shard"),
         shard=lambda w: study.shard(w.run, w.target_set, w.shard, w.shards),
         decoding=lambda w: study.decoding(study.runs[w.run]),
@@ -169,6 +173,7 @@ rule probe_base_model:
         **site.gpu(mem_mb=32000, hours=0.5),
     params:
         stage=Code("ketsmith.llm.sampling.probe"),
+        goal=TASKS[THESIS_TASK].goal,
         precision=study.config.training.precision,
         machine=site.machine(),
     shell:
@@ -192,6 +197,7 @@ rule record_anatomy:
     resources:
         **site.gpu(mem_mb=32000, hours=0.5),
     params:
+        **parts(lambda w: study.showcase[0], "goal", "prompt", "rows"),
         stage=Code("ketsmith.llm.network.anatomy"),
         machine=site.machine(),
     shell:

@@ -17,26 +17,23 @@ def drawn_dataset(circuits, qubits, size, maker=None):
 
 
 def dataset_of(cell):
-    maker = rules.relabel_with_oracle if learns_from_oracle(cell) else rules.cut_dataset
-    maker = rules.leave_out_reserve if learns_from_simulator(cell) else maker
+    maker = getattr(rules, data.rule_name) if (data := own_data(cell)) else None
     return drawn_dataset(cell.circuits, cell.qubits, size_of(cell), maker)
 
 
 def training_set_of(cell):
     """The records that a generator learns from, or is shown."""
-    if (cell.generator, cell.recipe) == ("llm", "untrained") and cell.examples:
+    if cell.prompted and cell.examples:
         return path_of(rules.prompt_untrained.output.examples, model=model_name(cell))
     return dataset_of(cell)["train"] if cell.uses_dataset else []
 
 
 def targets_of(cell, target_set=None):
-    target_set = target_set or cell.target_set
-    maker = rules.choose_targets if target_set == "validation" else rules.read_own_targets
-    return path_of(maker.output, circuits=cell.circuits, qubits=cell.qubits, target_set=target_set)
+    return path_of("<study>/targets/{name}.parquet", name=targets_of_cell(cell, target_set))
 
 
 def base_model_of(cell):
-    maker = rules.forget_pretraining if cell.control == "no-pretraining" else rules.fetch_base_model
+    maker = rules.fetch_base_model if cell.variant.pretrained else rules.forget_pretraining
     return path_of(maker.output, base=cell.base)
 
 
@@ -49,7 +46,7 @@ def model_of(cell):
 
 
 def seen_by(cell):
-    models = [model_name(cell)] if cell.generator == "stepwise" else []
+    models = [model_name(cell)] if cell.traits.learner else []
     return expand(rules.find_seen_targets.output, model=models)
 
 

@@ -4,10 +4,10 @@
 
 import sys
 
-from ketsmith.report.variants import SETTINGS_SHOWN
 from ketsmith.study.load import suggestion
+from ketsmith.study.schema import variant_sections
 
-EXAMPLE_DATA = training_set_of(study.headline_cells()[0])
+EXAMPLE_DATA = list(map(training_set_of, states(study.headline_cells())[:1]))
 ANATOMY = expand(rules.record_anatomy.output, model=map(model_name, study.showcase))
 PROBE = expand(rules.probe_base_model.output, base=study.config.run.base)
 PAIRS = pairs_of(study)
@@ -19,11 +19,11 @@ SYNTHESIS = measurements(rules.compare_with_qiskit, study.config.synthesis.qubit
 
 
 def bears_on_claims(cell):
-    return cell.fine_tuned or cell.generator == "random"
+    return cell.of_states and (cell.fine_tuned or cell.traits.published)
 
 
 section("Findings")
-figure("at-a-glance", results=scores("comparison", lambda cell: cell.target_set != "named"))
+figure("at-a-glance", results=scores(states("comparison"), lambda cell: cell.target_set != "named"))
 table(
     "claims",
     gate_sets=expressibility(GATE_SETS),
@@ -50,11 +50,11 @@ section(
     "Which targets are hard",
     "A mean over all targets can hide where a generator fails. Here they are taken apart.",
 )
-table("entangled-targets", results=scores(VALIDATED))
+table("entangled-targets", results=scores(states(VALIDATED)))
 figure(
     "difficulty",
     results=scores(
-        "comparison",
+        states("comparison"),
         lambda cell: cell.target_set in ("validation", "haar") and cell.traits.role != "ceiling",
     ),
     training_sets=training_sets("comparison"),
@@ -90,8 +90,12 @@ figure("2.3-architecture", anatomy=ANATOMY, models=manifests(study.showcase))
 figure("2.4-dataset-pipeline", train=EXAMPLE_DATA)
 figure("2.6-prompt-testing", results=scores("prompts"), probe=PROBE)
 figure("2.7-training-samples", train=EXAMPLE_DATA)
-figure("3.1-evaluation-pipeline", results=scores(study.showcase))
-figure("3.2-token-lengths", encodings=encodings(study.headline_cells("qasm", "python")))
+figure(
+    "3.1-evaluation-pipeline",
+    results=scores(study.showcase),
+    given={"prompt": next((study.parts(cell)["prompt"] for cell in study.showcase), None)},
+)
+figure("3.2-token-lengths", encodings=encodings(states(study.headline_cells("qasm", "python"))))
 
 section(
     "The thesis's experiments",
@@ -181,6 +185,8 @@ rule write_report:
         title=lambda w: study.config.report.title,
         introduction=lambda w: study.config.report.introduction,
         sections=lambda w: SECTIONS,
-        settings=lambda w: study.config.model_dump(include=SETTINGS_SHOWN),
+        settings=lambda w: study.config.model_dump(
+            include={"training", "sampling", *variant_sections()}
+        ),
     shell:
         RUN_STAGE

@@ -1,5 +1,5 @@
 rule propose_circuits:
-    """The samples of a baseline, by the function that the registry names."""
+    """The samples of a baseline, by the function that its record names."""
     input:
         targets=lambda w: targets_of(study.runs[w.run], w.target_set),
         train=lambda w: training_set_of(study.runs[w.run]),
@@ -16,6 +16,7 @@ rule propose_circuits:
         **site.cpu(mem_mb=4000, hours=2),
     params:
         stage=Code("ketsmith.generators.per_target"),
+        goal=lambda w: study.goal_told(study.runs[w.run]),
         proposer=lambda w: study.runs[w.run].traits.proposer,
         draws=lambda w: study.draws(w.run, w.target_set),
         family=lambda w: study.family_told(study.runs[w.run]),
@@ -68,10 +69,10 @@ rule score_samples:
     resources:
         **site.cpu(mem_mb=4000, hours=4),
     params:
+        **parts(lambda w: study.runs[w.run], "goal", "prompt"),
         stage=Code("ketsmith.evaluation.score_run"),
         target_sets=lambda w: list(study.target_sets(w.run)),
         rules=lambda w: study.rules(study.runs[w.run]),
-        prompt=lambda w: study.labels(study.runs[w.run]).prompt,
     shell:
         RUN_STAGE
 

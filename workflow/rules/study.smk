@@ -2,25 +2,34 @@ from snakemake.utils import min_version
 
 min_version("9.27")
 
+from ketsmith.commands.init import BUNDLE, RULES
 from ketsmith.llm.base.folder import model_files
 from ketsmith.jobs.snakemake.dag import RUN_STAGE
 from ketsmith.jobs.job import Code
+from ketsmith.generators.registry import GENERATORS
+from ketsmith.recipes.registry import own_by_name
+from ketsmith.tasks.registry import TASKS, THESIS_TASK, prefix_of, targets_name
 from ketsmith.study.catalog import one_of
-from ketsmith.study.cells import learns_from_oracle, learns_from_simulator
-from ketsmith.study.cells import size_of, targets_name, wording_of
+from ketsmith.study.cells import own_data, size_of, targets_of_cell, task_of_set, wording_of
 from ketsmith.study.names import encoding_name, model_name, run_name
 from ketsmith.start import container_image, start
 from ketsmith.config_values import size_in, size_text
 
 # `study` turns a wildcard into typed settings, and `site` a rule's needs into resources.
 study, site = start(workflow, config)
+CPU_ENVIRONMENT = str(BUNDLE / "envs" / "cpu.yaml")  # for the rules that functions declare
 
 
 pathvars:
-    study=f"results/{study.config.study}",
+    study=study.results.as_posix(),
 
 
 report: "captions/workflow.rst"
+
+
+def parts(cell_of, *names):
+    """Params that name the code which a cell's task and recipe bring. Only that counts for it."""
+    return {name: lambda w, *, name=name: study.parts(cell_of(w))[name] for name in names}
 
 
 container: container_image(workflow)
@@ -29,7 +38,7 @@ container: container_image(workflow)
 include: "paths.smk"
 include: "data.smk"
 include: "models.smk"
-include: "stepwise.smk"
+include: "learners.smk"
 include: "scores.smk"
 include: "applications.smk"
 include: "items.smk"
@@ -50,7 +59,7 @@ rule datasets:
 
 rule models:
     input:
-        expand(rules.train_model.output, model=[*study.models, *study.stepwise]),
+        expand(rules.train_model.output, model=[*study.models, *study.learned]),
 
 
 rule scores:

@@ -13,13 +13,17 @@ from qiskit.quantum_info import Statevector
 from qiskit_aer import AerSimulator
 
 from ketsmith.bench.measure import Row, row, timed
-from ketsmith.data import dataset, expressibility, oracle_dataset, pool, targets, unreserved_dataset
+from ketsmith.data import dataset, expressibility, own_dataset, pool, targets
 from ketsmith.data.random_circuits import Family
 from ketsmith.evaluation.judge import judge
 from ketsmith.parquet import states_of
 from ketsmith.quantum.angles import radians
+from ketsmith.quantum.named_states import named_states
+from ketsmith.recipes.fidelity.dataset import without_prompts_of
+from ketsmith.recipes.oracle.dataset import with_oracle_circuits
 from ketsmith.study.cells import family_of
 from ketsmith.study.schema import Circuits
+from ketsmith.tasks.state import GOAL
 
 CIRCUITS = 3000
 
@@ -47,7 +51,7 @@ def data() -> Iterator[Row]:
 
     plain(drawn[:5])
     baseline, _ = timed(lambda: plain(drawn))
-    seconds, _ = timed(lambda: pool.draw_pool(family, CIRCUITS, seed=0))
+    seconds, _ = timed(lambda: pool.draw_pool(family, GOAL, CIRCUITS, seed=0))
     yield row(
         "data",
         "transpile and Statevector",
@@ -59,7 +63,7 @@ def data() -> Iterator[Row]:
 
 def score() -> Iterator[Row]:
     """No two samples are the same, so ketsmith gains nothing by skipping repeats."""
-    records = pool.draw_pool(thesis_family(3), CIRCUITS, seed=0)
+    records = pool.draw_pool(thesis_family(3), GOAL, CIRCUITS, seed=0)
     texts, targets = records["qasm"].to_pylist(), np.roll(states_of(records), 1, axis=0)
     simulator = AerSimulator(method="statevector")
 
@@ -90,14 +94,15 @@ def _run_data_rules(size: int, first: int | None = None) -> tuple[dict[str, floa
     family = thesis_family(4)
     with tempfile.TemporaryDirectory() as folder:
         drawn, train, validation, one, other = (Path(folder, str(name)) for name in range(5))
-        splits, rewriting = [train, validation], (train, validation, drawn, one, other)
+        splits = [train, validation]
+        rewriting = GOAL, named_states, train, validation, drawn, one, other
         rules: dict[str, Callable[[], None]] = {
-            "draw_pool": lambda: pool.run(family, size, "up-to-phase", 0, drawn),
+            "draw_pool": lambda: pool.run(family, GOAL, size, "up-to-phase", 0, drawn),
             "cut_dataset": lambda: dataset.run(size, drawn, train, validation),
-            "choose_targets": lambda: targets.run(500, drawn, one),
+            "choose_targets": lambda: targets.run(GOAL, 500, drawn, one),
             "measure_expressibility": lambda: expressibility.run(family, 75, 0, splits, one),
-            "leave_out_reserve": lambda: unreserved_dataset.run(*rewriting),
-            "relabel_with_oracle": lambda: oracle_dataset.run(None, *rewriting),
+            "leave_out_reserve": lambda: own_dataset.run(without_prompts_of, *rewriting),
+            "relabel_with_oracle": lambda: own_dataset.run(with_oracle_circuits, *rewriting),
         }
         seconds = {name: timed(rules[name])[0] for name in list(rules)[:first]}
     return seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6

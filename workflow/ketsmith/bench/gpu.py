@@ -51,20 +51,22 @@ from ketsmith.llm.network.pretrained import load_pretrained
 from ketsmith.llm.sampling.flash_cache import fastest_cache
 from ketsmith.llm.sampling.generate import complete_in_batches
 from ketsmith.llm.settings import Decoding
-from ketsmith.llm.training import fidelity_loss
 from ketsmith.llm.training.learner import Learner
-from ketsmith.llm.training.soap import REFRESH_EVERY
+from ketsmith.recipes.fidelity import loss as fidelity_loss
+from ketsmith.recipes.fidelity.rows import TreeRows
+from ketsmith.recipes.fidelity.soap import REFRESH_EVERY
+from ketsmith.recipes.oracle.rows import FourierRows
 
 # By qubits: the thesis's global batch and mean sample length, and our prompt's length.
 WORK = {2: (64, 261, 80), 3: (32, 356, 120), 4: (16, 513, 200)}
 SHARED_OPENING, SHORTEST_ANSWER = 30, 50
 TARGETS, REPEATS, STEPS, RATE, PLAIN_MICRO_BATCH_TOKENS = 10, 2, 3, 2e-4, 4096
 DECODING = Decoding(top_p=TOP_P)
-# Their tokens, objective, global batch, rank and prompt's length in config/thesis.yaml.
+# Their tokens, rows, objective, global batch, rank and prompt's length in config/thesis.yaml.
 OWN_QUBITS = 4
 OWN_RECIPES = {
-    "oracle": ("oracle", None, 64, 16, 34),
-    "fidelity": ("tree", fidelity_loss.objective, 32, 32, 24),
+    "oracle": ("oracle", FourierRows, None, 64, 16, 34),
+    "fidelity": ("tree", TreeRows, fidelity_loss.objective, 32, 32, 24),
 }
 # Dense bf16 TFLOP/s, by the first name that the card's name holds.
 PEAK_TFLOPS = {"H100 PCIe": 756, "H100 NVL": 835, "H100": 989, "H200": 989, "A100": 312}
@@ -213,9 +215,9 @@ class Bench:
 
     def own_recipe(self, name: str) -> Iterator[Row]:
         """The libraries have no such tokens and no such loss, so there is no baseline."""
-        tokens, objective, size, rank, prompt = OWN_RECIPES[name]
+        tokens, rows, objective, size, rank, prompt = OWN_RECIPES[name]
         encoding, answer = made_up_tokens(self.encoding, tokens, OWN_QUBITS)
-        network = base_network(encoding, self.hardware)
+        network = base_network(encoding, self.hardware, rows)
         rng, first = np.random.default_rng(0), encoding.first_new_id
         prompts = first + rng.integers(len(encoding.new_tokens), size=(size, prompt))
         sampled = self.target_seconds(network, prompts[:TARGETS].tolist(), len(answer))

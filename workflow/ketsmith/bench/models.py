@@ -16,7 +16,6 @@ from ketsmith.bench.plain import (
     train_plainly,
 )
 from ketsmith.commands.dry_run import dry_run
-from ketsmith.data.prompts import question
 from ketsmith.data.target_file import read_targets
 from ketsmith.errors import KetsmithError
 from ketsmith.files import read_json
@@ -29,10 +28,12 @@ from ketsmith.llm.encoding.token_file import read_examples
 from ketsmith.llm.network.adapter import attach_lora, base_network
 from ketsmith.llm.network.hardware import Hardware
 from ketsmith.llm.network.pretrained import load_pretrained
+from ketsmith.llm.parts import Parts
 from ketsmith.llm.sampling.sampler import Sampler
 from ketsmith.llm.settings import Decoding
 from ketsmith.llm.trained import Trained
 from ketsmith.llm.training.learner import Learner
+from ketsmith.tasks.state import GOAL
 
 CPU = Hardware(torch.device("cpu"), torch.float32)
 BATCH, MICRO_BATCH, STEPS, RATE = 64, 8, 2, 2e-4
@@ -108,7 +109,9 @@ def train() -> Iterator[Row]:
 
 
 def sample(case: str, base: str) -> Iterator[Row]:
-    sampler = Sampler.of(Trained.read(Path(training_job(base).outputs["manifest"])), Machine("cpu"))
+    sampler = Sampler.of(
+        Trained.read(Path(training_job(base).outputs["manifest"])), Parts(GOAL), Machine("cpu")
+    )
     targets = read_targets(TARGET_FILE)[:TARGETS]
     seconds, samples = timed(lambda: sampler.sample(targets, SAMPLES, Decoding(top_p=TOP_P), 0))
     tokens = sum(len(ids) - 1 for ids in sampler.codec.answers([s.text for s in samples]))
@@ -123,7 +126,9 @@ def sample(case: str, base: str) -> Iterator[Row]:
         sampler.encoding.answer_limit,
         sampler.codec.stop_ids,
     )
-    prompts = sampler.codec.prompts([question(target.shown, "qasm", "full") for target in targets])
+    prompts = sampler.codec.prompts(
+        [GOAL.question(target.shown, "qasm", None) for target in targets]
+    )
     baseline, drawn = timed(lambda: sample_plainly(model, prompts, limit, stop_ids))
     yield row(
         case, "generate, target by target", baseline, seconds, **measured, baseline_tokens=drawn

@@ -15,6 +15,7 @@ from ketsmith.parquet import states_of
 from ketsmith.quantum.vectors import haar_states, normalised
 from ketsmith.seeds import stream
 from ketsmith.synthesis.preparation import synthesise
+from ketsmith.tasks.state import GOAL
 
 SEED = 2024  # no setting of the search was chosen on these states
 STATES = {("thesis", 3): 20, ("thesis", 4): 20, ("haar", 3): 10, ("haar", 4): 5}
@@ -28,7 +29,7 @@ def _states(kind: str, qubits: int, count: int) -> np.ndarray:
         return haar_states(count, qubits, stream(SEED, "bench", qubits))
     if kind == "real":
         return normalised(haar_states(count, qubits, stream(SEED, "real", qubits)).real) + 0j
-    return states_of(interleave(draw_pool(thesis_family(qubits), 1000, SEED), SEED))[:count]
+    return states_of(interleave(draw_pool(thesis_family(qubits), GOAL, 1000, SEED), SEED))[:count]
 
 
 def _cpu_seconds_with_children() -> float:

@@ -8,9 +8,9 @@ import numpy as np
 import torch
 from transformers import AutoModelForCausalLM, LlamaConfig
 
-from ketsmith.data.tree_steps import steps_of
-from ketsmith.llm.encoding.manifest import Code, Encoding
+from ketsmith.llm.encoding.manifest import Encoding, Meaning
 from ketsmith.llm.network.hardware import Hardware
+from ketsmith.recipes.fidelity.steps import steps_of
 
 LLAMA_3_8B = {
     "vocab_size": 128_256,
@@ -45,7 +45,7 @@ def random_ids(lengths: np.ndarray, vocabulary: int, shared: int) -> list[np.nda
     return [np.append(opening, rng.integers(vocabulary, size=n - shared)) for n in lengths]
 
 
-def _vectors(family: str, count: int) -> list[Code]:
+def _vectors(family: str, count: int) -> list[Meaning]:
     return [(family, x, y, z) for x, y, z in np.random.default_rng(0).uniform(-1, 1, (count, 3))]
 
 
@@ -55,7 +55,7 @@ def made_up_tokens(plain: Encoding, tokens: str, qubits: int) -> tuple[Encoding,
     names = {
         step: " ".join([step.kind, *map(str, step.qubits)]) for step in steps_of(edges, qubits)
     }
-    codes: list[Code] = []
+    codes: list[Meaning] = []
     for step, name in names.items():
         turns = np.linspace(-np.pi, np.pi, ANGLES, endpoint=False).tolist()
         codes += [(name, turn) for turn in turns] if step.gates("0") else [(name,)]

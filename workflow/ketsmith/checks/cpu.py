@@ -8,11 +8,11 @@ import pyarrow as pa
 from ketsmith.checks.findings import Findings
 from ketsmith.checks.node import check_node, check_requeueing
 from ketsmith.checks.settings import Trial
-from ketsmith.data.oracle_dataset import with_oracle_circuits
 from ketsmith.data.pool import draw_pool, interleave
 from ketsmith.evaluation.judge import judge
+from ketsmith.jobs.calling import load
 from ketsmith.jobs.machine import Machine
-from ketsmith.parquet import write_table
+from ketsmith.parquet import states_of, write_table
 
 COLUMNS = ["state_re", "state_im", "qasm", "python", "allowed_gates", "role"]
 BATCHES_DRAWN, FEWEST_RECORDS = 6, 100
@@ -22,8 +22,9 @@ ADVICE = "Install ketsmith where the nodes see it, with a Python that they have.
 
 def records_for(trial: Trial) -> pa.Table:
     count = max(FEWEST_RECORDS, BATCHES_DRAWN * trial.training.batch_size)
-    drawn = interleave(draw_pool(trial.family, count, seed=0), seed=0)
-    records = with_oracle_circuits(drawn, trial.family.gates) if trial.oracle else drawn
+    records = interleave(draw_pool(trial.family, load(trial.goal), count, seed=0), seed=0)
+    if trial.rewrite:
+        records = load(trial.rewrite)(records, states_of(records)[:0], **trial.rewrite_options)
     return records.select(COLUMNS).append_column("trial", pa.repeat(trial.name, len(records)))
 
 

@@ -2,7 +2,9 @@
 
 import gc
 from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -23,10 +25,10 @@ from ketsmith.llm.encoding.encode import encode
 from ketsmith.llm.encoding.example import Example
 from ketsmith.llm.encoding.token_file import examples_in
 from ketsmith.llm.network.hardware import GIB, Hardware, choose_hardware
+from ketsmith.llm.parts import Parts
 from ketsmith.llm.sampling.sampler import Sampler
 from ketsmith.llm.trained import Trained
 from ketsmith.llm.training.finetune import finetune
-from ketsmith.llm.training.learner import Objective
 from ketsmith.llm.training.processes import together
 from ketsmith.parquet import read_table, states_of
 from ketsmith.quantum.vectors import round_amplitudes
@@ -69,12 +71,12 @@ class Attempt:
         folder: Path,
         machine: Machine,
         hardware: Hardware,
-        objective: Objective | None,
+        parts: Parts,
     ) -> None:
-        self.hardware, self.objective = hardware, objective
+        self.hardware, self.parts = hardware, parts
         self.trial, self.records, self.folder, self.machine = trial, records, folder, machine
         tokens, self.encoding = encode(
-            trial.wording, base, records, records.slice(0, 0), trial.teacher
+            trial.wording, parts, base, records, records.slice(0, 0), trial.teacher
         )
         self.examples = examples_in(tokens, trial.training.loss_on)
         # A whole dataset has longer samples than these few, by about the answer's headroom.
@@ -96,7 +98,8 @@ class Attempt:
             folder / "loss.csv",
             machine,
             self.hardware,
-            self.objective,
+            self.parts.rows,
+            self.parts.objective and partial(self.parts.objective, **(self.trial.options or {})),
         )
 
     def train_longest(self, stop: bool, name: str = "longest") -> Json:
@@ -121,7 +124,7 @@ class Attempt:
             Target(index, state, round_amplitudes(state), state, gates)
             for index, (state, gates) in enumerate(pairs)
         ]
-        sampler = Sampler.of(trained, self.machine)
+        sampler = Sampler.of(trained, self.parts, self.machine)
         return sampler.sample(targets, trial.samples, trial.decoding, seed=0)[0].seconds
 
 
@@ -162,7 +165,7 @@ def run(
     records: Path,
     speeds: Path,
     machine: Machine,
-    objective: Objective | None,
+    **named: Any,
 ) -> None:
     findings = Findings(speeds.parent)
     if is_leader():
@@ -174,7 +177,7 @@ def run(
     with findings.trying("tokenizer", "Install the pinned transformers."):
         own = read_table(records, where=pc.field("trial") == trial.name)
         attempt = Attempt(
-            trial, Fetched.read(base), own, speeds.parent, machine, hardware, objective
+            trial, Fetched.read(base), own, speeds.parent, machine, hardware, Parts(**named)
         )
         findings.note("tokenizer", True, f"samples of up to {attempt.longest} tokens")
 

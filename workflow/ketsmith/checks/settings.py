@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from ketsmith.data.random_circuits import Family
-from ketsmith.data.trees import Teacher
-from ketsmith.jobs.job import Workload
+from ketsmith.files import Json
+from ketsmith.jobs.job import Code, Workload
 from ketsmith.llm.settings import Decoding, FineTuning, Wording
 
 
@@ -15,8 +15,11 @@ class Trial:
     name: str
     workload: Workload
     family: Family
-    oracle: bool  # whether it learns the oracle's circuits
-    teacher: Teacher | None
+    goal: Code
+    rewrite: Code | None  # of its records, with these further arguments
+    rewrite_options: Json
+    teacher: Json | None
+    options: Json | None
     wording: Wording
     training: FineTuning
     evaluated_share: float  # the records that a whole run evaluates for each that it trains on

@@ -102,7 +102,7 @@ def accept_refactor(jobs: list[Job], stages: list[str], named: list[str]) -> str
         if stage not in stages and "all" not in stages:
             changed.add(stage)
             continue
-        code, chosen = sharing[0].code_names[-1], [v for v in past.earlier if v in named]
+        code, chosen = " with ".join(sharing[0].code_names), [v for v in past.earlier if v in named]
         if len(chosen) > 1:
             raise KetsmithError(f"{code} replaced only one version; give --replaces just that one.")
         if replaced := chosen[0] if chosen else past.replaced:

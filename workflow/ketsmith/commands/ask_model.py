@@ -25,6 +25,7 @@ from ketsmith.synthesis.readable.naming import named_circuit
 from ketsmith.synthesis.slots import as_slots
 from ketsmith.synthesis.transpiling import unrolled
 from ketsmith.synthesis.verification import Preparation, overlap, verified
+from ketsmith.tasks.registry import THESIS_TASK
 
 FRESH_STARTS = 7
 
@@ -35,6 +36,9 @@ def _replies(
     path, decoding = stored.manifest, stored.decoding
     manifest = read_json(path)
     stepwise = manifest["generator"] == "stepwise"
+    task = manifest.get("encoding", manifest).get("task", THESIS_TASK)
+    if task != THESIS_TASK or not (stepwise or "encoding" in manifest):
+        raise KetsmithError(f"{stored.name} is no language model or stepwise network for states.")
     qubits = (
         manifest["settings"]["family"]["qubits"] if stepwise else manifest["encoding"]["qubits"]
     )
@@ -58,7 +62,9 @@ def _replies(
         download(base.source, base.revision, SMALL_FILES + WEIGHTS)  # it was exported elsewhere
     samples = 1 if decoding.beams > 1 or decoding.top_k == 1 else samples
     target = Target(0, state, round_amplitudes(state), state, trained.encoding.gate_pool)
-    drawn = Sampler.of(trained, Machine()).sample([target], samples, decoding, seed)
+    drawn = Sampler.of(trained, stored.parts(trained.encoding), Machine()).sample(
+        [target], samples, decoding, seed
+    )
     return [(sample.text, sample.language) for sample in drawn if not sample.cut_off]
 
 

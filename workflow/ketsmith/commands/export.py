@@ -9,7 +9,6 @@ import tempfile
 from dataclasses import asdict, replace
 from pathlib import Path
 
-import numpy as np
 import torch
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from transformers.utils import CONFIG_NAME, GENERATION_CONFIG_NAME
@@ -28,10 +27,13 @@ from ketsmith.llm.network.network import Network
 from ketsmith.llm.sampling.sampler import Sampler
 from ketsmith.llm.settings import Decoding
 from ketsmith.llm.trained import Trained
-from ketsmith.quantum.named_states import ghz
+from ketsmith.quantum.gates import Gate
 from ketsmith.quantum.vectors import round_amplitudes
+from ketsmith.recipes.registry import own_by_name
+from ketsmith.tasks.registry import TASKS
 
 BASE_FOLDER = "base"  # holds a base model that has no public name, or that needs more rows
+THESIS_LEGEND = "Real and imaginary parts have two significant figures."
 _TEMPLATES = Environment(
     loader=FileSystemLoader(Path(__file__).parent),
     undefined=StrictUndefined,
@@ -79,7 +81,8 @@ def _write_base(network: Network, pretrained: Path, folder: Path) -> None:
 
 def _write_model(run: StoredRun, trained: Trained, folder: Path) -> Json:
     """Returns what the example and the card are filled with."""
-    encoding, sampler = trained.encoding, Sampler.of(trained, Machine())
+    encoding, parts = trained.encoding, run.parts(trained.encoding)
+    sampler = Sampler.of(trained, parts, Machine())
     network, codec, base = sampler.network, sampler.codec, encoding.base
     public = not is_folder(base.source)
     source, revision = (base.source, base.revision) if public else (BASE_FOLDER, None)
@@ -90,8 +93,10 @@ def _write_model(run: StoredRun, trained: Trained, folder: Path) -> Json:
     if carries_base := not public or peft_folder.has_own_vocabulary(network):
         _write_base(network, base_folder(base, run.manifest), folder)
     _copy_for_ketsmith(run, trained, folder, network.model.get_input_embeddings().num_embeddings)
-    state = np.asarray(ghz(encoding.qubits), dtype=complex)
+    ghz = (Gate("h", (0,)), *(Gate("cx", (q - 1, q)) for q in range(1, encoding.qubits)))
+    (state,) = parts.goal.outcomes([ghz], encoding.qubits)
     target = Target(0, state, round_amplitudes(state), state, encoding.gate_pool)
+    own = own_by_name("prompt").get(encoding.prompt)
     return {
         "source": source,
         "revision": revision,
@@ -99,6 +104,8 @@ def _write_model(run: StoredRun, trained: Trained, folder: Path) -> Json:
         "rows": peft_folder.vocabulary_rows(network) if network.new and public else None,
         "dtype": str(network.head().dtype).removeprefix("torch."),  # some heads need fp32
         "question": sampler.questions([target])[0],
+        "legend": own.legend if own else "" if parts.prompt else THESIS_LEGEND,
+        "built_in": (own or not parts.prompt) and encoding.task in TASKS,
         "frame": codec.frame_parts,
         "special_tokens": not codec.tokenizer.chat_template,
         "reply": sampler.sample([target], 1, Decoding(top_k=1), seed=0)[0].text,
@@ -118,7 +125,7 @@ def export(path: Path, directory: Path) -> str:
     """The folder appears whole or not at all."""
     run = find_run(path)
     manifest = read_json(run.manifest)
-    if manifest["generator"] != "llm" or "training" not in manifest:
+    if not {"encoding", "training"} <= manifest.keys():
         raise KetsmithError(f"{run.name} is no fine-tuned language model, so it has no adapter.")
     if directory.exists() and (directory.is_file() or any(directory.iterdir())):
         raise KetsmithError(f"{directory} exists, and nothing was written; choose a new folder.")

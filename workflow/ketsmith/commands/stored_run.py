@@ -1,19 +1,22 @@
 """A run as it lies on disk, among a study's results or in an exported folder."""
 
+from contextlib import suppress
 from dataclasses import dataclass, fields
 from pathlib import Path
 
+from ketsmith.commands.dry_run import dry_run
 from ketsmith.errors import KetsmithError
 from ketsmith.files import Json, file_digest, read_json, read_versioned_json
+from ketsmith.generators.registry import GENERATORS, Generator
+from ketsmith.jobs.calling import load
 from ketsmith.jobs.receipts import RECEIPT_VERSION
+from ketsmith.llm.encoding.manifest import Encoding
+from ketsmith.llm.parts import Parts
 from ketsmith.llm.settings import Decoding
-from ketsmith.study.schema import Sampling, Stepwise
+from ketsmith.recipes.registry import built_in_parts
+from ketsmith.study.schema import Sampling
 
 EXPORTED_MANIFEST = Path("ketsmith/manifest.json")
-NEVER_SAMPLED = {
-    "llm": Decoding(Sampling().temperature, top_p=Sampling().top_p),
-    "stepwise": Decoding(Stepwise().temperature),
-}
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,23 @@ class StoredRun:
     @property
     def results(self) -> Path:
         return self.manifest.parents[2]
+
+    def parts(self, encoding: Encoding) -> Parts:
+        """A user's own are known only to their Snakefile. No stored file may name code to run."""
+        with suppress(KeyError):
+            return built_in_parts(encoding.task, encoding)
+        study = self.results.name
+        wanted = Path("results", study, "runs", self.manifest.parent.name, self.manifest.name)
+        if wanted.resolve() != self.manifest.resolve():
+            raise KetsmithError(
+                f"{self.name} has a prompt, tokens or a task that is not ketsmith's; run this in "
+                "the folder whose Snakefile registers it, on results/<study>/runs/<run>."
+            )
+        jobs = dry_run([str(wanted), "--config", f"study={study}"])
+        named = {name: code for job in jobs for name, code in job.code.items()}
+        return Parts(
+            **{name: load(named[name]) for name in named.keys() & {"goal", "prompt", "rows"}}
+        )
 
     def scores(self) -> Path | None:
         """Its scores, if they are those of this very model."""
@@ -74,4 +94,5 @@ def find_run(path: Path) -> StoredRun:
             f"{path} holds no trained model; give a folder like results/<study>/runs/<run>, or one "
             "that `ketsmith export` wrote."
         )
-    return StoredRun(path.name, manifest, NEVER_SAMPLED[read_json(manifest)["generator"]])
+    usual = GENERATORS.get(read_json(manifest)["generator"], Generator("")).settings or Sampling
+    return StoredRun(path.name, manifest, _decoding(usual().model_dump(exclude={"top_k", "beams"})))

@@ -1,1 +1,1 @@
-"""Random circuits, datasets, targets and prompts."""
+"""Random circuits, datasets, and the files of targets and of samples."""

@@ -1,4 +1,4 @@
-"""Stage: the pool of circuits with unique states, from which datasets of every size are cut."""
+"""Stage: the pool of circuits with unique outcomes, from which datasets of every size are cut."""
 
 import hashlib
 from collections.abc import Iterator, Sequence
@@ -14,9 +14,9 @@ from ketsmith.parquet import state_columns, write_table
 from ketsmith.progress import Progress, log
 from ketsmith.quantum.gates import Circuit
 from ketsmith.quantum.render import render
-from ketsmith.quantum.simulator import simulate
 from ketsmith.quantum.vectors import fix_phase, round_amplitudes
 from ketsmith.seeds import stream
+from ketsmith.tasks.goal import Goal
 
 DRAWS_PER_BATCH = 2000
 # A length has run dry when fewer of a batch's draws than this give a new state.
@@ -66,7 +66,9 @@ def records(
     )
 
 
-def draw_pool(family: Family, size: int, seed: int, up_to_phase: bool = True) -> pa.Table:
+def draw_pool(
+    family: Family, goal: Goal, size: int, seed: int, up_to_phase: bool = True
+) -> pa.Table:
     """Up to `size` records, shortest first, with an equal quota for each length."""
     transpile = Transpiler(family)
     drawn, kept = SeenStates(up_to_phase), SeenStates(up_to_phase)
@@ -77,12 +79,12 @@ def draw_pool(family: Family, size: int, seed: int, up_to_phase: bool = True) ->
         rng = stream(seed, "pool", family.qubits, length)
         while done < quota:
             raw, gate_sets = family.draw(DRAWS_PER_BATCH, length, rng)
-            fresh = drawn.admit(simulate(raw, family.qubits), gate_sets)
+            fresh = drawn.admit(goal.outcomes(raw, family.qubits), gate_sets)
             found = 0
             while wanted := [i for _, i in zip(range(quota - done), fresh, strict=False)]:
                 circuits = [transpile(raw[i], gate_sets[i]) for i in wanted]
                 allowed = [gate_sets[i] for i in wanted]
-                states = simulate(circuits, family.qubits)  # rounding the angles moved them
+                states = goal.outcomes(circuits, family.qubits)  # rounding the angles moved them
                 new = np.fromiter(kept.admit(states, allowed), dtype=int)
                 batch = records(family, circuits, allowed, states)
                 as_drawn = [render(raw[i], family.qubits, "qasm") for i in wanted]
@@ -117,8 +119,8 @@ def interleave(pool: pa.Table, seed: int) -> pa.Table:
     return pool.append_column("role", [roles]).add_column(0, "record_id", [np.arange(len(pool))])
 
 
-def run(family: Family, size: int, unique: str, seed: int, pool: Path) -> None:
-    records = interleave(draw_pool(family, size, seed, unique == "up-to-phase"), seed)
+def run(family: Family, goal: Goal, size: int, unique: str, seed: int, pool: Path) -> None:
+    records = interleave(draw_pool(family, goal, size, seed, unique == "up-to-phase"), seed)
     if len(records) < 2 * VALIDATION_ONE_IN:
         raise KetsmithError(
             f"the gates {', '.join(family.gates)} reach only {len(records)} different states on "

@@ -10,12 +10,11 @@ import numpy as np
 import pyarrow.compute as pc
 
 from ketsmith.parquet import read_table, states_of
-from ketsmith.quantum.named_states import named_states
-from ketsmith.quantum.vectors import qubit_count
+from ketsmith.tasks.goal import Goal, Named
 
 
-def reserved_states(pool: Path) -> np.ndarray:
-    """Every record of the pool that may become a validation target, and the named states."""
+def reserved_targets(pool: Path, goal: Goal, named: Named | None) -> np.ndarray:
+    """Every record of the pool that may become a validation target, and the named targets."""
     columns = ["state_re", "state_im", "role"]
     held_out = states_of(read_table(pool, columns, pc.field("role") == "target"))
-    return np.vstack([held_out, *named_states(qubit_count(held_out)).values()])
+    return np.vstack([held_out, *(named(goal.qubits(held_out)).values() if named else ())])

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from ketsmith.data.prompts import question
 from ketsmith.parquet import read_table, state_columns, states_of, write_table
 from ketsmith.quantum.vectors import round_amplitudes
+from ketsmith.tasks.goal import Goal
 
 VALUE_PREFIX = "value_"  # of a column that the user gave, such as a field strength
 
@@ -21,19 +21,22 @@ class Target(NamedTuple):
     allowed_gates: list[str] | None
 
 
-def with_prompts(targets: pa.Table) -> pa.Table:
+def with_prompts(targets: pa.Table, goal: Goal) -> pa.Table:
     """The thesis's question for each target, so that any model can be asked in the same words."""
     asked = list(
         zip(states_of(targets, "shown"), targets["allowed_gates"].to_pylist(), strict=True)
     )
     for language in ("qasm", "python"):
-        prompts = [question(state, language, "full", gates) for state, gates in asked]
+        prompts = [goal.question(state, language, gates) for state, gates in asked]
         targets = targets.append_column(f"prompt_{language}", [prompts])
     return targets
 
 
 def write_targets(
-    path: Path, named: dict[str, np.ndarray], values: dict[str, list[float]] | None = None
+    path: Path,
+    goal: Goal,
+    named: dict[str, np.ndarray],
+    values: dict[str, list[float]] | None = None,
 ) -> None:
     """States that come from no dataset, and are scored against their exact vector."""
     states = np.array(list(named.values()))
@@ -46,7 +49,7 @@ def write_targets(
         "allowed_gates": pa.nulls(len(states), pa.list_(pa.string())),
         **{f"{VALUE_PREFIX}{name}": numbers for name, numbers in (values or {}).items()},
     }
-    write_table(path, with_prompts(pa.table(columns)))
+    write_table(path, with_prompts(pa.table(columns), goal))
 
 
 def read_targets(path: Path) -> list[Target]:

@@ -10,13 +10,14 @@ from ketsmith.data.target_file import with_prompts
 from ketsmith.errors import KetsmithError
 from ketsmith.parquet import read_table, state_columns, states_of, write_table
 from ketsmith.quantum.vectors import fix_phase, normalised, round_amplitudes
+from ketsmith.tasks.goal import Goal
 
 
 def _phase_free(states: np.ndarray) -> list[bytes]:
     return [row.tobytes() for row in round_amplitudes(fix_phase(states))]
 
 
-def run(number: int, pool: Path, targets: Path) -> None:
+def run(goal: Goal, number: int, pool: Path, targets: Path) -> None:
     records = read_table(pool, ["record_id", "state_re", "state_im", "allowed_gates", "role"])
     held_out = records.filter(pc.field("role") == "target")
     if number > len(held_out):
@@ -37,4 +38,4 @@ def run(number: int, pool: Path, targets: Path) -> None:
         "allowed_gates": held_out["allowed_gates"],
         "seen": [key in trained_on for key in _phase_free(exact)],
     }
-    write_table(targets, with_prompts(pa.table(columns)))
+    write_table(targets, with_prompts(pa.table(columns), goal))

@@ -10,6 +10,8 @@ from qiskit.circuit.library import get_standard_gate_name_mapping
 from qiskit_aer import AerSimulator
 from qiskit_aer.library import SaveStatevector, SetStatevector
 
+from ketsmith.quantum.vectors import qubit_count
+
 CIRCUITS_PER_RUN = 500
 
 
@@ -42,21 +44,21 @@ def cnots_in(name: str) -> int:
     return _in_cx_and_u(circuit).count_ops().get("cx", 0)
 
 
-def _run(circuits: list[list[QuantumCircuit]], qubits: int) -> list[np.ndarray]:
-    """The state after each piece of each circuit.
+def _run(circuits: list[list[QuantumCircuit]], start: np.ndarray) -> list[np.ndarray]:
+    """The state after each piece of each circuit, which acts on the lowest qubits of `start`.
 
     Aer's overhead is per experiment, so the circuits are chained into one, with a reset between.
     """
     simulator, native = _simulator()
-    chain, saves = QuantumCircuit(qubits), 0
-    reset = CircuitInstruction(SetStatevector(np.eye(1, 2**qubits)[0]), chain.qubits)
+    chain, saves = QuantumCircuit(qubits := qubit_count(start)), 0
+    reset = CircuitInstruction(SetStatevector(start), chain.qubits)
     for pieces in circuits:
+        chain._append(reset)
         for piece in pieces:
             runnable = piece if native.issuperset(piece.count_ops()) else _in_cx_and_u(piece)
             chain.compose(runnable, inplace=True, copy=False)
             chain._append(_save(qubits, saves), chain.qubits, ())
             saves += 1
-        chain._append(reset)
     saved = simulator.run(chain, shots=1).result().data(0)
     states = np.array([saved[str(index)].data for index in range(saves)])
     return np.split(states, np.cumsum([len(pieces) for pieces in circuits])[:-1])
@@ -69,16 +71,13 @@ def _steps(circuit: QuantumCircuit) -> list[QuantumCircuit]:
     return pieces
 
 
-def states_along(circuits: Sequence[QuantumCircuit], qubits: int) -> Iterator[np.ndarray]:
+def states_along(circuits: Sequence[QuantumCircuit], start: np.ndarray) -> Iterator[np.ndarray]:
     """For each circuit, its state before the first gate and after each."""
-    for start in range(0, len(circuits), CIRCUITS_PER_RUN // 10):
-        batch = circuits[start : start + CIRCUITS_PER_RUN // 10]
-        yield from _run([_steps(circuit) for circuit in batch], qubits)
+    for first in range(0, len(circuits), CIRCUITS_PER_RUN // 10):
+        yield from _run(list(map(_steps, circuits[first : first + CIRCUITS_PER_RUN // 10])), start)
 
 
-def final_states(circuits: Sequence[QuantumCircuit], qubits: int) -> Iterator[np.ndarray]:
+def final_states(circuits: Sequence[QuantumCircuit], start: np.ndarray) -> Iterator[np.ndarray]:
     """For each circuit, an array of its last state alone."""
-    for start in range(0, len(circuits), CIRCUITS_PER_RUN):
-        yield from _run(
-            [[circuit] for circuit in circuits[start : start + CIRCUITS_PER_RUN]], qubits
-        )
+    for first in range(0, len(circuits), CIRCUITS_PER_RUN):
+        yield from _run([[each] for each in circuits[first : first + CIRCUITS_PER_RUN]], start)

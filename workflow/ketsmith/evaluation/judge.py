@@ -1,6 +1,6 @@
 """Judge samples by their text alone."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
@@ -8,6 +8,7 @@ import numpy as np
 from qiskit import QuantumCircuit
 
 from ketsmith.evaluation.aer import cnots_in, final_states, states_along
+from ketsmith.quantum.vectors import zero_state
 from ketsmith.replies.invalid import InvalidCircuit
 from ketsmith.replies.read_sample import read_sample
 
@@ -61,7 +62,12 @@ def _wiring(circuit: QuantumCircuit) -> tuple[frozenset[tuple[int, int]], int]:
     return frozenset(pairs), max(depths)
 
 
-def judge(samples: Sequence[tuple[str, str]], qubits: int, prefixes: bool = False) -> list[Verdict]:
+def judge(
+    samples: Sequence[tuple[str, str]],
+    qubits: int,
+    prefixes: bool = False,
+    start: Callable[[int], np.ndarray] = zero_state,
+) -> list[Verdict]:
     """A verdict on each (text, language). Equal samples are read and simulated once."""
     verdicts, valid = {}, {}
     for sample in dict.fromkeys(samples):
@@ -70,7 +76,7 @@ def judge(samples: Sequence[tuple[str, str]], qubits: int, prefixes: bool = Fals
         except InvalidCircuit as invalid:
             verdicts[sample] = Verdict(reason=invalid.reason, detail=invalid.detail)
     simulate = states_along if prefixes else final_states
-    states = simulate([circuit for circuit, _ in valid.values()], qubits)
+    states = simulate([circuit for circuit, _ in valid.values()], start(qubits))
     for (sample, (circuit, qasm)), state in zip(valid.items(), states, strict=True):
         verdicts[sample] = Verdict(
             qasm, None, None, dict(circuit.count_ops()), state, *_wiring(circuit)

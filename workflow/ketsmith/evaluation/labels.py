@@ -1,7 +1,10 @@
 """What identifies a run in a table, and how much of it is looked at."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from typing import Any
+
+from ketsmith.tasks.registry import THESIS_TASK
+from ketsmith.variant import Look
 
 # The labels that change along with a setting.
 FOLLOWING = {
@@ -35,32 +38,39 @@ class Labels:
     prompt: str | None = None
     tokens: str | None = None
     examples: int | None = None
-    epochs: int | None = None
-    learning_rate: float | None = None
-    warmup_steps: int | None = None
-    decay: str | None = None
-    batch_size: int | None = None
-    loss_on: str | None = None
-    eval_steps: int | None = None
-    eval_records: int | None = None
-    precision: str | None = None
-    width: int | None = None
-    imitation_steps: int | None = None
-    practice_steps: int | None = None
-    beam_width: int | None = None
-    cnot_price: float | None = None
-    tries: int | None = None
-    top_p: float | None = None
-    top_k: int | None = None
-    beams: int | None = None
-    temperature: float | None = None
-    reply_tokens: int | None = None
+    # Every setting that an experiment's line can change. Each reads like a label of its own.
+    settings: dict[str, Any] = field(default_factory=dict, hash=False)
     # "thesis" or "furrutter", if the run's circuits and targets are drawn as those of the thesis.
     drawn_like: str | None = None
     target_set: str
     targets: int
     samples: int
     repeats: int
+    task: str = THESIS_TASK
+    look: Look = field(default_factory=Look)
+
+    def __getattr__(self, name: str) -> Any:
+        try:
+            return vars(self)["settings"][name]
+        except KeyError:
+            raise AttributeError(f"a run has no label or setting '{name}'") from None
+
+    def columns(self) -> dict[str, Any]:
+        """As summary.csv has them."""
+        found: dict[str, Any] = {}
+        for name in (f.name for f in fields(Labels) if f.name != "look"):
+            found |= self.settings if name == "settings" else {name: getattr(self, name)}
+        return found
+
+    @property
+    def kind(self) -> str:
+        """The name of its variant."""
+        return self.recipe or self.generator
+
+    @property
+    def is_ours(self) -> bool:
+        """Whether it is a language model with another recipe than the thesis's."""
+        return self.recipe is not None and not self.look.published
 
     @property
     def targets_key(self) -> tuple[str, int, str]:
@@ -68,7 +78,7 @@ class Labels:
         return (
             self.target_set,
             self.qubits,
-            self.circuits if self.target_set == "validation" else "",
+            self.circuits if self.target_set == "validation" else self.task,
         )
 
     @property
@@ -83,7 +93,7 @@ class Labels:
             *settings,
             *(derived for name in settings for derived in FOLLOWING.get(name, ())),
         }
-        return tuple(getattr(self, f.name) for f in fields(Labels) if f.name not in ignored)
+        return tuple(value for name, value in self.columns().items() if name not in ignored)
 
     def pick(self, *names: str) -> dict[str, Any]:
         return {name: getattr(self, name) for name in names}

@@ -7,15 +7,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ketsmith.data.prompts import COARSE_PROMPTS
 from ketsmith.data.target_file import Target, read_targets
 from ketsmith.evaluation.judge import CUT_OFF, Verdict, judge
 from ketsmith.evaluation.settings import Rules
 from ketsmith.files import read_json
+from ketsmith.llm.parts import Prompt
 from ketsmith.parquet import read_table, state_columns, states_of, write_parts
 from ketsmith.progress import Progress
 from ketsmith.quantum.overlaps import SAME_STATE, nearest
-from ketsmith.quantum.vectors import qubit_count
+from ketsmith.tasks.goal import Goal
 
 SAMPLES_PER_BATCH = 2500
 
@@ -32,21 +32,21 @@ def broken_rules(rules: Rules, verdict: Verdict, target: Target) -> str | None:
     return ", ".join(name for name in kept if not kept[name])
 
 
-def seen_in_training(train: Path, targets: Sequence[Target], prompt: str | None) -> np.ndarray:
+def seen_in_training(train: Path, targets: Sequence[Target], prompt: Prompt | None) -> np.ndarray:
     trained_on = states_of(read_table(train, ["state_re", "state_im"]))
     seen = nearest(np.array([target.exact for target in targets]), trained_on)[1] > SAME_STATE
-    if worded := COARSE_PROMPTS.get(str(prompt)):
+    if prompt:
         # A model cannot tell apart what its prompt shows alike.
-        prompts = set(map(worded, trained_on))
-        seen |= np.array([worded(target.shown) in prompts for target in targets])
+        prompts = {prompt.question(state, None) for state in trained_on}
+        seen |= np.array([prompt.question(target.shown, None) in prompts for target in targets])
     return seen
 
 
-def score_batch(samples: pa.Table, targets: Sequence[Target], rules: Rules) -> pa.Table:
+def score_batch(samples: pa.Table, targets: Sequence[Target], goal: Goal, rules: Rules) -> pa.Table:
     wanted = [targets[index] for index in samples["target_id"].to_pylist()]
     states = np.array([target.state for target in wanted])
     texts = list(zip(samples["text"].to_pylist(), samples["language"].to_pylist(), strict=True))
-    judged = judge(texts, qubit_count(states), rules.prefixes)
+    judged = judge(texts, goal.qubits(states), rules.prefixes, goal.start)
     verdicts = [
         CUT_OFF if cut_off else verdict
         for verdict, cut_off in zip(judged, samples["cut_off"].to_pylist(), strict=True)
@@ -80,7 +80,12 @@ def score_batch(samples: pa.Table, targets: Sequence[Target], rules: Rules) -> p
 
 
 def score_set(
-    name: str, shards: list[Path], targets: Sequence[Target], seen: np.ndarray, rules: Rules
+    name: str,
+    shards: list[Path],
+    targets: Sequence[Target],
+    seen: np.ndarray,
+    goal: Goal,
+    rules: Rules,
 ) -> Iterator[pa.Table]:
     samples = pa.concat_tables(map(read_table, shards))
     samples = samples.sort_by([(key, "ascending") for key in ("target_id", "repeat", "sample")])
@@ -88,7 +93,7 @@ def score_set(
     samples = samples.append_column("seen", [seen[samples["target_id"].to_numpy()]])
     progress = Progress(len(samples), f"samples for the {name} targets")
     for start in range(0, len(samples), SAMPLES_PER_BATCH):
-        yield (scored := score_batch(samples.slice(start, SAMPLES_PER_BATCH), targets, rules))
+        yield (scored := score_batch(samples.slice(start, SAMPLES_PER_BATCH), targets, goal, rules))
         progress.advance(len(scored))
     # Whoever reads the folder with a glob must not meet the shards of an earlier layout.
     for leftover in set(shards[0].parent.glob("shard-*-of-*.parquet")) - set(shards):
@@ -97,8 +102,9 @@ def score_set(
 
 def run(
     target_sets: list[str],
+    goal: Goal,
     rules: Rules,
-    prompt: str | None,
+    prompt: Prompt | None,
     targets: list[Path],
     samples: list[Path],
     train: Path | None,
@@ -113,6 +119,6 @@ def run(
             if train:
                 flags |= seen_in_training(train, wanted, prompt)
             shards = [path for path in samples if path.parent.name == name]
-            yield from score_set(name, shards, wanted, flags, rules)
+            yield from score_set(name, shards, wanted, flags, goal, rules)
 
     write_parts(scores, batches())

@@ -1,6 +1,5 @@
 """Stage: summary.csv, one row for each run, target set, number of targets and of samples."""
 
-from dataclasses import asdict
 from pathlib import Path
 
 import pandas as pd
@@ -9,13 +8,17 @@ from ketsmith.evaluation.entangled import is_entangled
 from ketsmith.evaluation.labels import Labels
 from ketsmith.evaluation.statistics import scores_of, summarise
 from ketsmith.files import FORMAT_VERSION, write_text
+from ketsmith.tasks.registry import THESIS_TASK
 
 
 def _row(labels: Labels, scores_file: Path, targets_file: Path) -> dict[str, object]:
     scores = scores_of(scores_file, labels)
+    parts = {"unseen": ~scores["seen"].to_numpy()}
+    if labels.task != THESIS_TASK:
+        return labels.columns() | summarise(scores, parts)
     entangled = is_entangled(targets_file, scores["target_id"])
-    parts = {"unseen": ~scores["seen"].to_numpy(), "entangled": entangled, "product": ~entangled}
-    return asdict(labels) | summarise(scores, parts) | {"entangled": entangled.mean()}
+    parts |= {"entangled": entangled, "product": ~entangled}
+    return labels.columns() | summarise(scores, parts) | {"entangled": entangled.mean()}
 
 
 def run(

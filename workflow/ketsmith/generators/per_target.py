@@ -13,6 +13,7 @@ from ketsmith.data.target_file import Target, read_targets
 from ketsmith.generators.settings import Draws
 from ketsmith.progress import Progress
 from ketsmith.seeds import stream
+from ketsmith.tasks.goal import Goal
 
 # From a target, a number of samples and a random stream to each text with its simulator calls.
 Propose = Callable[[Target, int, np.random.Generator], Sequence[tuple[str, int | None]]]
@@ -42,8 +43,10 @@ def run(
     targets: Path,
     samples: Path,
     options: dict[str, Any] | None = None,
+    goal: Goal | None = None,
 ) -> None:
-    """`proposer` gets the language, its `options`, and what the registry says that it uses."""
-    given = {name: value for name, value in {"family": family, "train": train}.items() if value}
+    """`proposer` gets the language, its `options`, and what its record says that it uses."""
+    used = {"family": family, "train": train, "goal": goal}
+    given = {name: value for name, value in used.items() if value}
     propose = proposer(draws.language, **given, **(options or {}))
     write_samples(samples, sample_each_target(propose, read_targets(targets), draws))

@@ -1,96 +1,135 @@
-"""Every generator, with all that the workflow needs to know of it.
+"""Every generator, in the order in which figures and tables list them.
 
-A new baseline is one module, with a function like `baselines.product.proposer`, and one line here.
+A new baseline is one module with a function like `baselines.product.proposer`, and a record here.
 """
 
-from dataclasses import dataclass
-from typing import Literal
+from typing import Annotated, Any
 
+from pydantic import Field
+
+from ketsmith.config_values import Count, Price, Section
+from ketsmith.generators.generator import Generator
+from ketsmith.generators.stepwise.record import STEPWISE
 from ketsmith.jobs.job import Code
+from ketsmith.recipes.registry import NO_CONTROL, RECIPES
+from ketsmith.variant import Look, Variant
 
 
-@dataclass(frozen=True)
-class Generator:
-    label: str  # its name in tables
-    proposer: Code | None = None  # None for a generator that has rules of its own
-    # Contenders are paired with references. A floor only shows what luck achieves, and a ceiling
-    # what a construction does that is bound by neither the angles nor the length of the circuits.
-    role: Literal["contender", "reference", "floor", "ceiling"] = "contender"
-    one_circuit: bool = False  # it has just one answer for a target
-    uses_family: bool = False  # it is told the gates, angles and lengths of the dataset's circuits
-    rewrites_rotations: bool = False  # it is told them only to rewrite its RY in their terms
-    uses_dataset: bool = False  # it reads the training records
-    trained: bool = False  # it has a model, and a seed for it
-    unaided: bool = False  # it has no simulator, so each prefix of its circuits is scored too
-    free_angles: bool = False  # it uses other angles than the dataset's, which no score flags
-    counts_calls: bool = True  # if not, its samples' simulator calls are missing, and not 0
-    most_qubits: int | None = None
-    knows_gate_subsets: bool = True
+class Beam(Section):
+    """The generator `beam`, a search that learns nothing."""
+
+    beam_width: Annotated[Count, Field(le=10_000)] = 50
+    """The states that it keeps after each gate."""
+    cnot_price: Price = 0.0
+    """The fidelity that a CNOT must gain to be worth having, such as 0.01."""
 
 
-def _baseline(module: str) -> Code:
-    return Code(f"ketsmith.generators.baselines.{module}", "proposer")
+def _baseline(label: str, module: str, role: Any, **traits: Any) -> Generator:
+    proposer = Code(f"ketsmith.generators.baselines.{module}", "proposer")
+    return Generator(label, proposer, role, **traits)
 
 
-def _ceiling(label: str, module: str, counts_calls: bool = True) -> Generator:
-    return Generator(
-        label,
-        _baseline(module),
-        "ceiling",
-        one_circuit=True,
-        uses_family=True,
-        free_angles=True,
-        counts_calls=counts_calls,
-    )
-
-
+_SEARCH = {"one_circuit": True, "uses_family": True}
+_FORMULA = _SEARCH | {"free_angles": True}
+LANGUAGE_MODEL = "llm"
 GENERATORS = {
-    "llm": Generator("language model", uses_dataset=True, trained=True, unaided=True),
-    # Its input has 4^n numbers.
-    "stepwise": Generator(
-        "stepwise network", trained=True, most_qubits=7, knows_gate_subsets=False
+    LANGUAGE_MODEL: Generator(
+        "language model", has_recipe=True, uses_dataset=True, unaided=True, tasks=None
     ),
-    "random": Generator("random circuits", _baseline("random_circuits"), "floor", uses_family=True),
-    "prefix": Generator(
-        "random gates, best prefix", _baseline("prefix"), "floor", uses_family=True
+    "exhaustive": _baseline("exhaustive search", "exhaustive", "contender", **_SEARCH),
+    "stepwise": STEPWISE,
+    "beam": _baseline(
+        "beam search", "beam", "reference", colour="black", marker="v", settings=Beam, **_SEARCH
     ),
-    "nearest": Generator(
-        "nearest training state",
-        _baseline("nearest"),
-        "reference",
-        one_circuit=True,
-        uses_dataset=True,
-    ),
-    "product": Generator(
+    "product": _baseline(
         "best product state",
-        _baseline("product"),
+        "product",
         "reference",
+        colour="#009E73",
+        marker="s",
         one_circuit=True,
         rewrites_rotations=True,
         free_angles=True,
+        article="the ",
+        names_its_circuit=True,
+        guide_line=True,
     ),
-    "exhaustive": Generator(
-        "exhaustive search", _baseline("exhaustive"), one_circuit=True, uses_family=True
-    ),
-    "beam": Generator(
-        "beam search", _baseline("beam"), "reference", one_circuit=True, uses_family=True
-    ),
-    "tree": Generator(
-        "the tree formula",
-        _baseline("tree"),
+    "nearest": _baseline(
+        "nearest training state",
+        "nearest",
         "reference",
+        colour="#CC79A7",
+        marker="P",
         one_circuit=True,
-        uses_family=True,
-        free_angles=True,
-        knows_gate_subsets=False,
+        uses_dataset=True,
+        tasks=None,
+        article="the ",
     ),
-    "qiskit": _ceiling("Qiskit's StatePreparation", "state_preparation"),
-    "prepare": _ceiling("ketsmith prepare", "prepare", counts_calls=False),
+    "prefix": _baseline(
+        "random gates, best prefix",
+        "prefix",
+        "floor",
+        colour="#56B4E9",
+        marker="v",
+        uses_family=True,
+    ),
+    "random": _baseline(
+        "random circuits",
+        "random_circuits",
+        "floor",
+        colour="#666666",
+        marker="X",
+        uses_family=True,
+        tasks=None,
+        published=True,
+    ),
+    "tree": _baseline(
+        "the tree formula",
+        "tree",
+        "reference",
+        colour="#B39DDB",
+        marker="D",
+        borrows=("fidelity.cnot_price",),
+        knows_gate_subsets=False,
+        needs_any_rotation=True,
+        **_FORMULA,
+    ),
     # `report.pairs` chooses by a generator's or a recipe's name, and `oracle` is the recipe's.
-    "mottonen": _ceiling("the oracle's circuits", "mottonen"),
+    "mottonen": _baseline(
+        "the oracle's circuits", "mottonen", "ceiling", colour="#882255", marker="p", **_FORMULA
+    ),
+    "qiskit": _baseline(
+        "Qiskit's StatePreparation",
+        "state_preparation",
+        "ceiling",
+        colour="#999933",
+        marker="h",
+        **_FORMULA,
+    ),
+    "prepare": _baseline(
+        "ketsmith prepare",
+        "prepare",
+        "ceiling",
+        colour="#117777",
+        marker="*",
+        counts_calls=False,
+        **_FORMULA,
+    ),
 }
 
 
 def generator_named(name: str) -> Generator:
     """A name that is not registered is that of an outside generator, known only by its samples."""
-    return GENERATORS.get(name) or Generator(name, unaided=True)
+    return GENERATORS.get(name) or Generator(name, unaided=True, tasks=None)
+
+
+def variants() -> dict[str, Variant]:
+    return {**RECIPES, **GENERATORS}
+
+
+def look_of(generator: str, recipe: str | None = None, control: str | None = None) -> Look:
+    """One without a colour comes first in the report, as a study that has one is about it."""
+    variant: Variant = generator_named(generator)
+    if recipe in RECIPES:
+        variant = RECIPES[recipe].under(control or NO_CONTROL)
+    return variant.look(list(variants()).index(recipe or generator) if variant.colour else -1)

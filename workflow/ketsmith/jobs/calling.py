@@ -1,7 +1,7 @@
 """Call a job's function. Its annotations turn the frozen settings and paths back into types."""
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from importlib import import_module
 from inspect import Parameter, signature
 from pathlib import Path
@@ -14,8 +14,8 @@ from ketsmith.jobs.job import Code, Job
 from ketsmith.jobs.store import Store
 
 
-def load(code: Code) -> Callable[..., Any]:
-    if not code.module.startswith("ketsmith."):
+def load(code: Code) -> Any:
+    if not code.module.startswith("ketsmith.") and str(Path.cwd()) not in sys.path:
         sys.path.insert(0, str(Path.cwd()))  # a module of the user's own
     return getattr(import_module(code.module), code.function)
 

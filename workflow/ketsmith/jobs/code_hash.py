@@ -138,7 +138,7 @@ def _released() -> Json:
 
 def released_version(names: Iterable[str]) -> str | None:
     """Of a costly stage as ketsmith has it, whatever the user has edited."""
-    return _released().get(" ".join(names), {}).get("version")
+    return _released().get(" ".join(sorted(set(names))), {}).get("version")
 
 
 def accepted_versions() -> dict[str, str]:

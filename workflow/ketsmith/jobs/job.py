@@ -16,7 +16,7 @@ PLAN_COPY_VARIABLE = "KETSMITH_PLAN_COPY"  # a file to which even a dry run writ
 
 @dataclass(frozen=True)
 class Code:
-    """A function, named so that a rule need not import it. It counts towards the code hash."""
+    """A function or object, named so that a rule need not import it. It counts in the hash."""
 
     module: str
     function: str = "run"
@@ -76,6 +76,10 @@ class Job:
     def resumes(self) -> bool:
         """Snakemake wipes a rule's log before each attempt, so such a rule declares another."""
         return self.log.endswith(".attempt")
+
+    @property
+    def trains(self) -> bool:
+        return self.resumes and "manifest" in self.outputs
 
     @property
     def finished(self) -> bool:

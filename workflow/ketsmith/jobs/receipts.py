@@ -90,17 +90,19 @@ def _from_version_1(job: Job, old: dict[str, Any], digests: Digests) -> Receipt:
     if "key" not in old:
         return Receipt(started)
     flat = old["settings"] | {"number": old["settings"].get("count")}
+    groups = {k: now for k, now in job.settings.items() if isinstance(now, dict) and k not in flat}
 
     def then(name: str, now: Any) -> Any:
-        grouped = isinstance(now, dict) and name not in flat
-        return {key: flat.get(key) for key in now} if grouped else flat.get(name)
+        if name in groups:
+            return {key: flat.get(key) for key in now}
+        return None if now is None and any(name in g for g in groups.values()) else flat.get(name)
 
     by_path = {path: stamp["digest"] for path, stamp in old["inputs"].items()}
 
     def content(name: str, path: str) -> str:
-        # The oracle's data was kept from the targets of the day, not from its pool's reserve. It
+        # A recipe's own data was kept from the targets of the day, not from its pool's reserve. It
         # still serves, as the scorer flags whatever else is in it.
-        if (job.stage, name) == ("oracle", "pool"):
+        if name == "pool" and "drawn_train" in job.inputs:
             return digests.of(path) or ""
         return by_path.get(path, "")
 

@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+# The choices of a run whose recipe has no prompt or tokens of its own.
+PROMPTS, TOKENS = ("full", "terse"), ("base", "gates")
+
 
 @dataclass(frozen=True)
 class Source:

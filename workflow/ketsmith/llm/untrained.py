@@ -2,19 +2,19 @@
 
 from dataclasses import asdict, replace
 from pathlib import Path
+from typing import Any
 
 import pyarrow.compute as pc
 from transformers import AutoConfig
 
-from ketsmith.data.prompts import answer, question
 from ketsmith.errors import KetsmithError
 from ketsmith.files import write_json
 from ketsmith.llm.base.folder import Fetched, base_folder
 from ketsmith.llm.encoding.codec import Codec
 from ketsmith.llm.encoding.manifest import Encoding
+from ketsmith.llm.parts import Parts
 from ketsmith.llm.settings import Wording
 from ketsmith.parquet import read_table, states_of, write_table
-from ketsmith.quantum.vectors import qubit_count
 from ketsmith.seeds import stream
 
 CANDIDATES = 500  # the pool's first records, which every dataset of this size or more has
@@ -32,18 +32,19 @@ def run(
     pool: Path,
     manifest: Path,
     examples: Path,
+    **named: Any,
 ) -> None:
     """`seed` chooses the `number` examples, and more of them keep the first."""
-    language, style, fetched = wording.language, wording.prompt, Fetched.read(base)
+    language, parts, fetched = wording.language, Parts(**named), Fetched.read(base)
     early = (pc.field("role") == "train") & (pc.field("record_id") < CANDIDATES)
     records = read_table(pool, where=early)
     if number > len(records):
         raise KetsmithError(f"{pool} has only {len(records)} training records; lower 'examples'.")
     records = records.take(stream(seed, "examples").permutation(len(records)))
     asked = zip(states_of(records), records["allowed_gates"].to_pylist(), strict=True)
-    questions = [question(state, language, style, gates) for state, gates in asked]
+    questions = [parts.question(wording, state, gates) for state, gates in asked]
     preamble = "".join(
-        f"{text}\n{answer(code, language, style)}\n\n"
+        f"{text}\n{parts.answer(wording, code)}\n\n"
         for text, code in zip(questions[:number], records[language].to_pylist(), strict=False)
     )
 
@@ -62,7 +63,8 @@ def run(
         base=fetched,
         answer_limit=min(reply_tokens, room),
         length_counts=[0] * (taken + min(reply_tokens, room)),
-        qubits=qubit_count(states_of(records)),
+        task=parts.goal.name,
+        qubits=parts.goal.qubits(states_of(records)),
         gate_pool=sorted(pc.list_flatten(records["allowed_gates"]).unique().to_pylist()) or None,
         preamble=preamble,
     )

@@ -10,6 +10,7 @@ import numpy as np
 
 from ketsmith.quantum.angles import radians
 from ketsmith.quantum.gates import ARITY, Circuit, Gate
+from ketsmith.quantum.vectors import qubit_count, zero_state
 
 PAULI = {
     "x": np.array([[0, 1], [1, 0]], dtype=complex),
@@ -69,15 +70,14 @@ class GateTable:
         return self.own[choices] * states + self.other[choices] * partners
 
 
-def trajectories(circuits: Sequence[Circuit], qubits: int) -> Iterator[np.ndarray]:
-    """The states of all circuits at the start, |0...0>, and after each further gate."""
+def trajectories(circuits: Sequence[Circuit], start: np.ndarray) -> Iterator[np.ndarray]:
+    """The states of all circuits at the start, and after each further gate."""
     rows: dict[Gate, int] = {}
     choices = np.full((len(circuits), max(map(len, circuits), default=0)), -1)
     for position, circuit in enumerate(circuits):
         choices[position, : len(circuit)] = [rows.setdefault(gate, len(rows)) for gate in circuit]
-    table = GateTable(list(rows), qubits)
-    states = np.zeros((len(circuits), 2**qubits), dtype=complex)
-    states[:, 0] = 1
+    table = GateTable(list(rows), qubit_count(start))
+    states = np.tile(start.astype(complex), (len(circuits), 1))
     yield states
     for column in choices.T:
         yield (states := table.apply(states, column))
@@ -85,4 +85,4 @@ def trajectories(circuits: Sequence[Circuit], qubits: int) -> Iterator[np.ndarra
 
 def simulate(circuits: Sequence[Circuit], qubits: int) -> np.ndarray:
     """The state that each circuit makes from |0...0>."""
-    return deque(trajectories(circuits, qubits), maxlen=1)[0]
+    return deque(trajectories(circuits, zero_state(qubits)), maxlen=1)[0]

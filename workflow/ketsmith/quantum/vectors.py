@@ -9,6 +9,10 @@ def qubit_count(states: np.ndarray) -> int:
     return int(states.shape[-1]).bit_length() - 1
 
 
+def zero_state(qubits: int) -> np.ndarray:
+    return np.eye(1, 2**qubits, dtype=complex)[0]
+
+
 def normalised(states: np.ndarray) -> np.ndarray:
     return states / np.linalg.norm(states, axis=-1, keepdims=True)
 
@@ -32,6 +36,16 @@ def round_amplitudes(states: np.ndarray, figures: int = 2) -> np.ndarray:
     parts[np.abs(parts) < DUST] = 0
     scale = 10.0 ** (figures - 1 - np.floor(np.log10(np.where(parts == 0, 1, np.abs(parts)))))
     return (np.round(parts * scale) / scale + 0.0).view(complex)
+
+
+def _decimal(value: float, sign: bool = False) -> str:
+    return np.format_float_positional(value, trim="-", sign=sign)
+
+
+def amplitudes_text(state: np.ndarray) -> str:
+    """One vector to two significant figures, such as [0.71+0j, 0-0.71j]."""
+    amplitudes = round_amplitudes(state).tolist()
+    return f"[{', '.join(f'{_decimal(a.real)}{_decimal(a.imag, True)}j' for a in amplitudes)}]"
 
 
 def haar_states(count: int, qubits: int, rng: np.random.Generator) -> np.ndarray:

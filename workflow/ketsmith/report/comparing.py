@@ -2,16 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import fields
 from typing import Any
 
 import pandas as pd
 
-from ketsmith.evaluation.labels import FOLLOWING, Labels
-from ketsmith.generators.registry import generator_named
+from ketsmith.evaluation.labels import FOLLOWING
 from ketsmith.report.prose import counted, listed, spoken
 from ketsmith.report.results import LANGUAGES, Result, grouped, pooled, some, unseen
-from ketsmith.report.variants import VARIANTS, has_free_angles, kind_of
 
 BOOTSTRAP = "Intervals are 95% bootstrap intervals over targets."
 OVER_SEEDS = (
@@ -21,7 +18,7 @@ OVER_SEEDS = (
 UNSEEN = "Targets that a generator met in training, as a state or as a prompt, are left out."
 # Labels that are part of the method, or that say which targets are meant.
 _UNSPOKEN = {"run", "method", "generator", "qubits", "base", "model", "published_as", "recipe"}
-_UNSPOKEN |= {"control", "size", "drawn_like", "target_set", "targets", "repeats"}
+_UNSPOKEN |= {"control", "size", "drawn_like", "target_set", "targets", "repeats", "task"}
 # These are told on all targets, so that a run keeps its name from one panel to the next.
 _EVERYWHERE = ("cnot_price", "tries", "beam_width")
 _SELF_EXPLAINING = ("circuits", "dataset", "prompt", "tokens", "decoding", "precision", "decay")
@@ -62,7 +59,7 @@ def method_of(result: Result, among: list[Result], but_for: str | None = None) -
     silent = set(_UNSPOKEN)
     if but_for:
         silent |= {but_for, *FOLLOWING.get(but_for, ())} - {*beside_sweep(but_for, result, among)}
-    names = [field.name for field in fields(Labels) if field.name not in silent]
+    names = [name for name in result.columns() if name not in silent]
     kin = [other for other in among if other.method == result.method]
     differing = [name for name in names if _varies(name, kin if name in _EVERYWHERE else alike)]
     if result.examples is not None and "examples" not in (*differing, but_for):
@@ -81,8 +78,7 @@ def simulator_note(results: list[Result]) -> list[str]:
     aided = dict.fromkeys(spoken(r) for r in results if r.draws["simulator_calls"].any())
     if not aided:
         return []
-    generators = (generator_named(result.generator) for result in results)
-    models = any(generator.trained and generator.unaided for generator in generators)
+    models = any(result.recipe for result in results)
     unaided = " A language model has no such help." if models else ""
     return [f"Simulated overlaps with the target guide {listed(aided)}.{unaided}"]
 
@@ -113,7 +109,7 @@ def broken_rules(result: Result) -> list[str]:
 def marks(runs: list[Result]) -> str:
     """For the name that these results share."""
     outside = any(share_outside(result.draws) for result in runs)
-    found = OUTSIDE * outside + FREE * any(map(has_free_angles, runs))
+    found = OUTSIDE * outside + FREE * any(run.look.free_angles for run in runs)
     return f" {found}" if found else ""
 
 
@@ -127,15 +123,13 @@ def flag_notes(results: list[Result]) -> list[str]:
             f"{counted(sorted({result.qubits for result in runs}), 'qubit')}."
         )
     notes = [f"{OUTSIDE} {' '.join(notes)}"] if notes else []
-    if free := dict.fromkeys(spoken(result) for result in results if has_free_angles(result)):
+    if free := dict.fromkeys(spoken(result) for result in results if result.look.free_angles):
         notes.append(f"{FREE} Other angles than the dataset's few are open to {listed(free)}.")
     return notes
 
 
 def in_order(results: list[Result]) -> list[Result]:
-    """Any other generator comes first, as a study that has one is about it."""
-    places = {kind: place for place, kind in enumerate(VARIANTS)}
-    return sorted(results, key=lambda r: (places.get(kind_of(r), -1), r.cnot_price or 0))
+    return sorted(results, key=lambda r: (r.look.place, r.cnot_price or 0))
 
 
 def labels_of(results: list[Result]) -> dict[str, str]:

@@ -6,7 +6,6 @@ from typing import Any
 from ketsmith.report.comparing import labels_of
 from ketsmith.report.plotting import YELLOW
 from ketsmith.report.results import Result
-from ketsmith.report.variants import VARIANTS, kind_of
 
 _OTHERS = [("black", "*"), (YELLOW, "X"), ("black", "h"), (YELLOW, "p")]
 
@@ -14,12 +13,12 @@ _OTHERS = [("black", "*"), (YELLOW, "X"), ("black", "h"), (YELLOW, "p")]
 def looks_of(results: list[Result]) -> dict[str, dict[str, Any]]:
     """By each result's key: its label, colour and marker. Variants of one generator share its
     colour, and differ in their marker."""
-    styles = {name: (variant.colour, variant.marker) for name, variant in VARIANTS.items()}
-    styles |= dict(zip(sorted(set(map(kind_of, results)) - styles.keys()), cycle(_OTHERS)))
+    styles = {r.kind: (r.look.colour, r.look.marker) for r in results if r.look.colour}
+    styles |= dict(zip(sorted({r.kind for r in results} - styles.keys()), cycle(_OTHERS)))
     labels, looks = labels_of(results), {}
     for result in results:
-        colour, own = styles[kind := kind_of(result)]
-        variants = list(dict.fromkeys(labels[r.key] for r in results if kind_of(r) == kind))
+        colour, own = styles[kind := result.kind]
+        variants = list(dict.fromkeys(labels[r.key] for r in results if r.kind == kind))
         markers = [own, *(spare for spare in "<>p*hX" if spare != own)]
         marker = markers[variants.index(labels[result.key]) % len(markers)]
         looks[result.key] = {"color": colour, "marker": marker, "label": labels[result.key]}

@@ -2,21 +2,30 @@
 
 import csv
 from dataclasses import fields
+from itertools import takewhile
 from pathlib import Path
+from typing import Annotated, Any
 
-from pydantic import TypeAdapter
+from pydantic import Field, TypeAdapter
 
 from ketsmith.evaluation.labels import Labels
+from ketsmith.generators.registry import look_of
 from ketsmith.report.results import Result
+from ketsmith.tasks.registry import THESIS_TASK, targets_name
+
+_VALUE: Any = TypeAdapter(Annotated[int | float | str | None, Field(union_mode="left_to_right")])
 
 
 def _result(folder: Path, row: dict[str, str]) -> Result:
     labels: dict[str, object] = {f.name: row[f.name] for f in fields(Labels) if row.get(f.name)}
     if row["size"] not in ("", "all"):
         labels["size"] = int(float(row["size"]))
-    targets = f"{row['target_set']}-{row['qubits']}q"
-    if row["target_set"] == "validation":
-        targets = f"{row['circuits']}-{row['qubits']}q-validation"
+    own = {f.name for f in fields(Labels)}
+    settings = [name for name in takewhile("target_set".__ne__, row) if name not in own]
+    labels["settings"] = {name: _VALUE.validate_python(row[name] or None) for name in settings}
+    labels["look"] = look_of(row["generator"], row["recipe"], row["control"])
+    task = row.get("task", THESIS_TASK)
+    targets = targets_name(row["circuits"], task, int(row["qubits"]), row["target_set"])
     labels |= {
         "scores_file": folder / "scores" / f"{row['run']}.parquet",
         "targets_file": folder / "targets" / f"{targets}.parquet",

@@ -7,7 +7,6 @@ import numpy as np
 
 from ketsmith.evaluation.labels import Labels
 from ketsmith.evaluation.statistics import Interval
-from ketsmith.report.variants import variant_of
 
 SET_NAMES = {"validation": "validation", "haar": "Haar-random"}
 
@@ -53,7 +52,7 @@ def size_of(difference: Interval, places: int = 3) -> str:
 def spoken(labels: Labels, method: str | None = None) -> str:
     """A method's commas would break a sentence, so "m, oracle recipe" is "m (oracle recipe)"."""
     head, _, rest = (method or labels.method).partition(", ")
-    return variant_of(labels).article + head + (f" ({rest})" if rest else "")
+    return labels.look.article + head + (f" ({rest})" if rest else "")
 
 
 def set_name(labels: Labels) -> str:

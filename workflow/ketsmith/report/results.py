@@ -12,7 +12,6 @@ from ketsmith.data.target_file import VALUE_PREFIX
 from ketsmith.evaluation.labels import Labels
 from ketsmith.evaluation.statistics import Estimate, Interval, over_seeds, per_draw, scores_of
 from ketsmith.parquet import read_table
-from ketsmith.report.variants import is_ours
 
 LANGUAGES = {"qasm": "OpenQASM", "python": "Python"}
 FIDELITIES = {"max_fidelity": "Best fidelity", "avg_fidelity": "Average fidelity"}
@@ -92,7 +91,7 @@ def count_targets(draws: pd.DataFrame | pd.Series) -> int:
 
 def short_name(labels: Labels) -> str:
     """For the thesis's items, where its recipe goes without saying and any other is marked."""
-    return f"ours: {labels.method}" if is_ours(labels) else labels.base or labels.generator
+    return f"ours: {labels.method}" if labels.is_ours else labels.base or labels.generator
 
 
 def pooled(results: list[Result]) -> list[Result]:

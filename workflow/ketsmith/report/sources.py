@@ -23,11 +23,13 @@ from ketsmith.parquet import read_table
 from ketsmith.report.results import Result, some
 
 Files = Mapping[str, list[Path | None]]  # None is a file that a partial report lacks
+_RESULT = TypeAdapter(Result)
 
 
 def _read(kind: Any, path: Path, labels: Any, targets: Path | None) -> Any:
     if kind is Result:
-        return Result(**labels, scores_file=path, targets_file=targets or Path())
+        files = {"scores_file": path, "targets_file": targets or Path()}
+        return _RESULT.validate_python(labels | files)
     if get_origin(kind) is tuple:
         label_kind, kind = get_args(kind)
         return TypeAdapter(label_kind).validate_python(labels), _read(kind, path, None, None)

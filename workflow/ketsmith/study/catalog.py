@@ -14,27 +14,28 @@ from typing import Any
 
 from ketsmith.config_values import for_qubits
 from ketsmith.data.random_circuits import Family
-from ketsmith.data.trees import Teacher
 from ketsmith.evaluation.labels import Labels
 from ketsmith.evaluation.settings import Rules
+from ketsmith.generators.registry import look_of
 from ketsmith.generators.settings import Draws
-from ketsmith.generators.stepwise.settings import Curriculum
 from ketsmith.jobs.job import Code, Workload
 from ketsmith.llm.base.folder import is_folder
 from ketsmith.llm.settings import Decoding, FineTuning, Shard, Source
 from ketsmith.quantum.native import has_rotations
+from ketsmith.recipes.recipe import Recipe
 from ketsmith.study.cells import (
     alpha_of,
+    default_run,
     family_of,
-    learns_from_simulator,
     outside_file,
     size_of,
-    targets_name,
+    targets_of_cell,
 )
 from ketsmith.study.likeness import drawn_like
 from ketsmith.study.names import encoding_name, labels, model_name, run_name
-from ketsmith.study.schema import Cell, Study
-from ketsmith.study.tuning import settings_of
+from ketsmith.study.schema import Cell, Study, tunable
+from ketsmith.study.tuning import of_sampling, settings_of
+from ketsmith.tasks.registry import TASKS, Task
 
 TARGETS_PER_BLOCK = 10
 TRAINING_SHARE = 0.9
@@ -48,6 +49,7 @@ def one_of(names: Iterable[str]) -> str:
 class Catalog:
     def __init__(self, config: Study, experiments: dict[str, list[Cell]]) -> None:
         self.config, self.experiments = config, experiments
+        self.results, self.tunable = Path("results", config.study), list(tunable())
         self.cells_of_run: dict[str, list[Cell]] = defaultdict(list)
         for cells in experiments.values():
             for cell in cells:
@@ -55,12 +57,8 @@ class Catalog:
         # Any of a name's cells stands for it: they differ only in how much they look at.
         self.runs = {name: cells[0] for name, cells in sorted(self.cells_of_run.items())}
         self.models = {model_name(c): c for c in self.runs.values() if c.fine_tuned}
-        self.untrained = {
-            model_name(c): c
-            for c in self.runs.values()
-            if c.generator == "llm" and not c.fine_tuned
-        }
-        self.stepwise = {model_name(c): c for c in self.runs.values() if c.generator == "stepwise"}
+        self.untrained = {model_name(c): c for c in self.runs.values() if c.prompted}
+        self.learned = {model_name(c): c for c in self.runs.values() if c.traits.learner}
         # The model that Figures 2.2, 2.3 and 3.1 show, if the study has one.
         self.showcase = [cell for cell in experiments["scaling"] if cell.fine_tuned][:1]
         encoded = [*self.models.values(), *self.headline_cells("qasm", "python")]
@@ -76,15 +74,18 @@ class Catalog:
         cells = sorted(self.cells_of_run[run], key=lambda cell: cell.target_set)
         return {cell.target_set: cell for cell in cells}
 
+    def models_of(self, generator: str) -> dict[str, Cell]:
+        return {name: cell for name, cell in self.learned.items() if cell.generator == generator}
+
     def model_target_sets(self, model: str) -> dict[str, Cell]:
-        runs = (run for run in self.runs_of(["stepwise"]) if model_name(self.runs[run]) == model)
+        runs = self.runs_of([self.learned[model].generator])
+        runs = [run for run in runs if model_name(self.runs[run]) == model]
         cells = {name: cell for run in runs for name, cell in self.target_sets(run).items()}
         return {name: cells[name] for name in sorted(cells)}
 
     def outside_file(self, run: str, target_set: str) -> Path:
         cell = self.runs[run]
-        targets = targets_name(cell.circuits, cell.qubits, target_set)
-        return outside_file(self.config, cell.generator, targets)
+        return outside_file(self.config, cell.generator, targets_of_cell(cell, target_set))
 
     def largest_cells(self, *sameness: str) -> list[Cell]:
         """Of each run's cells that agree in `sameness`, the one that looks at the most."""
@@ -101,22 +102,22 @@ class Catalog:
     def headline_cells(self, *languages: str) -> list[Cell]:
         """The study's default run, at each qubit count of its circuits."""
         run = self.config.run
-        plain = dict(run) | {"generator": "llm", "targets": 1, "samples": 1, "repeats": 1}
-        plain["recipe"] = "thesis" if run.recipe == "untrained" else run.recipe
         return [
-            Cell.model_validate(
-                plain
-                | {"qubits": n, "size": self.headline_size(run.circuits, n), "language": language}
+            default_run(
+                self.config, qubits=n, size=self.headline_size(run.circuits, n), language=language
             )
             for n in sorted(self.config.circuits[run.circuits].qubits)
             for language in languages or [run.language]
         ]
 
     def labels(self, cell: Cell) -> Labels:
-        amounts = cell.model_dump(include={"target_set", "targets", "samples", "repeats"})
+        amounts = cell.model_dump(include={"task", "target_set", "targets", "samples", "repeats"})
         like = drawn_like(self.config.circuits[cell.circuits])
         like = like if cell.target_set == "validation" else None
-        return Labels(run=run_name(cell), **labels(self.config, cell), **amounts, drawn_like=like)
+        found = labels(self.config, cell) | amounts
+        settings = {name: found.pop(name, None) for name in self.tunable}
+        look = look_of(cell.generator, found.get("recipe"), cell.control)
+        return Labels(run=run_name(cell), **found, drawn_like=like, settings=settings, look=look)
 
     def family(self, circuits: str, qubits: int) -> Family:
         return family_of(self.config.circuits[circuits], qubits)
@@ -130,10 +131,8 @@ class Catalog:
             else None
         )
 
-    def oracle_gates(self, circuits: str) -> list[str] | None:
-        """The gate set, if the oracle's circuits must be rewritten for it."""
-        gates = sorted(self.config.circuits[circuits].gates)
-        return None if {"ry", "rz", "cx"} <= set(gates) else gates
+    def goal_told(self, cell: Cell) -> Code | None:
+        return TASKS[cell.task].goal if cell.traits.uses_goal else None
 
     def source(self, base: str) -> Source:
         model = self.config.base_models[base]
@@ -148,19 +147,39 @@ class Catalog:
         settings = self.settings(cell, FineTuning)
         return FineTuning(**settings, rank=cell.rank, alpha=alpha_of(cell), seed=cell.seed)
 
-    def teacher(self, cell: Cell) -> Teacher | None:
-        if not learns_from_simulator(cell):
+    def task(self, circuits: str) -> Task:
+        return TASKS[self.config.circuits[circuits].task]
+
+    def parts(self, cell: Cell) -> dict[str, Code | None]:
+        """The code that the cell's task and recipe bring, by the names of the stages' arguments."""
+        task, recipe = TASKS[cell.task], cell.own_recipe if cell.traits.has_recipe else Recipe()
+        return {
+            "goal": task.goal,
+            "named": task.named,
+            "prompt": recipe.prompt.prompt if recipe.prompt else None,
+            "vocabulary": recipe.tokens.vocabulary if recipe.tokens else None,
+            "rows": recipe.tokens.rows if recipe.tokens else None,
+            "objective": recipe.objective,
+        }
+
+    def chosen(self, cell: Cell, names: Iterable[str]) -> dict[str, Any]:
+        return {name: self.settings(cell)[name] for name in names}
+
+    def teacher(self, cell: Cell) -> dict[str, Any] | None:
+        """What the recipe's vocabulary asks for."""
+        if not (tokens := cell.own_recipe.tokens) or not tokens.settings:
             return None
-        return Teacher(self.family(cell.circuits, cell.qubits), self.settings(cell)["cnot_price"])
-
-    def objective(self, cell: Cell) -> Code | None:
-        """None stands for the next token's cross-entropy, with AdamW."""
-        fidelity = Code("ketsmith.llm.training.fidelity_loss", "objective")
-        return fidelity if learns_from_simulator(cell) else None
-
-    def curriculum(self, cell: Cell) -> Curriculum:
         family = self.family(cell.circuits, cell.qubits)
-        return Curriculum(family, **self.settings(cell, Curriculum), seed=cell.seed)
+        return {"family": family} | self.chosen(cell, tokens.settings)
+
+    def options(self, cell: Cell) -> dict[str, Any] | None:
+        """What the recipe's objective asks for."""
+        return self.chosen(cell, cell.own_recipe.of_objective) or None
+
+    def curriculum(self, cell: Cell) -> dict[str, Any]:
+        """What a learner is trained by."""
+        own = self.chosen(cell, (n for n in self.settings(cell) if n not in of_sampling(cell)))
+        return {"family": self.family(cell.circuits, cell.qubits), **own, "seed": cell.seed}
 
     def decoding(self, cell: Cell) -> Decoding:
         return (
@@ -185,7 +204,7 @@ class Catalog:
         draws = self.draws(run, target_set)
         blocks = list(pairwise([*range(0, draws.targets, TARGETS_PER_BLOCK), draws.targets]))
         # Only a language model is slow enough to split, and not for one sample of each target.
-        split = draws.generator == "llm" and draws.samples * draws.repeats > 1
+        split = self.runs[run].traits.has_recipe and draws.samples * draws.repeats > 1
         size = math.ceil(len(blocks) / self.config.compute.shards) if split else len(blocks)
         return [
             Shard(blocks[start : start + size], draws.samples, draws.repeats, draws.seed)

@@ -7,49 +7,66 @@ from typing import Any
 
 from ketsmith.config_values import for_qubits
 from ketsmith.data.random_circuits import Family
-from ketsmith.generators.registry import generator_named
+from ketsmith.errors import KetsmithError
+from ketsmith.generators.registry import LANGUAGE_MODEL, generator_named
+from ketsmith.jobs.calling import load
 from ketsmith.llm.settings import Wording
-from ketsmith.quantum.named_states import named_states
-from ketsmith.states.files import read_states_file
-from ketsmith.study.schema import TUNABLE, Cell, Circuits, Study
+from ketsmith.recipes.recipe import OwnData
+from ketsmith.recipes.registry import RECIPES, THESIS_RECIPE
+from ketsmith.study.schema import Cell, Circuits, Study
 from ketsmith.study.tuning import study_settings
 from ketsmith.synthesis.coupling import read_coupling
+from ketsmith.tasks.registry import TASKS, targets_name
 
 BUILT_IN_SETS = ("validation", "haar", "named")
 
 
+def task_of(study: Study, circuits: str) -> str:
+    """Circuits that the study lacks are refused later, with the place that names them."""
+    return study.circuits.get(circuits, Circuits()).task
+
+
+def task_of_set(study: Study, own_set: str) -> str:
+    return study.target_sets[own_set].task or task_of(study, study.run.circuits)
+
+
 @cache
-def widths(path: str) -> list[int]:
-    return [len(state) for state in read_states_file(Path(path).expanduser())]
+def qubits_in(path: str, task: str) -> list[int]:
+    """Those of each target in a user's file."""
+    if not (reader := TASKS[task].reader):
+        raise KetsmithError(f"the task '{task}' reads no file of targets, such as {path}.")
+    return list(map(load(TASKS[task].goal).qubits, load(reader)(Path(path).expanduser())))
 
 
-def set_size(study: Study, target_set: str, qubits: int) -> int:
+def set_size(study: Study, task: str, target_set: str, qubits: int) -> int:
+    named, haar = TASKS[task].named, TASKS[task].haar
     if target_set == "named":
-        return len(named_states(qubits))
+        return len(load(named)(qubits)) if named else 0
     if target_set in study.target_sets:
-        return widths(study.target_sets[target_set].file).count(2**qubits)
-    return study.sampling.targets
+        serves = task_of_set(study, target_set) == task
+        return qubits_in(study.target_sets[target_set].file, task).count(qubits) if serves else 0
+    return study.sampling.targets if haar or target_set != "haar" else 0
 
 
 def outside_file(study: Study, generator: str, targets: str) -> Path:
     return Path(study.outside[generator].folder).expanduser() / f"{targets}.parquet"
 
 
-def targets_name(circuits: str, qubits: int, target_set: str) -> str:
-    return (
-        f"{circuits}-{qubits}q-validation"
-        if target_set == "validation"
-        else f"{target_set}-{qubits}q"
-    )
+def targets_of_cell(cell: Cell, target_set: str | None = None) -> str:
+    return targets_name(cell.circuits, cell.task, cell.qubits, target_set or cell.target_set)
 
 
 def _cell(study: Study, chosen: dict[str, Any]) -> Cell | None:
     values = dict(study.run) | study.sampling.model_dump(include={"samples", "repeats"}) | chosen
-    changed = {name: values.pop(name) for name in chosen.keys() & TUNABLE}
-    deterministic = values["generator"] == "llm" and values["decoding"] in ("greedy", "beam")
-    if deterministic or generator_named(values["generator"]).one_circuit:
+    changed = {name: values.pop(name) for name in chosen.keys() - Cell.model_fields.keys()}
+    generator, values["task"] = (
+        generator_named(values["generator"]),
+        task_of(study, values["circuits"]),
+    )
+    deterministic = generator.has_recipe and values["decoding"] in ("greedy", "beam")
+    if deterministic or generator.one_circuit:
         values |= {"samples": 1, "repeats": 1}
-    available = set_size(study, values["target_set"], values["qubits"])
+    available = set_size(study, values["task"], values["target_set"], values["qubits"])
     values.setdefault("targets", available)
     if values["target_set"] not in ("validation", "haar"):
         values["targets"] = min(values["targets"], available)
@@ -63,7 +80,7 @@ def _cell(study: Study, chosen: dict[str, Any]) -> Cell | None:
 
 def _outside_cells(study: Study, compared: list[Cell]) -> list[dict[str, Any]]:
     """Each outside generator joins for the target sets that it names, or else has a file for."""
-    circuits, rows = study.run.circuits, []
+    circuits, task, rows = study.run.circuits, task_of(study, study.run.circuits), []
     for name, outside in sorted(study.outside.items()):
         sizes = outside.qubits or sorted({c.qubits for c in compared}) or [study.run.qubits]
         pairs = list(product(sizes, outside.target_sets))
@@ -72,7 +89,9 @@ def _outside_cells(study: Study, compared: list[Cell]) -> list[dict[str, Any]]:
             pairs = [
                 (qubits, target_set)
                 for qubits, target_set in product(sorted(study.circuits[circuits].qubits), sets)
-                if outside_file(study, name, targets_name(circuits, qubits, target_set)).exists()
+                if outside_file(
+                    study, name, targets_name(circuits, task, qubits, target_set)
+                ).exists()
             ]
         amounts = outside.model_dump(include={"targets", "samples", "repeats"}, exclude_none=True)
         rows += [amounts | {"generator": name, "qubits": n, "target_set": s} for n, s in pairs]
@@ -130,21 +149,24 @@ def alpha_of(cell: Cell) -> int:
     return cell.alpha or 4 * cell.rank
 
 
-def learns_from_oracle(cell: Cell) -> bool:
-    return cell.generator == "llm" and cell.recipe == "oracle" and cell.control != "random-circuits"
-
-
-def learns_from_simulator(cell: Cell) -> bool:
-    return cell.generator == "llm" and cell.recipe == "fidelity"
+def own_data(cell: Cell) -> OwnData | None:
+    return cell.own_recipe.data if cell.traits.has_recipe else None
 
 
 def wording_of(cell: Cell) -> Wording:
-    if not cell.has_own_wording:
-        return Wording(cell.language, cell.prompt, cell.tokens)
-    prompt, tokens = ("compact", "oracle") if cell.recipe == "oracle" else ("pauli", "tree")
-    return Wording(
-        cell.language,
-        "cartesian" if cell.control == "real-imaginary" else prompt,
-        "base" if cell.control == "base-tokenizer" else tokens,
-        cut_head=True,
-    )
+    recipe = cell.own_recipe
+    prompt = recipe.prompt.name if recipe.prompt else cell.prompt
+    tokens = recipe.tokens.name if recipe.tokens else cell.tokens
+    return Wording(cell.language, prompt, tokens, recipe.cut_head)
+
+
+def default_run(study: Study, **changes: Any) -> Cell:
+    """The language model of the section `run`, trained, whose data the report shows."""
+    recipe = study.run.recipe if RECIPES[study.run.recipe].trains else THESIS_RECIPE
+    usual = {
+        "generator": LANGUAGE_MODEL,
+        "recipe": recipe,
+        "task": task_of(study, study.run.circuits),
+    }
+    amounts = {"targets": 1, "samples": 1, "repeats": 1}
+    return Cell.model_validate(dict(study.run) | usual | amounts | changes)

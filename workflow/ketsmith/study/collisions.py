@@ -10,7 +10,7 @@ from itertools import product
 from typing import Any, NamedTuple
 
 from ketsmith.errors import KetsmithError
-from ketsmith.study.cells import BUILT_IN_SETS, size_of, wording_of
+from ketsmith.study.cells import BUILT_IN_SETS, default_run, own_data, size_of, wording_of
 from ketsmith.study.names import (
     dataset_name,
     encoding_name,
@@ -21,6 +21,7 @@ from ketsmith.study.names import (
 )
 from ketsmith.study.schema import Cell, Study
 from ketsmith.study.tuning import of_sampling
+from ketsmith.tasks.registry import TASKS, THESIS_TASK
 
 # The labels that follow from the others, and would only lengthen a message.
 DERIVED_LABELS = ("method", "model", "published_as", "dataset")
@@ -33,17 +34,16 @@ class Claim(NamedTuple):
 
 
 def _dataset(circuits: str, qubits: int, size: int | str) -> Claim:
-    settings = {"circuits": circuits, "qubits": qubits, "size": size, "recipe": "thesis"}
+    settings = {"circuits": circuits, "qubits": qubits, "size": size, "rewritten_as": None}
     return Claim("datasets", dataset_name(circuits, qubits, size), settings)
 
 
 def _data_claims(cell: Cell) -> Iterator[Claim]:
     plain = _dataset(cell.circuits, cell.qubits, size_of(cell))
-    derived = training_data_name(cell) != plain.name
-    data = plain.settings | ({"recipe": cell.recipe} if derived else {})
+    data = plain.settings | ({"rewritten_as": own.name} if (own := own_data(cell)) else {})
     if cell.fine_tuned:
         settings = {"base": cell.base} | data | asdict(wording_of(cell))
-        settings |= {"control": cell.control} if cell.control == "no-pretraining" else {}
+        settings |= {} if cell.variant.pretrained else {"control": cell.control}
         yield Claim("encodings", encoding_name(cell), settings)
     yield Claim("datasets", training_data_name(cell), data)
     yield plain
@@ -53,10 +53,10 @@ def _cell_claims(study: Study, cell: Cell) -> Iterator[Claim]:
     run = {key: value for key, value in labels(study, cell).items() if key not in DERIVED_LABELS}
     yield Claim("runs", run_name(cell), run)
     model = run | dict.fromkeys(of_sampling(cell))
-    if cell.generator == "llm":
+    if cell.traits.has_recipe:
         yield Claim("models", model_name(cell), model | {"decoding": None})
         yield Claim("base models", str(cell.base), {"base": cell.base})
-    if cell.generator == "stepwise":
+    if cell.traits.learner:
         yield Claim("models", model_name(cell), model | {"language": None})
     if cell.uses_dataset:
         yield from _data_claims(cell)
@@ -65,17 +65,17 @@ def _cell_claims(study: Study, cell: Cell) -> Iterator[Claim]:
 def _report_claims(study: Study) -> Iterator[Claim]:
     """The report also reads the data of `run`, at each qubit count and in each language."""
     yield Claim("base models", str(study.run.base), {"base": study.run.base})
-    run = dict(study.run) | {"generator": "llm", "targets": 1, "samples": 1, "repeats": 1}
     for qubits, language, size in product(
         study.circuits[study.run.circuits].qubits, ("qasm", "python"), (study.run.size, "all")
     ):
-        changes = {"qubits": qubits, "language": language, "size": size}
-        yield from _data_claims(Cell.model_validate(run | changes))
+        yield from _data_claims(default_run(study, qubits=qubits, language=language, size=size))
 
 
 def _claims(study: Study, cells: list[Cell]) -> Iterator[Claim]:
     for name in (*BUILT_IN_SETS, *study.target_sets):
         yield Claim("target sets", name, {"target_set": name})
+    for task, name in product(TASKS.keys() - {THESIS_TASK}, ("haar", "named")):
+        yield Claim("target sets", f"{task}-{name}", {"target_set": name, "task": task})
     for name, circuits in study.circuits.items():
         for qubits, size in product(circuits.qubits, [*circuits.sizes, "all"]):
             yield _dataset(name, qubits, size)
@@ -102,4 +102,10 @@ def check_names(study: Study, cells: list[Cell]) -> None:
                 f"two {claim.kind} would both be named '{owner.name}'{but}: one with "
                 f"{_differences(owner, claim)}, and one with {_differences(claim, owner)}; "
                 "rename one of them in the config."
+            )
+    for cell in cells:
+        if (data := own_data(cell)) and (name := f"{data.name}-{cell.circuits}") in study.circuits:
+            raise KetsmithError(
+                f"'circuits.{name}' is named like the datasets that the {cell.recipe} recipe "
+                f"makes of '{cell.circuits}'; rename it."
             )

@@ -8,9 +8,10 @@ from ketsmith.config_values import Selector
 from ketsmith.errors import KetsmithError
 from ketsmith.evaluation.labels import Labels
 from ketsmith.generators.registry import generator_named
+from ketsmith.recipes.registry import RECIPES, THESIS_RECIPE
 from ketsmith.study.catalog import Catalog
 from ketsmith.study.cells import cells_of_line
-from ketsmith.study.schema import TUNABLE, Cell
+from ketsmith.study.schema import Cell
 
 # The thesis's experiments have items of their own for these.
 ALSO_SWEPT = ("rank", "alpha", "size", "samples", "decoding")
@@ -31,7 +32,7 @@ def _selects(selector: Selector, labels: Labels) -> bool:
 
 
 def _by_default(one: Labels, other: Labels) -> bool:
-    earlier = other.recipe == "thesis" or (one.recipe, other.recipe) == ("fidelity", "oracle")
+    earlier = other.recipe in (THESIS_RECIPE, *(RECIPES[one.recipe].rivals if one.recipe else ()))
     reference = generator_named(other.generator).role == "reference" or earlier
     return generator_named(one.generator).role == "contender" and reference
 
@@ -68,7 +69,7 @@ def sweeps_of(study: Catalog) -> dict[str, list[Cell]]:
     sweeps: dict[str, list[Cell]] = {}
     for experiment, lines in study.config.experiments:
         names = [
-            *TUNABLE,
+            *study.tunable,
             "examples",
             *(ALSO_SWEPT if experiment in ("extra", "comparison") else ()),
         ]

@@ -6,32 +6,33 @@ from typing import Any
 from ketsmith.config_values import for_qubits, size_text
 from ketsmith.errors import KetsmithError
 from ketsmith.generators.registry import GENERATORS
+from ketsmith.jobs.calling import load
 from ketsmith.llm.base.folder import is_folder
+from ketsmith.llm.settings import PROMPTS, TOKENS
 from ketsmith.quantum.gates import ARITY, ROTATIONS
 from ketsmith.quantum.native import NEEDS, has_everything
+from ketsmith.recipes.registry import NO_CONTROL, RECIPES, every_own, own_by_name
 from ketsmith.study.cells import (
     BUILT_IN_SETS,
     all_cells,
     cells_of_line,
     family_of,
-    learns_from_oracle,
-    learns_from_simulator,
+    qubits_in,
     set_size,
     size_of,
-    widths,
+    task_of,
+    task_of_set,
+    wording_of,
 )
 from ketsmith.study.collisions import check_names
 from ketsmith.study.names import labels
-from ketsmith.study.schema import TUNABLE, Cell, Circuits, OwnTargets, Study
+from ketsmith.study.schema import Cell, Circuits, Study, tunable
 from ketsmith.study.tuning import settings_of
+from ketsmith.tasks.registry import TASKS, THESIS_TASK
 
 RECORDS_PER_TARGET = 20
 MAX_AMPLITUDES = 2**28
-MAX_SIMULATED_QUBITS = 7  # the fidelity recipe's loss follows 4^n numbers for each record
-CONTROLS_OF = {
-    "fidelity": ("none", "real-imaginary", "no-pretraining"),
-    "oracle": ("none", "real-imaginary", "no-pretraining", "random-circuits", "base-tokenizer"),
-}
+FOR_ANY_TASK = ("comparison", "controls", "leak", "extra")
 
 
 def _require(condition: object, message: str) -> None:
@@ -66,8 +67,13 @@ def _check_circuits(name: str, circuits: Circuits) -> None:
         circuits.lengths[0] <= circuits.lengths[1],
         f"'{place}.lengths' runs backwards; write the fewest gates first.",
     )
+    task = TASKS[circuits.task]
     _require(
-        circuits.pool * 2 ** max(circuits.qubits) <= MAX_AMPLITUDES,
+        max(circuits.qubits) <= task.most_qubits,
+        f"'{place}.qubits' goes past {task.most_qubits}, the limit of the task '{circuits.task}'.",
+    )
+    _require(
+        circuits.pool * len(load(task.goal).start(max(circuits.qubits))) <= MAX_AMPLITUDES,
         f"'{place}.pool' holds more than {MAX_AMPLITUDES:,} amplitudes; lower it, or the qubits.",
     )
     for size in circuits.sizes:
@@ -109,7 +115,7 @@ def _check_cell(study: Study, place: str, cell: Cell) -> None:
         f"{', '.join([*BUILT_IN_SETS, *study.target_sets])}, or add it under 'target_sets'.",
     )
     _require(
-        cell.targets <= set_size(study, cell.target_set, cell.qubits),
+        cell.targets <= set_size(study, cell.task, cell.target_set, cell.qubits),
         f"'{place}' uses {cell.targets} targets of {study.sampling.targets}; lower that number or "
         "raise 'sampling.targets'.",
     )
@@ -118,33 +124,54 @@ def _check_cell(study: Study, place: str, cell: Cell) -> None:
         f"'sampling.targets' is {study.sampling.targets}, but a pool sets aside one record in "
         f"{RECORDS_PER_TARGET}; lower it or raise 'circuits.{cell.circuits}.pool'.",
     )
-    _require(
-        not circuits.gate_subsets or (cell.traits.knows_gate_subsets and not cell.has_own_wording),
-        f"'{place}' uses gate subsets, which 'stepwise', 'tree' and the oracle and fidelity "
-        "recipes are not told of; choose other circuits.",
-    )
-    _require(
-        cell.qubits <= (limit := cell.traits.most_qubits or cell.qubits),
-        f"'{place}' runs '{cell.generator}' on {cell.qubits} qubits; the limit is {limit}.",
-    )
-    if cell.generator == "tree" or learns_from_oracle(cell) or learns_from_simulator(cell):
-        user = "'tree'" if cell.generator == "tree" else f"the {cell.recipe} recipe"
-        _require(
-            has_everything(circuits.gates),
-            f"'{place}' uses {user}, whose circuits need {NEEDS}; add them to "
-            f"'circuits.{cell.circuits}.gates'.",
-        )
+    _check_limits(place, cell, circuits)
     if cell.uses_dataset:
         _require_in_pool(place, size_of(cell), cell.circuits, circuits)
-    if cell.generator != "llm":
-        return
+    if cell.traits.has_recipe:
+        _check_language_model(study, place, cell)
+
+
+def _check_limits(place: str, cell: Cell, circuits: Circuits) -> None:
+    """Those that the record of the cell's variant states."""
+    variant, family = cell.variant, f"circuits.{cell.circuits}"
+    user = f"the {cell.recipe} recipe" if cell.traits.has_recipe else f"'{cell.generator}'"
     _require(
-        cell.control in CONTROLS_OF.get(cell.recipe, ("none",)),
-        f"'{place}' sets the control '{cell.control}', which the {cell.recipe} recipe lacks; add "
-        "'recipe: oracle'.",
+        variant.tasks is None or cell.task in variant.tasks,
+        f"'{place}' uses {user}, which cannot take the task '{cell.task}' of '{family}'; "
+        "choose another.",
     )
     _require(
-        not cell.has_own_wording or (cell.prompt, cell.tokens) == ("full", "base"),
+        variant.knows_gate_subsets or not circuits.gate_subsets,
+        f"'{place}' uses gate subsets, which {user} is not told of; choose other circuits.",
+    )
+    _require(
+        cell.qubits <= (variant.most_qubits or cell.qubits),
+        f"'{place}' runs {user} on {cell.qubits} qubits; the limit is {variant.most_qubits}.",
+    )
+    _require(
+        not variant.needs_any_rotation or has_everything(circuits.gates),
+        f"'{place}' uses {user}, whose circuits need {NEEDS}; add them to '{family}.gates'.",
+    )
+    _require(
+        not variant.needs_all_pairs or family_of(circuits, cell.qubits).couples(range(cell.qubits)),
+        f"'{place}' uses {user}, whose CNOTs join all pairs of its {cell.qubits} qubits, and "
+        f"'{family}.coupling' does not; use another generator.",
+    )
+
+
+def _check_language_model(study: Study, place: str, cell: Cell) -> None:
+    recipe, wording, settings = RECIPES[cell.recipe], wording_of(cell), settings_of(study, cell)
+    if cell.control not in (NO_CONTROL, *recipe.controls):
+        owner = [name for name, other in RECIPES.items() if cell.control in other.controls][-1]
+        raise KetsmithError(
+            f"'{place}' sets the control '{cell.control}', which the {cell.recipe} recipe lacks; "
+            f"add 'recipe: {owner}'."
+        )
+    _require(
+        not (
+            (recipe.prompt and cell.prompt != "full")
+            or (recipe.has_own_wording and cell.tokens != "base")
+        ),
         f"'{place}' sets 'prompt' or 'tokens', but the {cell.recipe} recipe has its own; use "
         "'control'.",
     )
@@ -154,39 +181,46 @@ def _check_cell(study: Study, place: str, cell: Cell) -> None:
         "or add it under 'base_models'.",
     )
     _require(
-        cell.decoding != "beam" or (not cell.has_own_wording and cell.tokens == "base"),
+        cell.decoding != "beam" or (wording.tokens == "base" and not wording.cut_head),
         f"'{place}' combines beam search with new tokens; use the thesis's recipe and base tokens.",
     )
     _require(
-        cell.fine_tuned or cell.tokens == "base",
+        cell.fine_tuned or wording.tokens == "base",
         f"'{place}' gives an untrained model new tokens, which only training can teach it.",
     )
     _require(
-        not cell.has_own_wording or cell.tuned.get("loss_on") is None,
+        not wording.cut_head or settings.get("loss_on") == "answer",
         f"'{place}' sets 'loss_on', but the {cell.recipe} recipe learns only from its answers.",
     )
     gpus = for_qubits(study.compute.gpus, cell.qubits)
     _require(
-        gpus <= settings_of(study, cell).get("batch_size", gpus),
+        gpus <= settings.get("batch_size", gpus),
         f"'compute.gpus' is {gpus}, more than 'training.batch_size'; lower it.",
     )
-    _require(
-        not learns_from_simulator(cell) or cell.qubits <= MAX_SIMULATED_QUBITS,
-        f"'{place}' uses the fidelity recipe on {cell.qubits} qubits; the limit is "
-        f"{MAX_SIMULATED_QUBITS}.",
-    )
-    if learns_from_oracle(cell):
-        _require(
-            family_of(circuits, cell.qubits).couples(range(cell.qubits)),
-            f"'{place}' uses the oracle recipe, whose CNOTs join all pairs of its {cell.qubits} "
-            f"qubits, and 'circuits.{cell.circuits}.coupling' does not; use another generator.",
-        )
+
+
+def _check_records() -> None:
+    """A user's own may break what the names of files rest on."""
+    for kind, taken in {"data": (), "prompt": PROMPTS, "tokens": TOKENS}.items():
+        by_name = own_by_name(kind)
+        for own in every_own(kind):
+            _require(
+                own == by_name[own.name] and own.name not in taken,
+                f"two recipes have different {kind} under the name '{own.name}'; rename yours.",
+            )
+    for name, recipe in RECIPES.items():
+        for setting in recipe.of_objective:
+            _require(
+                recipe.objective,
+                f"no code reads the setting '{name}.{setting}'; give the recipe an objective, or "
+                "list it among the settings of its tokens.",
+            )
 
 
 def _check_line(study: Study, experiment: str, line: Any) -> None:
     cells = cells_of_line(study, experiment, line)
     applying = {name for cell in cells for name in labels(study, cell)}
-    for name in (name for name in (*TUNABLE, "examples") if getattr(line, name)):
+    for name in (name for name in (*tunable(), "examples") if getattr(line, name)):
         _require(
             name in applying or not cells,
             f"'experiments.{experiment}' sets '{name}' in a line none of whose runs has that "
@@ -194,8 +228,8 @@ def _check_line(study: Study, experiment: str, line: Any) -> None:
         )
 
 
-def _check_own_targets(name: str, own: OwnTargets) -> None:
-    place = f"target_sets.{name}"
+def _check_own_targets(study: Study, name: str) -> None:
+    place, own = f"target_sets.{name}", study.target_sets[name]
     _require(name not in BUILT_IN_SETS, f"'{place}' has a built-in name; rename it.")
     _require(
         len(set(own.names)) == len(own.names), f"'{place}.names' has a name twice; change one."
@@ -207,7 +241,7 @@ def _check_own_targets(name: str, own: OwnTargets) -> None:
         )
     given = {f"values.{key}": each for key, each in own.values.items()}
     for key, each in (given | ({"names": own.names} if own.names else {})).items():
-        count = len(widths(own.file))
+        count = len(qubits_in(own.file, task_of_set(study, name)))
         _require(
             len(each) == count,
             f"'{place}.{key}' has {len(each)} entries, and {own.file} has {count} states.",
@@ -215,6 +249,7 @@ def _check_own_targets(name: str, own: OwnTargets) -> None:
 
 
 def check_consistency(study: Study) -> None:
+    _check_records()
     _require(
         study.study.lower() != "checkpoints",
         f"a study cannot be named '{study.study}'; rename its file.",
@@ -235,12 +270,17 @@ def check_consistency(study: Study) -> None:
         study.run.base in study.base_models,
         f"'run.base' is '{study.run.base}'; choose from {', '.join(study.base_models)}.",
     )
-    for name, own in study.target_sets.items():
-        _check_own_targets(name, own)
+    for name in study.target_sets:
+        _check_own_targets(study, name)
     experiments = all_cells(study)
     for experiment, cells in experiments.items():
         for cell in cells:
             _check_cell(study, f"experiments.{experiment}", cell)
+            _require(
+                cell.of_states or experiment in FOR_ANY_TASK,
+                f"'experiments.{experiment}' is one of the thesis's, which are about states; put "
+                f"the runs on '{cell.circuits}' under 'comparison' or 'extra'.",
+            )
         for line in getattr(study.experiments, experiment):
             _check_line(study, experiment, line)
     check_names(study, [cell for cells in experiments.values() for cell in cells])
@@ -248,6 +288,10 @@ def check_consistency(study: Study) -> None:
         set(study.synthesis.qubits) <= set(study.circuits[study.run.circuits].qubits),
         f"'synthesis.qubits' has a count that 'circuits.{study.run.circuits}.qubits' lacks; "
         "add it.",
+    )
+    _require(
+        not study.synthesis.qubits or task_of(study, study.run.circuits) == THESIS_TASK,
+        "'synthesis' compares on the states of 'run.circuits', which have another task; drop it.",
     )
     applications = study.applications
     _require(

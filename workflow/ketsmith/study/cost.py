@@ -40,7 +40,7 @@ def megabytes(job: Job) -> float:
 
 def describe_retraining(jobs: list[Job]) -> str:
     """Empty if no finished model is to be trained again."""
-    again = [job for job in jobs if job.replaces and job.stage in ("train", "stepwise")]
+    again = [job for job in jobs if job.replaces and job.trains]
     if not again:
         return ""
     speeds, lines = Speeds(jobs), [f"{len(again)} finished model(s) may be trained again:"]

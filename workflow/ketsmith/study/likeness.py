@@ -35,7 +35,11 @@ def drawn_like(circuits: Circuits) -> str | None:
 
 
 def gate_set_like(circuits: Circuits) -> str | None:
-    usual = circuits.coupling is None and set(circuits.angles) == set(Circuits().angles)
+    usual = (
+        circuits.task == Circuits().task
+        and circuits.coupling is None
+        and set(circuits.angles) == set(Circuits().angles)
+    )
     for name, gates in _GATE_SETS.items():
         if set(gates) == set(circuits.gates) and circuits.hadamard_layer == (name in _WITH_H_LAYER):
             return name if usual else None

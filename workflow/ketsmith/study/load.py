@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from ketsmith.config_values import Section
 from ketsmith.errors import KetsmithError
 from ketsmith.study.consistency import check_consistency
-from ketsmith.study.schema import Study
+from ketsmith.study.schema import Study, study_schema
 
 CONFIG_FOLDER = Path("config")
 DEFAULT_STUDY = "laptop"
@@ -90,8 +90,8 @@ def _sections(annotation: Any) -> Iterator[type[Section]]:
         yield from _sections(argument)
 
 
-def _explain(error: Mapping[str, Any]) -> str:
-    section: type[Section] = Study
+def _explain(error: Mapping[str, Any], schema: type[Study]) -> str:
+    section: type[Section] = schema
     path, named_entry = [], False
     for part in error["loc"]:
         owner = section
@@ -108,7 +108,7 @@ def _explain(error: Mapping[str, Any]) -> str:
         key = error["loc"][-1]
         homes = [
             name
-            for name, field in Study.model_fields.items()
+            for name, field in schema.model_fields.items()
             if any(key in inner.model_fields for inner in _sections(field.annotation))
         ]
         fix = f"it belongs under '{homes[0]}'." if homes else suggestion(key, owner.model_fields)
@@ -133,16 +133,17 @@ def load_study(overrides: Mapping[str, Any], folder: Path = CONFIG_FOLDER) -> St
         raise KetsmithError(f"there are no studies in {folder}/; run `ketsmith init .` first.")
     if name not in available:
         raise KetsmithError(f"there is no {folder}/{name}.yaml; {suggestion(name, available)}")
-    sections = {key for key, field in Study.model_fields.items() if field.default == {}}
+    schema = study_schema()
+    sections = {key for key, field in schema.model_fields.items() if field.default == {}}
     # A section whose lines are all commented out reads as null.
     written: dict[str, Any] = {
         key: {} if value is None and key in sections else value
         for key, value in read_yaml(available[name]).items()
     }
     try:
-        study = Study(**merged(written, {**overrides, "study": name}))
+        study = schema(**merged(written, {**overrides, "study": name}))
     except ValidationError as invalid:
         errors = sorted(invalid.errors(), key=lambda error: error["type"] != "extra_forbidden")
-        raise KetsmithError(_explain(errors[0])) from None
+        raise KetsmithError(_explain(errors[0], schema)) from None
     check_consistency(study)
     return study

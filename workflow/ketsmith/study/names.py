@@ -3,22 +3,10 @@
 from typing import Any
 
 from ketsmith.config_values import size_text
-from ketsmith.study.cells import (
-    alpha_of,
-    learns_from_oracle,
-    learns_from_simulator,
-    size_of,
-    wording_of,
-)
+from ketsmith.recipes.registry import NO_CONTROL
+from ketsmith.study.cells import alpha_of, own_data, size_of, wording_of
 from ketsmith.study.schema import Cell, Study
-from ketsmith.study.tuning import settings_of, suffix
-
-CONTROLS = {
-    "real-imaginary": "real and imaginary parts",
-    "no-pretraining": "no pretraining",
-    "random-circuits": "random circuits",
-    "base-tokenizer": "base tokenizer",
-}
+from ketsmith.study.tuning import of_sampling, settings_of, suffix
 
 
 def dataset_name(circuits: str, qubits: int, size: int | str) -> str:
@@ -27,68 +15,70 @@ def dataset_name(circuits: str, qubits: int, size: int | str) -> str:
 
 def training_data_name(cell: Cell) -> str:
     name = dataset_name(cell.circuits, cell.qubits, size_of(cell))
-    if learns_from_simulator(cell):
-        return f"unreserved-{name}"
-    return f"oracle-{name}" if learns_from_oracle(cell) else name
+    return f"{data.name}-{name}" if (data := own_data(cell)) else name
+
+
+def _worded(language: str, prompt: str, tokens: str) -> str:
+    return (
+        language + f"-{prompt}" * (prompt != "full") + f"-{tokens}-as-tokens" * (tokens != "base")
+    )
 
 
 def encoding_name(cell: Cell) -> str:
-    wording = wording_of(cell)
-    prompt = "" if wording.prompt == "full" else f"-{wording.prompt}"
-    tokens = "" if wording.tokens == "base" else f"-{wording.tokens}-as-tokens"
-    base = f"{cell.base}-random-weights" if cell.control == "no-pretraining" else cell.base
-    price = f"-cnotprice{cell.tuned['cnot_price']}" if "cnot_price" in cell.tuned else ""
-    return f"{base}-{training_data_name(cell)}-{cell.language}{prompt}{tokens}{price}"
+    recipe, wording = cell.own_recipe, wording_of(cell)
+    base = cell.base if recipe.pretrained else f"{cell.base}-random-weights"
+    worded = _worded(wording.language, wording.prompt, wording.tokens)
+    cut = "-cut-head" * (recipe.cut_head and not recipe.prompt)
+    tuned = suffix(cell, recipe.tokens.settings if recipe.tokens else ())
+    return f"{base}-{training_data_name(cell)}-{worded}{cut}{tuned}"
 
 
 def model_name(cell: Cell) -> str:
-    return _plain_model_name(cell) + suffix(cell, sampling=False)
+    return _plain_model_name(cell) + suffix(cell, cell.tuned.keys() - of_sampling(cell))
 
 
 def _plain_model_name(cell: Cell) -> str:
     family = f"{cell.circuits}-{cell.qubits}q"
-    if cell.generator == "stepwise":
-        return f"stepwise-{family}-seed{cell.seed}"
-    if cell.recipe == "untrained":
-        prompt = "" if cell.prompt == "full" else f"-{cell.prompt}"
+    if not cell.traits.has_recipe:
+        return f"{cell.generator}-{family}-seed{cell.seed}"
+    control = "" if cell.control == NO_CONTROL else f"-{cell.control}"
+    way = _worded(cell.language, cell.prompt, cell.tokens) + control
+    if cell.prompted:
         shown = f"-examples{cell.examples}-seed{cell.seed}" if cell.examples else ""
-        return f"untrained-{cell.base}-{family}-{cell.language}{prompt}{shown}"
-    lora = f"r{cell.rank}" + ("" if alpha_of(cell) == 4 * cell.rank else f"-a{cell.alpha}")
-    if cell.recipe == "thesis":
-        return f"thesis-{encoding_name(cell)}-{lora}-seed{cell.seed}"
+        return f"{cell.recipe}-{cell.base}-{family}-{way}{shown}"
     data = dataset_name(cell.circuits, cell.qubits, size_of(cell))
-    control = "" if cell.control == "none" else f"-{cell.control}"
-    return f"{cell.recipe}-{cell.base}-{data}-{cell.language}{control}-{lora}-seed{cell.seed}"
+    lora = f"r{cell.rank}" + ("" if alpha_of(cell) == 4 * cell.rank else f"-a{cell.alpha}")
+    return f"{cell.recipe}-{cell.base}-{data}-{way}-{lora}-seed{cell.seed}"
 
 
 def run_name(cell: Cell) -> str:
     """Cells of one name share their samples and scores."""
     if cell.traits.trained:
-        way = cell.decoding if cell.generator == "llm" else cell.language
+        way = cell.decoding if cell.traits.has_recipe else cell.language
         unusual = "" if way in ("top-p", "qasm") else f"-{way}"
-        return model_name(cell) + unusual + suffix(cell, sampling=True)
+        return model_name(cell) + unusual + suffix(cell, of_sampling(cell))
     family = f"{cell.circuits}-{cell.qubits}q"
     if not cell.traits.proposer:
         return f"outside-{cell.generator}-on-{family}"
     data = training_data_name(cell) if cell.traits.uses_dataset else family
-    return f"baseline-{cell.generator}-on-{data}-{cell.language}{suffix(cell, sampling=False)}"
+    return f"baseline-{cell.generator}-on-{data}-{cell.language}{suffix(cell, cell.tuned)}"
 
 
 def labels(study: Study, cell: Cell) -> dict[str, Any]:
     """What identifies a cell's run, leaving out what does not apply to its generator."""
     found = cell.model_dump(include={"generator", "circuits", "qubits", "language"})
     found |= {"method": cell.traits.label, **settings_of(study, cell)}
-    if cell.generator == "llm":
+    if cell.traits.has_recipe:
         base = study.base_models[str(cell.base)]
         found |= cell.model_dump(include={"base", "recipe", "decoding"})
         found |= {"model": base.source, "published_as": base.published_as}
-        found |= {"method": f"{cell.base}, untrained", "prompt": wording_of(cell).prompt}
+        found |= {"method": f"{cell.base}, {cell.recipe}", "prompt": wording_of(cell).prompt}
     if cell.fine_tuned:
-        control = "" if cell.control == "none" else f", {CONTROLS[cell.control]}"
+        control = cell.own_recipe.controls.get(cell.control)
         found |= cell.model_dump(include={"control", "rank"})
         found |= {"alpha": alpha_of(cell), "tokens": wording_of(cell).tokens}
-        found["method"] = f"{cell.base}, {cell.recipe} recipe{control}"
-    elif cell.generator == "llm":
+        found["method"] += " recipe" + (f", {control.label}" if control else "")
+    if cell.prompted:
         found["examples"] = cell.examples
     if cell.uses_dataset:
         found |= {"dataset": training_data_name(cell), "size": size_of(cell)}

@@ -13,10 +13,8 @@ SECTIONS: dict[str, type[Section]] = {
     "`circuits.<name>`": schema.Circuits,
     "`base_models.<name>`": schema.Pretrained,
     "`run`": schema.Run,
-    "`training` and `oracle`": schema.Training,
-    "`fidelity`": schema.FidelityTraining,
-    "`stepwise`": schema.Stepwise,
-    "`beam`": schema.Beam,
+    "`training`": schema.Training,
+    **{f"`{name}`": section for name, section in schema.variant_sections().items()},
     "`synthesis`": schema.Synthesis,
     "`applications`": schema.Applications,
     "`target_sets.<name>`": schema.OwnTargets,
@@ -32,9 +30,14 @@ SECTIONS: dict[str, type[Section]] = {
 def reference() -> str:
     lines = []
     for heading, section in SECTIONS.items():
-        lines += [f"### {heading}", "", "| Key | Default | Meaning |", "| --- | --- | --- |"]
+        extends = section is not schema.Training and issubclass(section, schema.Training)
+        inherited = schema.Training.model_fields if extends else {}
+        lines += [f"### {heading}", ""]
+        if extends:
+            lines += ["It has the keys of `training`, and differs in these.", ""]
+        lines += ["| Key | Default | Meaning |", "| --- | --- | --- |"]
         for name, field in section.model_fields.items():
-            if field.description:
+            if field.description and repr(field) != repr(inherited.get(name)):
                 value = "required" if field.is_required() else field.default
                 default = yaml.safe_dump([value], default_flow_style=True, width=999).strip()[1:-1]
                 choices = getattr(field.annotation, "__args__", ())

@@ -1,5 +1,8 @@
 """Every setting of a study. Defaults are the thesis's, and config/README.md is made from here."""
 
+from collections.abc import Iterable, Iterator
+from dataclasses import fields
+from functools import cache
 from typing import Annotated, Any, Literal, get_args
 
 from pydantic import BeforeValidator, Field, create_model, model_validator
@@ -13,7 +16,6 @@ from ketsmith.config_values import (
     Name,
     Number,
     Positive,
-    Price,
     Qubits,
     Section,
     Selector,
@@ -22,18 +24,30 @@ from ketsmith.config_values import (
     Whole,
     Word,
     among,
+    default,
+    one_value_of,
 )
-from ketsmith.generators.registry import GENERATORS, Generator, generator_named
+from ketsmith.errors import KetsmithError
+from ketsmith.evaluation.labels import Labels
+from ketsmith.generators.generator import Generator
+from ketsmith.generators.registry import GENERATORS, LANGUAGE_MODEL, generator_named, variants
+from ketsmith.llm.settings import PROMPTS, TOKENS
+from ketsmith.recipes.recipe import Recipe, Training
+from ketsmith.recipes.registry import NO_CONTROL, RECIPES, THESIS_RECIPE, control_names
+from ketsmith.tasks.registry import TASKS, THESIS_TASK
+from ketsmith.variant import Variant
 
 
-def default(value: Any) -> Any:
-    """A default as it would be written in a config file; validation gives it its type."""
-    return Field(default=value)
+def _choice(meaning: str, names: Iterable[str], usual: str | None) -> Any:
+    return Field(usual, description=f"{meaning} One of `{'`, `'.join(names)}`.")
 
 
 class Circuits(Section):
     """A family of random circuits, and the datasets that are cut from it."""
 
+    task: Annotated[str, among(TASKS.keys)] = _choice(
+        "What a generator is asked to reproduce of each circuit.", TASKS, THESIS_TASK
+    )
     gates: Annotated[Several[GateName], Field(min_length=1)] = default(
         ["rx", "ry", "rz", "h", "cx", "t", "s"]
     )
@@ -74,19 +88,19 @@ class Pretrained(Section):
 class Run(Section):
     """What a run is, unless an experiment says otherwise."""
 
-    generator: Annotated[str, among(GENERATORS)] = Field(
-        "llm",
-        description=f"What turns a state into circuits. One of `{'`, `'.join(GENERATORS)}`.",
+    generator: Annotated[str, among(GENERATORS.keys)] = _choice(
+        "What turns a target into circuits.", GENERATORS, LANGUAGE_MODEL
     )
-    recipe: Annotated[Literal["thesis", "oracle", "fidelity", "untrained"], Word] = "thesis"
-    """How an `llm` is trained. `oracle` and `fidelity` have prompts and tokens of their own."""
+    recipe: Annotated[str, among(RECIPES.keys)] = _choice(
+        "How a language model is trained.", RECIPES, THESIS_RECIPE
+    )
     examples: Annotated[Whole, Field(le=200)] = 0
-    """The training records that an `untrained` model is shown in its prompt."""
-    control: Annotated[
-        Literal["none", "real-imaginary", "no-pretraining", "random-circuits", "base-tokenizer"],
-        Word,
-    ] = "none"
-    """The one part of our recipe that is taken back. Only `oracle` has the last two."""
+    """The training records that an untrained model is shown in its prompt."""
+    control: Annotated[str, among(control_names)] = _choice(
+        "The one part of the recipe that is taken back, if it has that.",
+        control_names(),
+        NO_CONTROL,
+    )
     target_set: Name = "validation"
     """`validation`, `haar`, `named` or a key of `target_sets`."""
     base: Name | None = None
@@ -99,10 +113,12 @@ class Run(Section):
     """The dataset's size, before the 90/10 split."""
     language: Annotated[Literal["qasm", "python"], Word] = "qasm"
     """What circuits are written in."""
-    prompt: Annotated[Literal["full", "terse"], Word] = "full"
-    """The wording around state and circuit."""
-    tokens: Annotated[Literal["base", "gates"], Word] = "base"
-    """`gates` adds one trained token for each gate line."""
+    prompt: Annotated[str, among(lambda: PROMPTS)] = _choice(
+        "The wording around state and circuit.", PROMPTS, "full"
+    )
+    tokens: Annotated[str, among(lambda: TOKENS)] = _choice(
+        "`gates` adds one trained token for each gate line.", TOKENS, "base"
+    )
     rank: Count = 16
     """LoRA's rank."""
     alpha: Count | None = None
@@ -111,78 +127,6 @@ class Run(Section):
     """The seed of training, or of the choice of examples."""
     decoding: Annotated[Literal["top-p", "top-k", "greedy", "beam"], Word] = "top-p"
     """How tokens are chosen. `greedy` and `beam` give one sample, once."""
-
-
-class Training(Section):
-    """LoRA fine-tuning."""
-
-    epochs: ByQubits[Count] = default(10)
-    """Passes over the training records."""
-    learning_rate: Positive = 2e-4
-    """The optimiser's peak rate."""
-    warmup_steps: Whole = 250
-    """Steps over which the rate rises from 0."""
-    decay: Annotated[Literal["cosine", "linear"], Word] = "cosine"
-    """`cosine` restarts at each epoch."""
-    batch_size: ByQubits[Count] = default({2: 64, 3: 32, 4: 16})
-    """The global batch, over all GPUs and micro-batches."""
-    loss_on: Annotated[Literal["all", "answer"], Word] = "all"
-    """The tokens that the loss covers."""
-    eval_steps: Count = 500
-    """Steps between evaluations. The checkpoint of lowest loss is kept."""
-    eval_records: Count | None = None
-    """The most records in an evaluation; by default all that are set aside for it."""
-    precision: Annotated[Literal["bf16", "fp32"], Word] = "bf16"
-    """Of the base model, in training and in sampling. LoRA's weights are always fp32."""
-
-
-class OracleTraining(Training):
-    """The oracle recipe's training. Its cut-down head knows no word of a prompt."""
-
-    loss_on: Annotated[Literal["answer"], Word] = "answer"
-
-
-class FidelityTraining(OracleTraining):
-    """The fidelity recipe's training."""
-
-    epochs: ByQubits[Count] = default({2: 1, 3: 2})
-    """Passes over the training records."""
-    learning_rate: Positive = 1e-3
-    """The optimiser's peak rate. This one suits pythia-14m; a larger model needs a lower one."""
-    warmup_steps: Whole = 30
-    """Steps over which the rate rises from 0."""
-    decay: Annotated[Literal["cosine", "linear"], Word] = "linear"
-    """`cosine` restarts at each epoch."""
-    batch_size: ByQubits[Count] = default(32)
-    """The global batch, over all GPUs and micro-batches."""
-    cnot_price: Price = 0.01
-    """The fidelity that the teacher must expect from a CNOT to place it. `tree` has it too."""
-
-
-class Stepwise(Section):
-    """The stepwise generator, which always runs on a CPU."""
-
-    width: ByQubits[Count] = default({2: 128, 3: 192, 4: 256})
-    """The size of the network's hidden layers."""
-    imitation_steps: ByQubits[Count] = default({2: 1000, 3: 1500, 4: 2000})
-    """Steps of learning the last gate of random circuits."""
-    practice_steps: ByQubits[Count] = default({2: 300, 3: 400, 4: 400})
-    """Steps of learning from its own best tries."""
-    temperature: Positive = 0.3
-    """Of its choice of gate when sampling."""
-    cnot_price: Price = 0.0
-    """The fidelity that a CNOT must gain to be worth having, such as 0.01. It needs no training."""
-    tries: Annotated[Count, Field(le=10_000)] = 1
-    """Each sample is the best of so many tries, by its fidelity less the price of its CNOTs."""
-
-
-class Beam(Section):
-    """The generator `beam`, a search that learns nothing."""
-
-    beam_width: Annotated[Count, Field(le=10_000)] = 50
-    """The states that it keeps after each gate."""
-    cnot_price: Price = 0.0
-    """The fidelity that a CNOT must gain to be worth having, such as 0.01."""
 
 
 class Synthesis(Section):
@@ -260,6 +204,8 @@ class OwnTargets(Section):
 
     file: str
     """The states."""
+    task: Annotated[str, among(TASKS.keys)] | None = None
+    """Whose targets they are; by default that of `run.circuits`."""
     names: Several[str] = default([])
     """One for each state of the file. By default they are numbered."""
     values: dict[Name, Several[float]] = default({})
@@ -312,81 +258,77 @@ class Cell(BuiltInCell):
     """A cell whose generator may also be an outside one."""
 
     generator: Name
-    tuned: dict[str, int | float | str] = default({})  # where it departs from the study's settings
-
-    @property
-    def fine_tuned(self) -> bool:
-        return self.generator == "llm" and self.recipe != "untrained"
-
-    @property
-    def has_own_wording(self) -> bool:
-        return self.generator == "llm" and self.recipe in ("oracle", "fidelity")
-
-    @property
-    def uses_dataset(self) -> bool:
-        return self.traits.uses_dataset and (self.generator != "llm" or self.fine_tuned)
+    task: str  # that of its circuits
+    # Where it departs from the study's settings.
+    tuned: dict[str, bool | int | float | str] = default({})
 
     @property
     def traits(self) -> Generator:
         return generator_named(self.generator)
 
+    @property
+    def own_recipe(self) -> Recipe:
+        """With its control applied."""
+        return RECIPES[self.recipe].under(self.control)
 
-# The settings of training, sampling and search that a line can change.
-TUNABLE: dict[str, Any] = {
-    **{name: field.rebuild_annotation() for name, field in Training.model_fields.items()},
-    **dict.fromkeys(("epochs", "batch_size", "eval_records"), Count),
-    **dict.fromkeys(("width", "imitation_steps", "practice_steps"), Count),
-    "tries": Stepwise.model_fields["tries"].rebuild_annotation(),
-    **{name: field.rebuild_annotation() for name, field in Beam.model_fields.items()},
-    **{
-        name: Sampling.model_fields[name].rebuild_annotation()
-        for name in ("top_p", "top_k", "beams", "temperature", "reply_tokens")
-    },
-}
-# A cell in which any value may be left out, or be a list that stands for each of its items.
-Grid: Any = create_model(
-    "Grid",
-    __base__=Section,
-    **{  # type: ignore[call-overload]
-        name: (Several[kind], [])  # type: ignore[valid-type]
-        for name, kind in {
-            **{
-                name: field.rebuild_annotation() for name, field in BuiltInCell.model_fields.items()
-            },
-            **TUNABLE,
-        }.items()
-    },
-)
+    @property
+    def variant(self) -> Variant:
+        return self.own_recipe if self.traits.has_recipe else self.traits
+
+    @property
+    def kind(self) -> str:
+        """The name of its variant."""
+        return self.recipe if self.traits.has_recipe else self.generator
+
+    @property
+    def fine_tuned(self) -> bool:
+        return self.traits.has_recipe and self.variant.trains
+
+    @property
+    def prompted(self) -> bool:
+        """Whether it is a language model that is asked without any training."""
+        return self.traits.has_recipe and not self.variant.trains
+
+    @property
+    def uses_dataset(self) -> bool:
+        return self.traits.uses_dataset and self.variant.trains
+
+    @property
+    def of_states(self) -> bool:
+        return self.task == THESIS_TASK
+
+
+Line = Any  # of an experiment; `study_schema` gives its type
 
 
 class Experiments(Section):
     """The runs behind each figure and table."""
 
-    base_models: Several[Grid] = default([])
+    base_models: list[Line] = default([])
     """Table 3.1."""
-    samples: Several[Grid] = default([])
+    samples: list[Line] = default([])
     """Table 3.2 and Figure 3.3."""
-    ranks: Several[Grid] = default([])
+    ranks: list[Line] = default([])
     """Table 3.3."""
-    scaling: Several[Grid] = default([])
+    scaling: list[Line] = default([])
     """Tables 3.4 to 3.6. Its first model is the one in Figures 2.2, 2.3, 2.6 and 3.1."""
-    sizes: Several[Grid] = default([])
+    sizes: list[Line] = default([])
     """Figure 3.4."""
-    prompts: Several[Grid] = default([])
+    prompts: list[Line] = default([])
     """Figure 2.6."""
-    tokens: Several[Grid] = default([])
+    tokens: list[Line] = default([])
     """The tokenization table (section 2.3.2)."""
-    decoding: Several[Grid] = default([])
+    decoding: list[Line] = default([])
     """The decoding table (sections 2.4.2 and 3.1.2)."""
-    gate_constraints: Several[Grid] = default([])
+    gate_constraints: list[Line] = default([])
     """The gate-constraints table (section 3.4)."""
-    comparison: Several[Grid] = default([])
+    comparison: list[Line] = default([])
     """The generators that are compared with each other; by default on every target set."""
-    controls: Several[Grid] = default([])
+    controls: list[Line] = default([])
     """The table of the controls of the oracle and fidelity recipes."""
-    leak: Several[Grid] = default([])
+    leak: list[Line] = default([])
     """The table of leaked and unleaked targets."""
-    extra: Several[Grid] = default([])
+    extra: list[Line] = default([])
     """Your own runs. They appear in `summary.csv` and in the table of all runs."""
 
 
@@ -445,7 +387,7 @@ def _file_alone(entry: Any) -> Any:
 
 
 class Study(Section):
-    """The top level."""
+    """The top level, less the sections that variants bring."""
 
     study: Name
     """Picks `config/<study>.yaml` and names the folder under `results/`."""
@@ -457,10 +399,6 @@ class Study(Section):
     base_models: Annotated[dict[Name, Pretrained], BeforeValidator(_without_nulls)]
     run: Run = default({})
     training: Training = default({})
-    oracle: OracleTraining = default({})
-    fidelity: FidelityTraining = default({})
-    stepwise: Stepwise = default({})
-    beam: Beam = default({})
     synthesis: Synthesis = default({})
     applications: Applications = default({})
     sampling: Sampling = default({})
@@ -477,3 +415,53 @@ class Study(Section):
         report = written.get("report")
         own_paper = isinstance(report, dict) and report.get("title")
         return {"applications": {"run": []}} | written if own_paper else written
+
+
+COLUMNS = {*Cell.model_fields, *(label.name for label in fields(Labels))}
+
+
+def variant_sections() -> dict[str, type[Section]]:
+    return {name: variant.settings for name, variant in variants().items() if variant.settings}
+
+
+def _declared() -> Iterator[tuple[str, str, Any]]:
+    """Each setting that a line can change, with its section and the type of one value."""
+    sections: dict[str, type[Section]] = {"training": Training, **variant_sections()}
+    for section, settings in sections.items():
+        for name, field in settings.model_fields.items():
+            if section == "training" or name not in Training.model_fields:
+                yield section, name, one_value_of(field.rebuild_annotation())
+    for name in ("top_p", "top_k", "beams", "temperature", "reply_tokens"):
+        yield "sampling", name, Sampling.model_fields[name].rebuild_annotation()
+
+
+def tunable() -> dict[str, Any]:
+    """The settings of training, sampling and search that a line can change."""
+    kinds: dict[str, Any] = {}
+    for section, name, kind in _declared():
+        if name in COLUMNS or kinds.setdefault(name, kind) != kind:
+            raise KetsmithError(
+                f"the setting '{section}.{name}' is named like another of a different kind; "
+                "rename it."
+            )
+    return kinds
+
+
+def study_schema() -> type[Study]:
+    """With the variants that are registered by now, a user's own among them."""
+    sections = variant_sections()
+    if taken := (sections.keys() & Study.model_fields.keys()) | (RECIPES.keys() & GENERATORS):
+        raise KetsmithError(f"the name '{min(taken)}' is taken; register yours under another.")
+    return _study_with(*sections.items())
+
+
+@cache
+def _study_with(*brought: tuple[str, type[Section]]) -> type[Study]:
+    sections: dict[str, Any] = {name: (kind, {}) for name, kind in brought}
+    kinds = {name: field.rebuild_annotation() for name, field in BuiltInCell.model_fields.items()}
+    # A line is a cell in which any value may be left out, or be a list that stands for each item.
+    choices: Any = {name: (Several[kind], []) for name, kind in (kinds | tunable()).items()}  # type: ignore[valid-type]
+    line = create_model("Line", __base__=Section, **choices)
+    lines: Any = dict.fromkeys(Experiments.model_fields, (Several[line], []))  # type: ignore[valid-type]
+    sections["experiments"] = create_model("Experiments", __base__=Experiments, **lines), {}
+    return create_model("Study", __base__=Study, **sections)

@@ -19,23 +19,24 @@ from ketsmith.generators.stepwise.settings import stored_form
 from ketsmith.jobs.code_hash import code_versions
 from ketsmith.jobs.store import RECORD_FILE, Store, record_finished
 from ketsmith.study.catalog import Catalog
+from ketsmith.study.schema import Cell
 
 
 def _file(results: Path, model: str, curriculum: Any, pool: Any) -> Path:
     return results / "runs" / model / f"kept-out-{digest([curriculum, pool])}.parquet"
 
 
-def _file_for(results: Path, study: Catalog, model: str) -> Path:
-    cell = study.stepwise[model]
+def _file_for(study: Catalog, model: str) -> Path:
+    cell = study.learned[model]
     curriculum, circuits = study.curriculum(cell), study.config.circuits[cell.circuits]
-    pool = {"family": curriculum.family, "size": circuits.pool, "unique": circuits.unique}
+    pool = {"family": curriculum["family"], "size": circuits.pool, "unique": circuits.unique}
     pool["seed"] = study.config.seed
-    return _file(results, model, stored_form(curriculum), stored_form(pool))
+    return _file(study.results, model, stored_form(curriculum), stored_form(pool))
 
 
-def kept_out_file(results: Path, study: Catalog, model: str) -> list[str]:
+def kept_out_file(study: Catalog, model: str) -> list[str]:
     """The model's own states, if it has any."""
-    path = _file_for(results, study, model)
+    path = _file_for(study, model)
     return [str(path)] if path.exists() else []
 
 
@@ -71,17 +72,20 @@ def _migrate(receipt: Path, results: Path, checkpoints: Path) -> None:
             break
 
 
-def _is_stored(kept_out: Path, settings: Any, checkpoints: Path) -> bool:
+def _is_stored(kept_out: Path, study: Catalog, cell: Cell, checkpoints: Path) -> bool:
     from ketsmith.data.target_file import exact_states
     from ketsmith.generators.stepwise.train import states_digest
 
-    store = Store(checkpoints, code_versions(["ketsmith.generators.stepwise.train"]))
-    identity = {"settings": settings, "targets_kept_out": states_digest(exact_states([kept_out]))}
+    parts = (study.parts(cell)[name] for name in ("goal", "named"))
+    names = ["ketsmith.generators.stepwise.train", *(code.name for code in parts if code)]
+    store = Store(checkpoints, code_versions(names))
+    identity = {"settings": stored_form(study.curriculum(cell))}
+    identity |= {"targets_kept_out": states_digest(exact_states([kept_out]))}
     return (store.model_folder(identity) / RECORD_FILE).exists()
 
 
-def migrate_stepwise_models(results: Path, study: Catalog) -> None:
-    checkpoints = Path(study.config.compute.checkpoints).expanduser()
+def migrate_stepwise_models(study: Catalog) -> None:
+    results, checkpoints = study.results, Path(study.config.compute.checkpoints).expanduser()
     for receipt in results.parent.glob("*/receipts/policy/*.json"):
         owner = receipt.parents[2]
         # Another study's unfinished model may lie in another checkpoint folder.
@@ -89,12 +93,12 @@ def migrate_stepwise_models(results: Path, study: Catalog) -> None:
             with suppress(FileNotFoundError, Damaged):  # then the model counts as stale
                 _migrate(receipt, owner, checkpoints)
             receipt.unlink(missing_ok=True)
-    for model, cell in study.stepwise.items():
-        own, settings = _file_for(results, study, model), stored_form(study.curriculum(cell))
+    for model, cell in study.models_of("stepwise").items():
+        own = _file_for(study, model)
         if own.exists() or (results / f"receipts/stepwise/{model}.json").exists():
             continue
         others = sorted(results.parent.glob(f"*/runs/*/{own.name}"))
-        if found := next((o for o in others if _is_stored(o, settings, checkpoints)), None):
+        if found := next((o for o in others if _is_stored(o, study, cell, checkpoints)), None):
             with atomic(own) as scratch:
                 shutil.copyfile(found, scratch)
 

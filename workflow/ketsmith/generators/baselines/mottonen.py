@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from ketsmith.data.oracle import oracle_circuit
 from ketsmith.data.random_circuits import Family
 from ketsmith.data.target_file import Target
 from ketsmith.generators.per_target import Propose
 from ketsmith.quantum.native import has_everything, in_gate_set
 from ketsmith.quantum.render import render
+from ketsmith.recipes.oracle.circuits import oracle_circuit
 
 
 def proposer(language: str, family: Family) -> Propose:

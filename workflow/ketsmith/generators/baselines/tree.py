@@ -4,9 +4,9 @@ import numpy as np
 
 from ketsmith.data.random_circuits import Family
 from ketsmith.data.target_file import Target
-from ketsmith.data.trees import Teacher
 from ketsmith.generators.per_target import Propose
-from ketsmith.llm.encoding.tree_tokens import taught_answers
+from ketsmith.recipes.fidelity.teacher import Teacher
+from ketsmith.recipes.fidelity.tokens import taught_answers
 
 
 def proposer(language: str, family: Family, cnot_price: float) -> Propose:

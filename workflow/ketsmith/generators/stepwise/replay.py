@@ -13,6 +13,7 @@ from ketsmith.generators.stepwise.settings import Curriculum
 from ketsmith.generators.stepwise.train import kept_out_states
 from ketsmith.progress import Progress
 from ketsmith.quantum.overlaps import SAME_STATE, nearest
+from ketsmith.tasks.goal import Goal, Named
 
 
 def seen_in_lessons(curriculum: Curriculum, kept_out: np.ndarray, states: np.ndarray) -> np.ndarray:
@@ -35,6 +36,8 @@ def seen_in_lessons(curriculum: Curriculum, kept_out: np.ndarray, states: np.nda
 
 def run(
     curriculum: Curriculum,
+    goal: Goal,
+    named: Named | None,
     target_sets: list[str],
     pool: Path,
     kept_out: Path | None,
@@ -42,7 +45,8 @@ def run(
     seen: Path,
 ) -> None:
     sets = [exact_states([path]) for path in targets]
-    flags = seen_in_lessons(curriculum, kept_out_states(pool, kept_out), np.vstack(sets))
+    reserve = kept_out_states(pool, goal, named, kept_out)
+    flags = seen_in_lessons(curriculum, reserve, np.vstack(sets))
     parts = np.split(flags, np.cumsum([len(states) for states in sets])[:-1])
     ids = [np.flatnonzero(part).tolist() for part in parts]
     write_json(seen, {"seen": dict(zip(target_sets, ids, strict=True))})

@@ -4,17 +4,20 @@ from pathlib import Path
 
 import numpy as np
 
-from ketsmith.data.reserve import reserved_states
+from ketsmith.data.reserve import reserved_targets
 from ketsmith.data.target_file import exact_states
 from ketsmith.files import Json, digest
 from ketsmith.generators.stepwise.settings import Curriculum, stored_form
 from ketsmith.jobs.machine import Machine
 from ketsmith.jobs.store import Store
+from ketsmith.tasks.goal import Goal, Named
 
 
-def kept_out_states(pool: Path, kept_out: Path | None) -> np.ndarray:
+def kept_out_states(
+    pool: Path, goal: Goal, named: Named | None, kept_out: Path | None
+) -> np.ndarray:
     """A model of format version 1 comes with a file of its own states."""
-    return exact_states([kept_out]) if kept_out else reserved_states(pool)
+    return exact_states([kept_out]) if kept_out else reserved_targets(pool, goal, named)
 
 
 def states_digest(states: np.ndarray) -> str:
@@ -23,13 +26,15 @@ def states_digest(states: np.ndarray) -> str:
 
 def run(
     curriculum: Curriculum,
+    goal: Goal,
+    named: Named | None,
     pool: Path,
     kept_out: Path | None,
     manifest: Path,
     machine: Machine,
     store: Store,
 ) -> None:
-    states = kept_out_states(pool, kept_out)
+    states = kept_out_states(pool, goal, named, kept_out)
 
     def train(folder: Path) -> Json:
         # Imported here so that a finished model returns without loading torch.

@@ -7,7 +7,7 @@ from ketsmith.llm.base.folder import Fetched
 from ketsmith.llm.settings import Wording
 
 # A new token's family, such as the gate and its qubit, and then its numbers, such as the angle.
-Code = tuple[str, *tuple[float, ...]]
+Meaning = tuple[str, *tuple[float, ...]]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,11 +17,12 @@ class Encoding(Wording):
     base: Fetched
     answer_limit: int  # the tokens after which a sample is cut off
     length_counts: list[int]  # how many samples have each length
+    task: str = "state"  # the only one that manifests without this had
     qubits: int = 0
     gate_pool: list[str] | None = None  # the gates that prompts may name
     new_tokens: list[str] = field(default_factory=list)
     new_token_parts: list[list[int]] = field(default_factory=list)  # the old tokens of each
-    new_token_codes: list[Code] = field(default_factory=list)
+    new_token_codes: list[Meaning] = field(default_factory=list)
     embedding_scale: float = 1  # by which the new tokens' rows are multiplied, as the old ones are
     head_ids: list[int] | None = None  # the old tokens that a cut-down head keeps
     first_new_id: int = 0

@@ -1,6 +1,7 @@
 """The LoRA adapter and the rows of any new tokens: all that training changes."""
 
 import json
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -19,17 +20,16 @@ from ketsmith.llm.encoding.manifest import Encoding
 from ketsmith.llm.network.flash import use_flash_attention
 from ketsmith.llm.network.fused import fuse_lora, fuse_norms
 from ketsmith.llm.network.hardware import Hardware
-from ketsmith.llm.network.network import Network
+from ketsmith.llm.network.network import Network, NewRows
 from ketsmith.llm.network.pretrained import load_pretrained, open_up
-from ketsmith.llm.network.tree_rows import TreeRows
+from ketsmith.llm.network.token_rows import TokenRows
 from ketsmith.llm.trained import Trained
 
 # The first two are peft's own format, so `PeftModel.from_pretrained` opens the folder.
 WEIGHTS_FILE, CONFIG_FILE = "adapter_model.safetensors", "adapter_config.json"
 NEW_TOKENS_FILE = "new_tokens.safetensors"
-# Up to here, adding LoRA's product to the weights is faster than applying both to a batch.
-# It rounds otherwise, so the recipes whose stored models were trained the other way keep to that.
 MOST_WEIGHTS_OF_A_NARROW_LAYER = 2**16
+Rows = Callable[[Network, Encoding], NewRows]
 
 
 def _is_narrow(layer: Any) -> bool:
@@ -58,8 +58,8 @@ def attach_lora(network: Network, rank: int, alpha: float) -> PeftModel:
     for module in network.modules():
         if isinstance(module, LoraLayer):
             module.cast_input_dtype_enabled = False  # autocast would only cast the copy back
-            narrow = isinstance(network.new, TreeRows) and _is_narrow(module.get_base_layer())
-            if narrow and not on_card:
+            narrow = _is_narrow(module.get_base_layer()) and not on_card
+            if narrow and network.new and network.new.merges_narrow_layers:
                 module.forward = partial(_as_one_matrix, module)
     if on_card:
         fuse_lora(network)
@@ -96,20 +96,18 @@ def open_network(model: Any, longest: int) -> Network:
     return network
 
 
-def base_network(encoding: Encoding, hardware: Hardware, near: Path = Path()) -> Network:
+def base_network(
+    encoding: Encoding, hardware: Hardware, rows: Rows | None = None, near: Path = Path()
+) -> Network:
     """The base model, with room for the new tokens of an encoded dataset."""
     model = load_pretrained(base_folder(encoding.base, near), hardware)
     if encoding.base_rows:
         model.resize_token_embeddings(encoding.base_rows)
     network = open_network(model, encoding.longest)
     network.new_scale = encoding.embedding_scale
-    if encoding.tokens == "tree" and encoding.head_ids:
-        network.add_tree_tokens(encoding.first_new_id, encoding.new_token_codes, *encoding.head_ids)
-        return network
     if encoding.new_tokens:
-        network.add_tokens(
-            encoding.first_new_id, encoding.new_token_parts, encoding.new_token_codes
-        )
+        with torch.no_grad():
+            network.add_tokens(encoding.first_new_id, (rows or TokenRows)(network, encoding))
     if encoding.head_ids:
         network.cut_head(encoding.head_ids)
     return network
@@ -126,16 +124,16 @@ def _stored_digest(folder: Path) -> str:
 
 
 @torch.no_grad()
-def load_trained(trained: Trained, hardware: Hardware) -> Network:
+def load_trained(trained: Trained, hardware: Hardware, rows: Rows | None = None) -> Network:
     """A run's best checkpoint, merged into its base model."""
     if not trained.adapted:
-        return base_network(trained.encoding, hardware, trained.manifest).eval()
+        return base_network(trained.encoding, hardware, rows, trained.manifest).eval()
     folder = weights_folder(trained.manifest)
     # Earlier releases recorded no digests of the files, but one of the trained weights in them.
     unchecked = "files" not in read_json(trained.manifest)["training"]
     if unchecked and _stored_digest(folder) != trained.weights_digest:
         raise DamagedWeights(folder.resolve())
-    network = base_network(trained.encoding, hardware, trained.manifest)
+    network = base_network(trained.encoding, hardware, rows, trained.manifest)
     adapted = PeftModel.from_pretrained(network.model, folder, torch_device=str(hardware.device))
     merge(adapted)
     if network.new:

@@ -1,11 +1,11 @@
 """Stage: a trained model's attention on one prompt, and its layers, saved for the figures."""
 
 from pathlib import Path
+from typing import Any
 
 import torch
 from torch import Tensor
 
-from ketsmith.data.prompts import question
 from ketsmith.data.target_file import read_targets
 from ketsmith.files import write_json
 from ketsmith.jobs.machine import Machine
@@ -16,19 +16,20 @@ from ketsmith.llm.encoding.codec import Codec
 from ketsmith.llm.network.adapter import WEIGHTS_FILE, load_trained
 from ketsmith.llm.network.hardware import choose_hardware
 from ketsmith.llm.network.packing import visible
+from ketsmith.llm.parts import Parts
 from ketsmith.llm.trained import Trained
 
 HEADS_SHOWN = 4
 
 
 @torch.no_grad()
-def run(model: Path, targets: Path, anatomy: Path, machine: Machine) -> None:
-    trained = Trained.read(model)
+def run(model: Path, targets: Path, anatomy: Path, machine: Machine, **named: Any) -> None:
+    trained, parts = Trained.read(model), Parts(**named)
     encoding = trained.encoding
-    network = load_trained(trained, choose_hardware(machine, trained.precision))
+    network = load_trained(trained, choose_hardware(machine, trained.precision), parts.rows)
     codec = Codec(base_folder(encoding.base, model), encoding.new_tokens)
     target = read_targets(targets)[0]
-    asked = question(target.shown, encoding.language, encoding.prompt, target.allowed_gates)
+    asked = parts.question(encoding, target.shown, target.allowed_gates)
     (ids,) = codec.prompts([asked])
     attention = {}
 

@@ -9,10 +9,7 @@ from torch import Tensor, nn
 from transformers import AttentionInterface
 
 from ketsmith.errors import KetsmithError
-from ketsmith.llm.encoding.manifest import Code
 from ketsmith.llm.network.packing import Packed
-from ketsmith.llm.network.token_rows import TokenRows
-from ketsmith.llm.network.tree_rows import TreeRows
 
 # From the layer, query, key, value, scale, and how many of the latest tokens a token sees.
 Attend = Callable[[int, Tensor, Tensor, Tensor, float, int | None], Tensor]
@@ -48,6 +45,23 @@ def _attention(
 AttentionInterface.register(ATTENTION, _attention)
 
 
+class NewRows(nn.Module):
+    """The trainable rows of new tokens, made from the network and the encoding.
+
+    Called with `input` it gives the embeddings of all, and with `head` the rows of the first so
+    many, which are those that the model can write.
+    """
+
+    weights: nn.ParameterDict
+    head_in_fp32 = False
+    # Adding LoRA's product to a narrow layer's weights is faster than applying both to a batch.
+    # It rounds otherwise, so rows whose stored models were trained the other way keep to that.
+    merges_narrow_layers = False
+
+    def embed(self, indices: Tensor) -> Tensor:
+        return nn.functional.embedding(indices, self("input"))
+
+
 class Network(nn.Module):
     """The model's body, with embeddings and a head that may hold trainable rows for new tokens.
 
@@ -64,7 +78,7 @@ class Network(nn.Module):
         self.old_rows: Tensor = model.get_output_embeddings().weight.detach()
         self.first_new_id = len(self.old_rows)
         self.token_of_column = np.arange(len(self.old_rows))
-        self.new: TokenRows | TreeRows | None = None
+        self.new: NewRows | None = None
         self.new_scale = 1.0  # for the new tokens' embeddings
         self.packing = Packed
         self.kernels: set[str] = set()  # the fast ones that have passed their trial
@@ -88,25 +102,11 @@ class Network(nn.Module):
         self.hidden(one_token, one_token, attend)
         return found
 
-    def add_tokens(
-        self, first_id: int, parts: Sequence[Sequence[int]], codes: Sequence[Code] = ()
-    ) -> None:
-        old = {"input": self.model.get_input_embeddings().weight, "head": self.old_rows}
-        self.new = TokenRows(old, parts, codes)
-        self.first_new_id, self.old_rows = first_id, self.old_rows[:first_id]
+    def add_tokens(self, first_id: int, rows: NewRows) -> None:
+        self.new, self.first_new_id, self.old_rows = rows, first_id, self.old_rows[:first_id]
         # The ids may have a gap: CodeLlama's tokenizer ends with a token that has no row.
-        new_ids = first_id + np.arange(len(parts))
+        new_ids = first_id + np.arange(len(rows("head")))
         self.token_of_column = np.append(np.arange(len(self.old_rows)), new_ids)
-
-    @torch.no_grad()
-    def add_tree_tokens(self, first_id: int, codes: Sequence[Code], end_id: int) -> None:
-        """The head then scores only the end token and the new tokens of answers."""
-        packed = self.pack([np.arange(100, 116)])
-        hidden = self.hidden(packed.ids, packed.positions, packed.attend)
-        old_input = self.model.get_input_embeddings().weight
-        self.new = TreeRows(codes, old_input, self.old_rows[end_id], hidden)
-        self.first_new_id, self.old_rows = first_id, self.old_rows[[end_id]]
-        self.token_of_column = np.append(end_id, first_id + np.arange(len(self.new.step_of_token)))
 
     def cut_head(self, kept_ids: Sequence[int]) -> None:
         """Score only these old tokens, and all new ones. This changes the loss and the samples."""
@@ -133,6 +133,6 @@ class Network(nn.Module):
         if not self.new:
             return self.old_rows
         new = self.new("head").detach()
-        if isinstance(self.new, TreeRows):  # its logits are too large for bf16 to tell apart
+        if self.new.head_in_fp32:
             return torch.cat([self.old_rows.float(), new])
         return torch.cat([self.old_rows, new.to(self.old_rows)])

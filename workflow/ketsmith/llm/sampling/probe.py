@@ -4,7 +4,6 @@ from pathlib import Path
 
 import numpy as np
 
-from ketsmith.data.prompts import question
 from ketsmith.data.target_file import Target
 from ketsmith.files import write_json
 from ketsmith.jobs.machine import Machine
@@ -12,22 +11,24 @@ from ketsmith.llm.base.folder import Fetched
 from ketsmith.llm.encoding.manifest import Encoding
 from ketsmith.llm.network.adapter import base_network
 from ketsmith.llm.network.hardware import choose_hardware
+from ketsmith.llm.parts import Parts
 from ketsmith.llm.sampling.sampler import Sampler
 from ketsmith.llm.settings import Decoding
+from ketsmith.tasks.goal import Goal
 
 REPLY_TOKENS = 160
 GREEDY = Decoding(top_k=1)
 EASY_STATES = np.array([[0.5, 0.5, 0.5, 0.5], [0.71, 0, 0, 0.71]], dtype=complex)
 
 
-def run(precision: str, base: Path, replies: Path, machine: Machine) -> None:
+def run(goal: Goal, precision: str, base: Path, replies: Path, machine: Machine) -> None:
     hardware, fetched = choose_hardware(machine, precision), Fetched.read(base)
     encoding = Encoding(base=fetched, answer_limit=REPLY_TOKENS, length_counts=[0] * REPLY_TOKENS)
-    sampler = Sampler(base_network(encoding, hardware), encoding, hardware)
+    sampler = Sampler(base_network(encoding, hardware), encoding, Parts(goal), hardware)
     targets = [Target(index, state, state, state, None) for index, state in enumerate(EASY_STATES)]
     samples = sampler.sample(targets, 1, GREEDY, seed=0)
     exchanges = [
-        {"question": question(target.shown, "qasm", "full"), "reply": sample.text}
+        {"question": goal.question(target.shown, "qasm", None), "reply": sample.text}
         for target, sample in zip(targets, samples, strict=True)
     ]
     write_json(replies, {"source": fetched.source, "replies": exchanges})

@@ -10,7 +10,6 @@ import numpy as np
 import torch
 from transformers import GenerationConfig
 
-from ketsmith.data.prompts import question
 from ketsmith.data.samples_file import Sample
 from ketsmith.data.target_file import Target
 from ketsmith.jobs.machine import Machine
@@ -20,6 +19,7 @@ from ketsmith.llm.encoding.manifest import Encoding
 from ketsmith.llm.network.adapter import load_trained
 from ketsmith.llm.network.hardware import Hardware, choose_hardware
 from ketsmith.llm.network.network import ATTENTION, Network
+from ketsmith.llm.parts import Parts
 from ketsmith.llm.sampling.cache import BranchingCache
 from ketsmith.llm.sampling.flash_cache import fastest_cache
 from ketsmith.llm.sampling.generate import Completion, complete_in_batches
@@ -32,16 +32,22 @@ REPEATS_TOGETHER = 5
 
 class Sampler:
     def __init__(
-        self, network: Network, encoding: Encoding, hardware: Hardware, near: Path = Path()
+        self,
+        network: Network,
+        encoding: Encoding,
+        parts: Parts,
+        hardware: Hardware,
+        near: Path = Path(),
     ) -> None:
-        self.network, self.encoding = network, encoding
+        self.network, self.encoding, self.parts = network, encoding, parts
         self.memory = hardware.working_memory(network)
         self.codec = Codec(base_folder(encoding.base, near), encoding.new_tokens)
 
     @classmethod
-    def of(cls, trained: Trained, machine: Machine) -> "Sampler":
+    def of(cls, trained: Trained, parts: Parts, machine: Machine) -> "Sampler":
         hardware = choose_hardware(machine, trained.precision)
-        return cls(load_trained(trained, hardware), trained.encoding, hardware, trained.manifest)
+        network = load_trained(trained, hardware, parts.rows)
+        return cls(network, trained.encoding, parts, hardware, trained.manifest)
 
     @cached_property
     def cache(self) -> BranchingCache:
@@ -56,8 +62,7 @@ class Sampler:
         return range(max(first, 1), min(first + REPEATS_TOGETHER, repeats))
 
     def questions(self, targets: Sequence[Target]) -> list[str]:
-        language, style = self.encoding.language, self.encoding.prompt
-        asked = (question(t.shown, language, style, t.allowed_gates) for t in targets)
+        asked = (self.parts.question(self.encoding, t.shown, t.allowed_gates) for t in targets)
         return [self.encoding.preamble + text for text in asked]
 
     def reply(self, text: str, cut_off: bool) -> tuple[str, bool]:

@@ -16,6 +16,7 @@ from ketsmith.jobs.interruption import StopRequest
 from ketsmith.jobs.locks import work_folder
 from ketsmith.jobs.machine import Machine
 from ketsmith.jobs.store import Store
+from ketsmith.llm.parts import Parts
 from ketsmith.llm.settings import Decoding, Shard
 from ketsmith.llm.trained import Trained
 from ketsmith.parquet import read_table, write_table
@@ -40,6 +41,7 @@ def run(
     samples: Path,
     machine: Machine,
     store: Store,
+    **named: Any,
 ) -> None:
     """A block of targets is sampled and kept by itself. So however the blocks are sharded, every
     sample comes from the same arithmetic, and more targets or repeats add to them.
@@ -68,7 +70,7 @@ def run(
                     # Imported here so that a finished shard returns without loading torch.
                     from ketsmith.llm.sampling.sampler import Sampler
 
-                    sampler = sampler or Sampler.of(trained, machine)
+                    sampler = sampler or Sampler.of(trained, Parts(**named), machine)
                     together = sampler.drawn_together(repeat, shard.repeats)
                     drawn = sampler.sample(block, shard.samples, decoding, shard.seed, together)
                     for each in together:

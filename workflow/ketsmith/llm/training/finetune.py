@@ -21,7 +21,7 @@ from ketsmith.jobs.store import CHECKPOINT_FILE
 from ketsmith.jobs.tensor_files import tensors_digest
 from ketsmith.llm.encoding.example import Example
 from ketsmith.llm.encoding.manifest import Encoding
-from ketsmith.llm.network.adapter import attach_lora, base_network, save_adapter
+from ketsmith.llm.network.adapter import Rows, attach_lora, base_network, save_adapter
 from ketsmith.llm.network.hardware import Hardware
 from ketsmith.llm.settings import FineTuning
 from ketsmith.llm.training.learner import Learner, Objective
@@ -39,11 +39,12 @@ def finetune(
     loss_curve: Path,
     machine: Machine,
     hardware: Hardware,
+    rows: Rows | None,
     objective: Objective | None,
 ) -> Json:
     """Train to the end, leave the best adapter in `folder`, and return the run's record."""
     torch.manual_seed(training.seed)
-    network = base_network(encoding, hardware)
+    network = base_network(encoding, hardware, rows)
     adapted = attach_lora(network, training.rank, training.alpha)
     learner = Learner(network, hardware, encoding.longest, objective)
     schedule = Schedule(

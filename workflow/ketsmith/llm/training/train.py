@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -20,8 +21,12 @@ def run(
     manifest: Path,
     machine: Machine,
     store: Store,
+    rows: Callable[..., Any] | None = None,
     objective: Callable[..., Any] | None = None,
+    options: Json | None = None,
 ) -> None:
+    """`options` are the recipe's own settings, for its objective."""
+    objective = objective and partial(objective, **(options or {}))
     encoded = Encoding.of(read_json(encoding))
     train = read_examples(tokens, "train", training.loss_on)
     selection = read_examples(tokens, "selection", training.loss_on)[: training.eval_records]
@@ -38,7 +43,16 @@ def run(
         )
         with together(hardware.device):
             return finetune(
-                training, encoded, train, selection, folder, curve, machine, hardware, objective
+                training,
+                encoded,
+                train,
+                selection,
+                folder,
+                curve,
+                machine,
+                hardware,
+                rows,
+                objective,
             )
 
     identity: Json = {
@@ -49,4 +63,8 @@ def run(
     }
     if encoded.embedding_scale != 1:
         identity["embedding_scale"] = encoded.embedding_scale
+    if encoded.new_token_codes and not rows:  # other rows may share this code's version
+        identity["rows"] = "plain"
+    if options:
+        identity["options"] = options
     store.train_once(manifest, identity, fit, generator="llm", encoding=asdict(encoded))

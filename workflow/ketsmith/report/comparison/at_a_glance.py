@@ -11,7 +11,6 @@ from ketsmith.report.prose import SET_NAMES, counted, set_name
 from ketsmith.report.published import MODEL, headline, is_like_published
 from ketsmith.report.results import Result, described, pooled, some, unseen
 from ketsmith.report.tabulating import number
-from ketsmith.report.variants import variant_of
 
 TITLE = "At a glance"
 CAPTION = (
@@ -56,7 +55,7 @@ def draw_by_generator(axes: Axes, group: list[Result], lines: list[str], looks: 
         cnots = (number(result.draws[c].mean(), 1) for c in ["avg_cx"] * several + ["best_cx"])
         place = axes.get_yaxis_transform()
         axes.text(1.01, line, " / ".join(cnots), color=colour, transform=place, va="center", size=6)
-        if variant_of(result).guide_line:
+        if result.look.guide_line:
             axes.axvline(intervals[0].mean, color=colour, lw=0.6, ls=":", zorder=0)
     if has_published(group):
         draw_published(axes, group[0].qubits, lines.index(PUBLISHED))

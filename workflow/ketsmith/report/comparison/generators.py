@@ -13,7 +13,6 @@ from ketsmith.report.comparing import (
 from ketsmith.report.prose import set_name
 from ketsmith.report.results import Result, count_targets, pooled, some
 from ketsmith.report.tabulating import Table, cnot_cells, fidelities, identity, number, single_seeds
-from ketsmith.report.variants import has_free_angles
 
 TITLE = "Generators and what their circuits cost"
 CAPTION = "Every compared generator on every target set."
@@ -30,7 +29,7 @@ MEANS = [
 
 
 def flag(result: Result, draws: pd.DataFrame) -> str:
-    found = ["free angles"] if has_free_angles(result) else []
+    found = ["free angles"] if result.look.free_angles else []
     if outside := share_outside(draws):
         rules = " on " + ", ".join(broken) if (broken := broken_rules(result)) else ""
         found.insert(0, f"{outside:.1%} outside the rules{rules}")
@@ -57,7 +56,7 @@ def tabulate(results: list[Result]) -> Table:
                 targets, means = count_targets(draws), draws[MEANS].mean()
                 measured, cells = fidelities(result, draws)
                 data = identity(result) | {"seen": seen, "targets": targets} | measured
-                data |= means.to_dict() | {"free_angles": has_free_angles(result)}
+                data |= means.to_dict() | {"free_angles": result.look.free_angles}
                 calls = means["simulator_calls"]
                 shown = {
                     "Generator": method_of(result, results) + flag(result, draws),

@@ -1,9 +1,7 @@
 """The seeds and controls of ketsmith's recipes."""
 
 from collections import defaultdict
-from dataclasses import fields
 
-from ketsmith.evaluation.labels import Labels
 from ketsmith.evaluation.statistics import Interval
 from ketsmith.report.comparing import UNSEEN, by_group, intervals_note, method_of
 from ketsmith.report.pairing import Paired, differences, paired
@@ -40,7 +38,7 @@ def plain_run(control: Result, rows: list[Result]) -> Result | None:
     """The likest one, and so of the same seed, or pooled as it is, if there is such a run."""
     same = ("recipe", "base")
     plain = [r for r in rows if not is_control(r) and r.pick(*same) == control.pick(*same)]
-    names = [field.name for field in fields(Labels)]
+    names = control.columns()
     return min(
         plain, key=lambda r: sum(getattr(r, n) != getattr(control, n) for n in names), default=None
     )

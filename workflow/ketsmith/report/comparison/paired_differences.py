@@ -19,7 +19,6 @@ from ketsmith.report.prose import amount, counted, listed, set_name, spoken, wit
 from ketsmith.report.published import MODEL, headline, is_like_published
 from ketsmith.report.results import Result, pooled, some, unseen
 from ketsmith.report.tabulating import Table, identity, interval_columns, interval_text
-from ketsmith.report.variants import YARDSTICKS, has_free_angles, is_ours, variant_of
 from ketsmith.report.verdicts import CNOTS, leads, places_of, verdict
 
 TITLE = "Paired differences"
@@ -34,6 +33,9 @@ COLUMNS = {
     "avg_fidelity": ("avg_", "Average: fidelity", 3),
     "avg_cx": ("avg_cx_", "Average: CNOTs", 2),
 }
+# The findings set every contender against these. The product state is the least that one circuit
+# should do, so it meets one sample. Beam search picks its best with a simulator, so meets the best.
+YARDSTICKS = {"product": "avg_fidelity", "beam": "max_fidelity"}
 STARS = (
     "A star marks an interval that excludes 0. Only such a difference counts as a win or a loss."
 )
@@ -41,7 +43,7 @@ STARS = (
 
 def _answer(result: Labels, metric: str, name: str) -> str:
     if result.samples == 1:
-        return name if variant_of(result).names_its_circuit else f"the circuit from {name}"
+        return name if result.look.names_its_circuit else f"the circuit from {name}"
     best = f"the best of {result.samples} samples"
     return f"{best if metric == 'max_fidelity' else 'one sample'} from {name}"
 
@@ -50,7 +52,7 @@ def confounds(one: Labels, other: Labels) -> str:
     """Two recipes differ in many things at once, which a reader must be told."""
     if not (one.recipe and other.recipe and one.recipe != other.recipe):
         return ""
-    first, second = variant_of(one), variant_of(other)
+    first, second = one.look, other.look
     if not (first.trains and second.trains):
         differing = [word for word in differences(one, other) if "against" in word]
         return f" Besides training, the two differ in {listed(differing)}." if differing else ""
@@ -104,7 +106,7 @@ class Series(NamedTuple):
         targets = counted(counts if len(set(counts)) > 1 else counts[:1], f"{set_name(one)} target")
         sizes = f" of {counted((p.one.qubits for p in pairs), 'qubit')}" * (len(pairs) > 1)
         gaps = listed(with_interval(pair.by_metric[metric].difference) for pair in pairs)
-        freer = has_free_angles(one) and not has_free_angles(other)
+        freer = one.look.free_angles and not other.look.free_angles
         angles = " Unlike its rival, it may use other angles than the dataset's." * freer
         gap = "The differences are" if len(pairs) > 1 else "The difference is"
         return (
@@ -162,11 +164,11 @@ def usual_findings(pairs: list[Pair], among: list[Result]) -> list[str]:
         variants = sorted(named.values(), key=lambda each: -sum(len(s.pairs) for s in each))
         for rival, metric in YARDSTICKS.items():
             findings += _against(rival, metric, variants)
-        if teacher := variant_of(variants[0][0].one).teacher:
+        if teacher := variants[0][0].one.look.teacher:
             findings += _against(teacher, "avg_fidelity", variants)
     recipes: dict[str, Series] = {}
     for series in every:
-        if variant_of(series.other).published and is_ours(series.one):
+        if series.other.recipe and not series.other.is_ours and series.one.is_ours:
             recipes.setdefault(series.one.method, series)
     return findings + [s.told("avg_fidelity") + confounds(s.one, s.other) for s in recipes.values()]
 

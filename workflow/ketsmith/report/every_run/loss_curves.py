@@ -10,7 +10,6 @@ from ketsmith.evaluation.labels import Labels
 from ketsmith.files import Json
 from ketsmith.report.plotting import BLUE, ORANGE, Drawn, panel_grid, shared_legend
 from ketsmith.report.results import some
-from ketsmith.report.variants import variant_of
 
 TITLE = "Loss curves"
 CAPTION = "Training and validation loss of every fine-tuned model. The dot is the checkpoint kept."
@@ -30,7 +29,7 @@ def draw(models: list[tuple[Labels, Json]]) -> Drawn:
         axes.plot(steps, values, color=ORANGE, label="validation")
         axes.plot(training["best_step"], values.min(), "o", color="black", label="kept")
         axes.set_xlabel("Step")
-        if variant_of(labels).own_loss:  # it can come to 0, and starts far off the scale
+        if labels.look.own_loss:  # it can come to 0, and starts far off the scale
             axes.set_ylabel("Loss", size=7)
             axes.set_ylim(min(0, values.min()), max(1, 1.2 * values.max()))
         else:
@@ -43,5 +42,5 @@ def draw(models: list[tuple[Labels, Json]]) -> Drawn:
     shared_legend(figure)
     recipes = {labels.recipe for labels, _ in models}
     notes = ["The losses of different recipes cannot be compared."] if len(recipes) > 1 else []
-    losses = dict.fromkeys(variant_of(labels).own_loss for labels, _ in models)
+    losses = dict.fromkeys(labels.look.own_loss for labels, _ in models)
     return figure, [*notes, *filter(None, losses)]

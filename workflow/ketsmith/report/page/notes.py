@@ -11,7 +11,6 @@ from ketsmith.files import write_json
 from ketsmith.report.page.item import Item
 from ketsmith.report.prose import counted, listed, set_name, spoken
 from ketsmith.report.results import Result, grouped
-from ketsmith.report.variants import has_random_weights, variant_of
 
 NOT_RUN = "Not run in this study, or not finished yet."
 
@@ -46,10 +45,10 @@ def _training(runs: Sequence[Labels]) -> Iterator[str]:
         alike = grouped(group, lambda each: each.but_for("seed")).values()
         numbers = sorted({len({each.seed for each in seeds}) for seeds in alike})
         times = f"with {counted(numbers, 'seed', 'or')}"
-        if not variant_of(first).trains:
+        if not first.look.trains:
             yield f"The model of {method} is {first.model}."
         elif first.model:
-            random = has_random_weights(first)
+            random = not first.look.pretrained
             model = f"a copy of {first.model} with random weights" if random else first.model
             yield f"For {method}, {model} was fine-tuned on {listed(datasets)}, {times}."
         elif first.seed is not None:

@@ -19,7 +19,6 @@ from ketsmith.report.prose import counted
 from ketsmith.report.published import MODEL, is_like_published, published
 from ketsmith.report.results import FIDELITIES, LANGUAGES, Result, grouped, pooled, some
 from ketsmith.report.thesis.trends import CRITERION, levelling, longest
-from ketsmith.report.variants import is_ours
 
 TITLE = "Fidelity against the number of samples"
 CAPTION = "Best and average fidelity as more circuits are drawn for each target."
@@ -39,7 +38,7 @@ def draw(results: list[Result]) -> Drawn:
             first, samples = curve[0], [result.samples for result in curve]
             label = f"{first.name}, {counted([first.qubits], 'qubit')}, {LANGUAGES[first.language]}"
             ours = OURS[(first.qubits - 2) % len(OURS)]
-            colour = ours if is_ours(first) else LANGUAGE_COLOURS[first.language]
+            colour = ours if first.is_ours else LANGUAGE_COLOURS[first.language]
             marker = MARKERS[index % len(MARKERS)]
             plot_metric(axes, samples, curve, metric, color=colour, marker=marker, label=label)
         for language, rows in beside[beside["metric"] == metric].groupby("language"):

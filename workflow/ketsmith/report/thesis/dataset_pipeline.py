@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from ketsmith.data.prompts import question
 from ketsmith.report.plotting import Drawn, new_figure
 from ketsmith.report.thesis.one_record import (
     amplitude_lines,
@@ -10,6 +9,7 @@ from ketsmith.report.thesis.one_record import (
     example_record,
     text_panel,
 )
+from ketsmith.tasks.state import GOAL
 
 TITLE = "How a record is made"
 CAPTION = "One record of the dataset, from the random draw to the prompt."
@@ -23,6 +23,6 @@ def draw(train: Path) -> Drawn:
     circuit_panel(axes["b"], "2. Transpile at level 1", record["qasm"], record["qubits"])
     text_panel(axes["c"], "3. Write it, rounding angles", record["qasm"], 38, 13)
     text_panel(axes["d"], "4. Simulate; keep it if new", amplitude_lines(record["state"]), 38)
-    asked = question(record["state"], "qasm", "full", record["allowed_gates"])
+    asked = GOAL.question(record["state"], "qasm", record["allowed_gates"])
     text_panel(axes["e"], "5. Round it into a prompt", asked, 38, 13)
     return figure, [record["note"]]

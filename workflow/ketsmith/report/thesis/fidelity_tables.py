@@ -15,7 +15,6 @@ from ketsmith.report.published import MODEL, SAMPLES, is_like_published, publish
 from ketsmith.report.results import LANGUAGES, Result, pooled, some
 from ketsmith.report.tabulating import MISSING, Table, cnot_cells, number, plus_minus
 from ketsmith.report.thesis.trends import CRITERION, levelling, longest
-from ketsmith.report.variants import is_ours
 
 METRICS = {"max_fidelity": "Best", "avg_fidelity": "Average"}
 IDENTITY = ("run", "generator", "model", "dataset", "qubits", "language", "seed", "recipe")
@@ -45,7 +44,7 @@ def repeats_published(cell: Labels, samples: int | None = SAMPLES) -> bool:
 
 
 def notes_on_ours(results: list[Result]) -> list[str]:
-    if not (ours := list(filter(is_ours, results))):
+    if not (ours := [result for result in results if result.is_ours]):
         return []
     if not (seen := max(result.draws["seen"].mean() for result in ours)):
         return [OURS]
@@ -101,7 +100,7 @@ def fidelity_table(
     keyed += [(key, None) for key in groups if key not in matched]
     if groups:
         keyed.sort(key=lambda row: (row[0][:2], len(row[0][2]), row[0][2]))
-        keyed.sort(key=lambda row: row[1] is not None and is_ours(row[1]))
+        keyed.sort(key=lambda row: row[1] is not None and row[1].is_ours)
     table = Table([], [], [SPREADS, *([PUBLISHED] if groups else []), *notes_on_ours(results)])
     for key, result in some(keyed):
         qubits, language, name = key

@@ -8,7 +8,6 @@ from ketsmith.report.published import MODEL, published_value
 from ketsmith.report.results import LANGUAGES, Result, count_targets
 from ketsmith.report.tabulating import Table, number
 from ketsmith.report.thesis.fidelity_tables import AMOUNTS, IDENTITY, distinguishing
-from ketsmith.report.variants import is_ours
 
 TITLE = "Gate-constrained prompts (section 3.4)"
 CAPTION = "The share of targets for which a sample prepares the exact state with the allowed gates."
@@ -18,7 +17,7 @@ PUBLISHED_SAMPLES = 20
 
 def is_like(result: Result) -> bool:
     setting = result.generator, result.drawn_like, result.qubits, result.samples
-    return setting == ("llm", "furrutter", 3, PUBLISHED_SAMPLES) and not is_ours(result)
+    return setting == ("llm", "furrutter", 3, PUBLISHED_SAMPLES) and not result.is_ours
 
 
 def matches_of(result: Result) -> pd.Series:

@@ -13,7 +13,6 @@ from ketsmith.report.plotting import (
 )
 from ketsmith.report.published import MODEL, published_value, worth_showing
 from ketsmith.report.results import LANGUAGES, some
-from ketsmith.report.variants import is_ours
 
 TITLE = "Token lengths"
 CAPTION = "The length of a whole training sample: prompt, answer and chat template."
@@ -22,7 +21,7 @@ CAPTION = "The length of a whole training sample: prompt, answer and chat templa
 def draw(encodings: list[tuple[Labels, Json]]) -> Drawn:
     sizes = sorted({labels.qubits for labels, _ in some(encodings)})
     runs = [labels for labels, _ in encodings]
-    beside = worth_showing(runs, None) and not any(map(is_ours, runs))
+    beside = worth_showing(runs, None) and not any(run.is_ours for run in runs)
     figure = new_figure(2.7)
     row = figure.subplots(1, len(sizes), squeeze=False)[0]
     for axes, qubits in zip(row, sizes, strict=True):

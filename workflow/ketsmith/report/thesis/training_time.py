@@ -8,7 +8,6 @@ from ketsmith.report.published import MODEL, published, published_value, worth_s
 from ketsmith.report.results import LANGUAGES, short_name
 from ketsmith.report.tabulating import MISSING, Table, number
 from ketsmith.report.thesis.fidelity_tables import OURS
-from ketsmith.report.variants import is_ours
 
 TITLE = "Training time"
 CAPTION = "Wall-clock time of the training steps and evaluations, summed over resumes."
@@ -42,15 +41,15 @@ def tabulate(models: list[tuple[Labels, Json]]) -> Table:
     note = f"Published times are for {MODEL} on one A100, or two for 4 qubits."
     table = Table([], [], [note] if shown_too else [])
     printed = set(published("table 3.6")["qubits"]) if shown_too else set()
-    absent = printed - {labels.qubits for labels, _ in models if not is_ours(labels)}
+    absent = printed - {labels.qubits for labels, _ in models if not labels.is_ours}
     not_run = {"status": "not run"}, dict.fromkeys(COLUMNS, MISSING) | {"Time": "not run"}
     rows = [(False, qubits, *not_run) for qubits in absent]
-    rows += [(is_ours(m), m.qubits, *_measured(m, manifest["training"])) for m, manifest in models]
+    rows += [(m.is_ours, m.qubits, *_measured(m, manifest["training"])) for m, manifest in models]
     for ours, qubits, data, shown in sorted(rows, key=lambda row: row[:2]):
         beside = shown_too and not ours
         days = published_value("table 3.6", qubits=qubits) if beside else float("nan")
         row = {"qubits": qubits, **data, "published_training_days": days}
         table.add(row, {"Qubits": str(qubits), **shown, "Days, published": number(days, 2)})
-    if any(is_ours(labels) for labels, _ in models):
+    if any(labels.is_ours for labels, _ in models):
         table.notes.append(OURS)
     return table

@@ -12,8 +12,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ketsmith.data.tree_steps import Kind, Step
-from ketsmith.llm.encoding.manifest import Code
+from ketsmith.llm.encoding.manifest import Encoding, Meaning
+from ketsmith.llm.network.network import Network, NewRows
+from ketsmith.recipes.fidelity.steps import Kind, Step
 
 ANSWER_KINDS = get_args(Kind)
 # New embeddings start about twenty times as large as old ones, or attention is slow to find them.
@@ -48,7 +49,7 @@ def _tags(kind: str, qubits: list[int]) -> list[str]:
     return [kind, f"of {qubits[0]}"]
 
 
-def _input_features(codes: Sequence[Code]) -> tuple[Tensor, Tensor]:
+def _input_features(codes: Sequence[Meaning]) -> tuple[Tensor, Tensor]:
     """[token, feature], and the size with which each feature's weights start."""
     members: dict[str, list[int]] = {}
     for index, (family, *_) in enumerate(codes):
@@ -69,15 +70,21 @@ def _input_features(codes: Sequence[Code]) -> tuple[Tensor, Tensor]:
     return features, torch.tensor([size for *_, size in columns])
 
 
-class TreeRows(nn.Module):
+class TreeRows(NewRows):
     """A token's logit, less the end token's, is its step's term plus u·cos(angle) + v·sin(angle).
 
     As all steps share u and v, the choice of a step and that of its angle are independent.
     """
 
-    def __init__(self, codes: Sequence[Code], old_input: Tensor, end_row: Tensor, hidden: Tensor):
-        """`hidden` holds some last hidden states of the base model, to set the head's scale."""
+    head_in_fp32 = True  # its logits are too large for bf16 to tell apart
+    merges_narrow_layers = True
+
+    def __init__(self, network: Network, encoding: Encoding) -> None:
         super().__init__()
+        packed = network.pack([np.arange(100, 116)])  # some last hidden states set the head's scale
+        hidden = network.hidden(packed.ids, packed.positions, packed.attend)
+        codes, old_input = encoding.new_token_codes, network.model.get_input_embeddings().weight
+        (end_row,) = network.old_rows[encoding.head_ids]
         device, width = end_row.device, len(end_row)
         answers = [code for code in codes if code[0].split()[0] in ANSWER_KINDS]
         names = list(dict.fromkeys(name for name, *_ in answers))

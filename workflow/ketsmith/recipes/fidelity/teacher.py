@@ -7,10 +7,10 @@ from itertools import combinations
 
 import numpy as np
 
-from ketsmith.data.prompts import CORRELATION_STEPS, shown_correlations
 from ketsmith.data.random_circuits import Family
-from ketsmith.data.tree_steps import Edge, Step, steps_of
 from ketsmith.quantum.paulis import angles_of, turned_axes
+from ketsmith.recipes.fidelity.prompt import CORRELATION_STEPS, shown_correlations
+from ketsmith.recipes.fidelity.steps import Edge, Step, steps_of
 
 # These only break ties: between axes that are as strong, and between an axis and its opposite.
 FAVOURING_X, POSITIVE_SIDE = np.diag([0.4, 0.2, 0]), np.array([1, 0.55, 0.3])

@@ -9,10 +9,10 @@ from torch.nn.functional import cross_entropy
 
 from ketsmith.llm.encoding.example import Example
 from ketsmith.llm.network.network import Network
-from ketsmith.llm.network.tree_rows import TreeRows
-from ketsmith.llm.training.mean_circuit import MeanCircuits
-from ketsmith.llm.training.soap import Soap
 from ketsmith.quantum.paulis import pauli_expectations
+from ketsmith.recipes.fidelity.mean_circuit import MeanCircuits
+from ketsmith.recipes.fidelity.rows import TreeRows
+from ketsmith.recipes.fidelity.soap import Soap
 
 # Each against 1 for the fidelity.
 LAYOUT_WEIGHT = 0.1

@@ -1,21 +1,21 @@
-"""The fidelity recipe's tokens: first those of answers, then those of prompts."""
+"""The fidelity recipe's answers, and their tokens."""
 
 import math
 from fractions import Fraction
-from functools import cache
-from itertools import combinations, permutations, product
+from functools import cache, partial
+from itertools import permutations
 
 import numpy as np
+import pyarrow as pa
 
-from ketsmith.data.prompts import CORRELATION_STEPS, bloch_word, covariance_word
 from ketsmith.data.random_circuits import Family
-from ketsmith.data.tree_steps import ROTATION_OF, Step, steps_of
-from ketsmith.data.trees import Teacher, lesson
-from ketsmith.llm.encoding.manifest import Code
-from ketsmith.llm.encoding.new_tokens import amplitude_tokens
+from ketsmith.llm.encoding.manifest import Meaning
+from ketsmith.llm.parts import Vocabulary
 from ketsmith.quantum.angles import pi_text
 from ketsmith.quantum.native import in_gate_set
 from ketsmith.quantum.render import gate_line, header
+from ketsmith.recipes.fidelity.steps import ROTATION_OF, Step, steps_of
+from ketsmith.recipes.fidelity.teacher import Teacher, lesson
 
 # Every angle is then a multiple of pi/60, like those of the thesis's transpiled circuits.
 STEPS_PER_PI = 20
@@ -50,10 +50,10 @@ def taught_answers(states: np.ndarray, teacher: Teacher, language: str) -> list[
     ]
 
 
-def _answer_tokens(family: Family, language: str) -> dict[str, Code]:
+def answer_tokens(family: Family, language: str) -> dict[str, Meaning]:
     edges = list(filter(family.couples, permutations(range(family.qubits), 2)))
     turns = [Fraction(k, STEPS_PER_PI) for k in range(1 - STEPS_PER_PI, STEPS_PER_PI + 1)]
-    tokens: dict[str, Code] = {}
+    tokens: dict[str, Meaning] = {}
     for step in dict.fromkeys(steps_of(edges, family.qubits)):
         name = " ".join([step.kind, *map(str, step.qubits)])
         if step.kind in ROTATION_OF:
@@ -63,30 +63,8 @@ def _answer_tokens(family: Family, language: str) -> dict[str, Code]:
     return tokens
 
 
-def _pauli_tokens(qubits: int) -> dict[str, Code]:
-    """Each word is a vector of length at most 1, rounded to a grid."""
-    grid = product(range(-CORRELATION_STEPS, CORRELATION_STEPS + 1), repeat=3)
-    nearest_corner = {point: [max(abs(k) - 0.5, 0) for k in point] for point in grid}
-    points = [p for p, corner in nearest_corner.items() if math.hypot(*corner) <= CORRELATION_STEPS]
-    tokens: dict[str, Code] = {}
-    for point in points:
-        x, y, z = (k / CORRELATION_STEPS for k in point)
-        for qubit in range(qubits):
-            tokens[bloch_word(qubit, point)] = (f"bloch {qubit}", x, y, z)
-        for (first, second), axis in product(combinations(range(qubits), 2), "xyz"):
-            tokens[covariance_word(first, axis, second, point)] = (
-                f"{axis} {first} {second}",
-                x,
-                y,
-                z,
-            )
-    return tokens
-
-
-def tree_tokens(family: Family, language: str, prompt: str) -> dict[str, Code]:
-    words = (
-        _pauli_tokens(family.qubits)
-        if prompt == "pauli"
-        else amplitude_tokens(2**family.qubits, prompt)
-    )
-    return _answer_tokens(family, language) | words
+def vocabulary(
+    train: pa.Table, qubits: int, language: str, family: Family, cnot_price: float
+) -> Vocabulary:
+    answers = partial(taught_answers, teacher=Teacher(family, cnot_price), language=language)
+    return Vocabulary(answer_tokens(family, language), answers)

@@ -1,0 +1,1 @@
+"""The oracle recipe: one canonical circuit for each state, in tokens that vary smoothly."""
