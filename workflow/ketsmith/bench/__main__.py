@@ -14,12 +14,12 @@ CASES = {
     "train": ("models", "train"),
     "sample-pythia": ("models", "sample", "sample-pythia", "pythia-14m"),
     "sample-smollm": ("models", "sample", "sample-smollm", "smollm2-135m"),
-    "prepare": ("preparation", "prepare"),
-    "prepare-sparse": ("preparation_kinds", "prepare", "sparse"),
-    "prepare-approximate": ("preparation_kinds", "prepare", "approximate"),
-    "prepare-named": ("preparation_kinds", "prepare", "named"),
-    "prepare-stabiliser": ("preparation_kinds", "prepare", "stabiliser"),
-    "prepare-device": ("preparation_device", "prepare"),
+    "prepare": ("preparation", "dense"),
+    "prepare-sparse": ("preparation", "structured", "sparse"),
+    "prepare-approximate": ("preparation", "structured", "approximate"),
+    "prepare-named": ("preparation", "structured", "named"),
+    "prepare-stabiliser": ("preparation", "structured", "stabiliser"),
+    "prepare-device": ("preparation", "on_a_device"),
 }
 ON_REQUEST = {
     "thesis-jobs": ("thesis_jobs", "thesis_jobs"),

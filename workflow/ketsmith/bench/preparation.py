@@ -1,27 +1,82 @@
-"""`prepare` beside Qiskit, qclib and BQSKit."""
+"""`prepare` beside its peers: on dense states, on states with structure, and on a device."""
 
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
+from math import nan
+from typing import NamedTuple
 
 import numpy as np
 import psutil
+from qiskit import QuantumCircuit, transpile
+from qiskit.circuit.library import StatePreparation
+from qiskit.providers.fake_provider import GenericBackendV2
+from qiskit.transpiler import CouplingMap
+from qiskit.transpiler.passes import HLSConfig
+from qiskit_aer import AerSimulator
+from qiskit_aer.noise import NoiseModel
 
+from ketsmith.bench import peers
 from ketsmith.bench.circuits import thesis_family
 from ketsmith.bench.measure import Row, row, timed
-from ketsmith.bench.peers import Peer, library, low_rank, state_preparation
+from ketsmith.bench.sample_states import SEED, sample_state
 from ketsmith.data.pool import draw_pool, interleave
+from ketsmith.errors import KetsmithError
 from ketsmith.parquet import states_of
 from ketsmith.quantum.vectors import haar_states, normalised
 from ketsmith.seeds import stream
+from ketsmith.states.checked import checked_state
+from ketsmith.states.kinds import State, as_dense
 from ketsmith.synthesis.preparation import synthesise
+from ketsmith.synthesis.verification import overlap
 from ketsmith.tasks.state import GOAL
 
-SEED = 2024  # no setting of the search was chosen on these states
-STATES = {("thesis", 3): 20, ("thesis", 4): 20, ("haar", 3): 10, ("haar", 4): 5}
-STATES |= {("haar", 5): 5, ("haar", 6): 3, ("haar", 7): 2, ("haar", 8): 1, ("real", 8): 1}
+DENSE_STATES = {("thesis", 3): 20, ("thesis", 4): 20, ("haar", 3): 10, ("haar", 4): 5}
+DENSE_STATES |= {("haar", 5): 5, ("haar", 6): 3, ("haar", 7): 2, ("haar", 8): 1, ("real", 8): 1}
+DEVICE_STATES = [("digit:0", 1), ("digit:0", 0.99), ("heisenberg:6", 1), ("w:7", 1)]
 BQSKIT_UP_TO = 4
+PEERS_SLACK = 1e-6  # a peer's circuit that falls short of the fidelity by more is wrong
 Count = Callable[[np.ndarray], int]
+
+
+class Kind(NamedTuple):
+    peers: list[peers.Peer]
+    states: dict[float, str]  # names, by the fidelity that is asked for
+
+
+KINDS = {
+    "sparse": Kind(
+        [peers.state_preparation, peers.low_rank, peers.merging],
+        {
+            1: "molecule:h2_8 molecule:h4_8 molecule:lih_10 molecule:lih_12 molecule:lih_30 "
+            "terms:20,50 terms:100,1000",
+            0.999: "molecule:lih_12",
+            0.99: "molecule:h4_8 molecule:lih_12",
+        },
+    ),
+    "approximate": Kind(
+        [peers.state_preparation, peers.low_rank, peers.bounded_approximation],
+        {
+            1: "normal:10 ladder:10",
+            0.999: "normal:12 normal:20 ising:10 trotter:10,4",
+            0.99: "digit:0 photo:10 heisenberg:8 heisenberg:10 heisenberg:14 heisenberg:20",
+        },
+    ),
+    "named": Kind(
+        [peers.state_preparation, peers.uniform_superposition, peers.low_rank, peers.merging],
+        {
+            1: "w:14 w:50 dicke:4,2 dicke:6,2 dicke:6,3 dicke:8,2 dicke:8,3 dicke:8,4 dicke:12,6 "
+            "dicke:40,20 dicke:100,2 uniform:100 uniform:1023 uniform:1000003"
+        },
+    ),
+    "stabiliser": Kind(
+        [peers.from_stabilisers, peers.graph_state, peers.css_heuristic],
+        {
+            1: "ghz:50 ring:8 grid:3,4 grid:6,6 five-qubit steane shor surface:3 surface:5 carbon "
+            "hamming colour-17 colour-19 golay"
+        },
+    ),
+}
 
 
 def _states(kind: str, qubits: int, count: int) -> np.ndarray:
@@ -44,32 +99,117 @@ def _measure(count: Count, states: np.ndarray) -> tuple[float, float]:
     return seconds / len(states), float(np.mean(counts))
 
 
-def prepare() -> Iterator[Row]:
-    bqskit, compilers = library("bqskit"), library("bqskit.compiler")
+def dense() -> Iterator[Row]:
+    """Beside Qiskit, qclib and BQSKit: a row for each peer and set of states."""
+    bqskit, compilers = peers.library("bqskit"), peers.library("bqskit.compiler")
 
-    def by(peer: Peer, state: np.ndarray) -> int:
+    def by(peer: peers.Peer, state: np.ndarray) -> int:
         circuit = peer(state, 1)
         assert circuit is not None
         return circuit.num_nonlocal_gates()
 
     def by_bqskit(compiler: object, state: np.ndarray) -> int:
-        target = library("bqskit.qis").StateVector(state)
+        target = peers.library("bqskit.qis").StateVector(state)
         circuit = bqskit.compile(target, max_synthesis_size=BQSKIT_UP_TO, compiler=compiler, seed=0)
-        return circuit.count(library("bqskit.ir.gates").CNOTGate())
+        return circuit.count(peers.library("bqskit.ir.gates").CNOTGate())
 
     with compilers.Compiler(num_workers=1) as compiler:
-        peers: dict[str, Count] = {
-            "Qiskit": partial(by, state_preparation),
-            "qclib": partial(by, low_rank),
+        rivals: dict[str, Count] = {
+            "Qiskit": partial(by, peers.state_preparation),
+            "qclib": partial(by, peers.low_rank),
             "BQSKit": partial(by_bqskit, compiler),
         }
-        for count in peers.values():
+        for count in rivals.values():
             count(haar_states(1, 2, stream(SEED))[0])  # imports are not timed
-        for (kind, qubits), size in STATES.items():
+        for (kind, qubits), size in DENSE_STATES.items():
             states = _states(kind, qubits, size)
             seconds, ours = _measure(lambda state: synthesise(state).cx, states)
-            for name, count in peers.items():
+            for name, count in rivals.items():
                 if name != "BQSKit" or qubits <= BQSKIT_UP_TO:
                     baseline, theirs = _measure(count, states)
                     measured = {"work": f"one of {size} states", "cx": ours, "baseline_cx": theirs}
                     yield row(f"prepare-{kind}-{qubits}q", name, baseline, seconds, **measured)
+
+
+def _counted(circuit: QuantumCircuit, prefix: str = "") -> Row:
+    layers = circuit.depth(lambda step: len(step.qubits) == 2)
+    return {f"{prefix}cx": circuit.num_nonlocal_gates(), f"{prefix}cx_depth": layers}
+
+
+def _theirs(peer: peers.Peer, state: State, fidelity: float) -> tuple[float, Row] | None:
+    """Only a right circuit has seconds and CNOTs to compare."""
+    try:
+        seconds, circuit = timed(partial(peer, state, fidelity))
+    except (KetsmithError, KeyboardInterrupt):
+        raise
+    except BaseException as error:  # a panic in Rust is no Exception
+        return nan, {"baseline_outcome": f"crashed with {type(error).__name__}"}
+    if circuit is None:
+        return None
+    try:
+        reached = abs(overlap(circuit, state)) ** 2
+    except KetsmithError:
+        return seconds, {"baseline_outcome": "not simulated", **_counted(circuit, "baseline_")}
+    if not reached >= fidelity - PEERS_SLACK:
+        return nan, {"baseline_outcome": "wrong", "baseline_fidelity": reached}
+    right = {"baseline_outcome": "right", "baseline_fidelity": reached}
+    return seconds, right | _counted(circuit, "baseline_")
+
+
+def _compared(kind: str, name: str, fidelity: float) -> Iterator[Row]:
+    case = f"prepare-{kind}-{name}" + (f"-at-{fidelity}" if fidelity < 1 else "")
+    state = checked_state(sample_state(name))[0]
+    seconds, ours = timed(partial(synthesise, state, fidelity))
+    measured = _counted(ours.circuit) | {"fidelity": ours.fidelity, "bound": ours.bound}
+    measured["method"] = ours.method
+    results = {peers.NAMES[peer]: _theirs(peer, state, fidelity) for peer in KINDS[kind].peers}
+    applicable = {peer: result for peer, result in results.items() if result}
+    for peer, (baseline_seconds, theirs) in (applicable or {"no peer": (nan, {})}).items():
+        yield row(case, peer, baseline_seconds, seconds, **measured, **theirs)
+
+
+def structured(kind: str) -> Iterator[Row]:
+    """A row for each state and peer."""
+    peers.library(
+        "mqt.qecc.circuit_synthesis" if kind == "stabiliser" else "qclib.state_preparation"
+    )
+    list(_compared(kind, "ghz:3" if kind == "stabiliser" else "w:3", 1))  # imports are not timed
+    for fidelity, names in KINDS[kind].states.items():
+        for name in names.split():
+            yield from _compared(kind, name, fidelity)
+
+
+def _transpiled(
+    state: np.ndarray, backend: GenericBackendV2, config: HLSConfig | None
+) -> QuantumCircuit:
+    gate = StatePreparation(state)
+    circuit = QuantumCircuit(gate.num_qubits).compose(gate)
+    return transpile(circuit, backend, optimization_level=3, hls_config=config, seed_transpiler=0)
+
+
+def _fidelity(circuit: QuantumCircuit, state: np.ndarray, noise: NoiseModel | None) -> float:
+    saving = circuit.copy()
+    saving.save_density_matrix(circuit.layout.final_index_layout())
+    result = AerSimulator(method="density_matrix", noise_model=noise).run(saving).result()
+    return float(np.vdot(state, result.data()["density_matrix"].data @ state).real)
+
+
+def on_a_device() -> Iterator[Row]:
+    """Qiskit's `transpile` for a noisy heavy-hex device, with the plugin and without."""
+    coupling = CouplingMap.from_heavy_hex(3)
+    gates = ["cz", "id", "rz", "sx", "x"]
+    backend = GenericBackendV2(coupling.size(), gates, coupling_map=coupling, seed=SEED)
+    noise = NoiseModel.from_backend(backend)
+    _transpiled(np.eye(4)[0], backend, HLSConfig(state_preparation=["ketsmith"]))  # imports
+    for name, fidelity in DEVICE_STATES:
+        state = as_dense(checked_state(sample_state(name))[0])
+        plugin = HLSConfig(state_preparation=[("ketsmith", {"fidelity": fidelity})])
+        seconds: dict[str, float] = {}
+        measured: Row = {}
+        for side, config in (("", plugin), ("baseline_", None)):
+            seconds[side], circuit = timed(partial(_transpiled, state, backend, config))
+            measured |= _counted(circuit, side)
+            measured[f"{side}fidelity"] = _fidelity(circuit, state, None)
+            measured[f"{side}noisy_fidelity"] = _fidelity(circuit, state, noise)
+        case = f"prepare-device-{name}" + (f"-at-{fidelity}" if fidelity < 1 else "")
+        yield row(case, "Qiskit StatePreparation", seconds["baseline_"], seconds[""], **measured)

@@ -14,7 +14,7 @@ from sklearn.datasets import load_digits, load_sample_image
 
 from ketsmith.seeds import stream
 
-SEED = 2024
+SEED = 2024  # no setting of the search was chosen on the dense states that it gives
 PHOTO_PIXELS = 384
 Supports = Sequence[Iterable[int]]  # the qubits of each check
 
