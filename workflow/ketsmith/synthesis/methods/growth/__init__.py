@@ -13,7 +13,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import reverse_cuthill_mckee
 
 from ketsmith.synthesis.cuts import across, likeliest_bases, real_if_possible
-from ketsmith.synthesis.methods.growth.contraction import Bonds, bonds_of
+from ketsmith.synthesis.methods.growth.contraction import Bonds, Fitted, bonds_of, fitted
 from ketsmith.synthesis.methods.growth.draft import Draft, Pair
 from ketsmith.synthesis.methods.growth.edits import (
     Insertion,
@@ -22,7 +22,6 @@ from ketsmith.synthesis.methods.growth.edits import (
     inserted,
     removed,
 )
-from ketsmith.synthesis.methods.growth.fitting import Fitted, fitted
 from ketsmith.synthesis.operations import infidelity, moved
 from ketsmith.synthesis.problem import EXACT, INEXACT, Candidate, Problem
 
