@@ -12,7 +12,6 @@ from ketsmith.files import write_text
 from ketsmith.manual import wording
 from ketsmith.manual.summaries import read_summary
 from ketsmith.report.page.glossary import read_terms
-from ketsmith.report.prose import counted, listed
 
 BLOCK = re.compile(
     r"^(<!-- Made by `make docs` from docs/templates/(\S+) -->\n).*?^(<!-- End of \2 -->)$",
@@ -27,28 +26,9 @@ def _environment(docs: Path) -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {
-        "coarse": wording.coarse,
-        "fidelity": wording.fidelity,
-        "cnots": wording.cnots,
-        "difference": wording.difference,
-        "percent": wording.percent,
-        "roughly": wording.roughly,
-        "bound": wording.bound,
-        "counts_in": wording.counts_in,
-        "ranges": wording.ranges,
-        "listed": listed,
-        "counted": counted,
-    }
-    environment.globals |= {
-        "summary": partial(read_summary, docs),
-        "terms": read_terms(),
-        "lead": wording.lead,
-        "cnot_lead": wording.cnot_lead,
-        "printed": wording.printed,
-        "headline": wording.headline,
-        "require": wording.require,
-    }
+    environment.filters |= {function.__name__: function for function in wording.FILTERS}
+    environment.globals |= {function.__name__: function for function in wording.FUNCTIONS}
+    environment.globals |= {"summary": partial(read_summary, docs), "terms": read_terms()}
     return environment
 
 

@@ -171,12 +171,9 @@ def read_summary(docs: Path, study: str, name: str) -> Rows:
 
 
 def _extracted(results: Path, extract: Extract) -> str:
-    table, columns, text = (
-        Rows.read(results / extract.source),
-        extract.columns.split(),
-        io.StringIO(),
-    )
+    table, columns = Rows.read(results / extract.source), extract.columns.split()
     table.require_columns(columns)
+    text = io.StringIO()
     writer = csv.DictWriter(text, columns, extrasaction="ignore", lineterminator="\n")
     writer.writeheader()
     rows = table.rows(**extract.where)

@@ -11,7 +11,7 @@ from ketsmith.errors import KetsmithError
 from ketsmith.generators.registry import generator_named
 from ketsmith.manual.summaries import Row
 from ketsmith.report import prose, published
-from ketsmith.report.prose import listed
+from ketsmith.report.prose import counted, listed
 from ketsmith.report.verdicts import CNOTS, Outcome, places_of, standing
 
 
@@ -93,3 +93,8 @@ def require(holds: object, statement: str) -> str:
     if not holds:
         raise KetsmithError(f"the results no longer say that {statement}; reword the template.")
     return ""
+
+
+FILTERS = [coarse, fidelity, cnots, difference, percent, roughly, bound, counts_in, ranges]
+FILTERS += [listed, counted]
+FUNCTIONS = [lead, cnot_lead, printed, headline, require]
