@@ -33,6 +33,7 @@ def test_the_gpu_benchmark_runs_at_a_tiny_shape_in_a_bare_environment(tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_the_gpu_benchmark_keeps_to_one_card_of_two(tmp_path, monkeypatch):
     monkeypatch.setattr(gpu, "LLAMA_3_8B", gpu.TINY)
     monkeypatch.setattr(gpu, "WORK", {2: (2, 36, 31)})

@@ -60,6 +60,7 @@ def plain_kernels(monkeypatch):
 
 
 @pytest.mark.parametrize("tokens", RECIPES)
+@pytest.mark.slow
 def test_a_resumed_run_on_a_card_gives_what_an_unbroken_one_gives_on_the_cpu(
     base, tmp_path, tokens, plain_kernels
 ):
@@ -110,6 +111,7 @@ def test_every_other_use_of_a_model_runs_on_a_card(base, tmp_path):
     assert len(read_json(tmp_path / "replies")["replies"]) == 2
 
 
+@pytest.mark.slow
 def test_the_check_passes_on_a_card_and_fails_where_a_job_would(base, tmp_path, monkeypatch):
     workload, wording = Workload("tiny", 2), RECIPES["gates"]
     family, decoding = thesis_family(2, longest=2), Decoding(top_p=0.9)
@@ -180,23 +182,25 @@ import os, pathlib, sys, torch
 from support.cuda import pretend_cuda
 from support.stages import Stages
 rank = os.environ["RANK"]
-stages = Stages(pathlib.Path(sys.argv[1], rank), *sys.argv[2:], device="cuda")
+stages = Stages(pathlib.Path(sys.argv[1], rank), *sys.argv[2:4], device="cuda")
 with pretend_cuda(cards=2):
-    stages.fit()
+    stages.fit(sys.argv[4])
     assert torch.cuda.current_device() == int(rank)
 assert not torch.distributed.is_initialized()
 """
 
 
 @pytest.mark.workflow
-@pytest.mark.parametrize("tokens", ["gates", "tree"])
-def test_two_processes_on_two_cards_learn_what_one_learns(base, tmp_path, tokens):
+@pytest.mark.slow
+@pytest.mark.parametrize(("tokens", "precision"), [("gates", "bf16"), ("tree", "fp32")])
+def test_two_processes_on_two_cards_learn_what_one_learns(base, tmp_path, tokens, precision):
+    """SOAP would magnify the rounding of a batch that is split in bf16."""
     torchrun = [sys.executable, *TORCHRUN, "--nproc-per-node=2"]
     worker = ["--no-python", sys.executable, "-c", ONE_OF_TWO_PROCESSES, tmp_path, base, tokens]
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
-    subprocess.run([*torchrun, *worker], check=True, env=environment, timeout=300)
+    subprocess.run([*torchrun, *worker, precision], check=True, env=environment, timeout=300)
     training = read_json(tmp_path / "0/manifest.json")["training"]
-    expected = Stages(tmp_path / "cpu", base, tokens).train()
+    expected = Stages(tmp_path / "cpu", base, tokens).train(precision)
     assert (training["device"], training["processes"]) == (CARD_NAME, 2)
     assert training["train_loss"] == pytest.approx(expected["train_loss"], rel=0.005)
 

@@ -70,6 +70,7 @@ def test_the_contraction_agrees_with_qiskit_and_an_insertion_changes_nothing(rea
             assert infidelity(inserted(draft, [insertion]).slots.with_czs(), made) < 1e-20
 
 
+@pytest.mark.slow
 def test_a_ground_state_takes_fewer_cnots_than_brickwork(monkeypatch):
     """Layers of fitted two-qubit gates take 38 here."""
     monkeypatch.setattr(growth, "PRUNING_RUNS", growth.PRUNING_RUNS[:1])
@@ -78,6 +79,7 @@ def test_a_ground_state_takes_fewer_cnots_than_brickwork(monkeypatch):
     assert result.cx <= 34
 
 
+@pytest.mark.slow
 def test_a_distribution_on_many_qubits_needs_cnots_on_few():
     result = synthesise(state := bell_curve(17), 0.999)
     assert simulated(result, state) >= 0.999

@@ -147,6 +147,7 @@ def test_a_loop_and_the_branch_beside_a_reset_keep_their_unitary():
         assert Operator(compiled(circuit)[-1].operation.blocks[-1]).equiv(Operator(body))
 
 
+@pytest.mark.slow
 def test_a_state_that_qiskit_gives_up_on_is_transpiled():
     state = np.exp(-(np.linspace(-3, 3, 256) ** 2) / 4)
     circuit = QuantumCircuit(8)

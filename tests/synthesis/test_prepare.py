@@ -104,6 +104,7 @@ def test_a_coupling_is_kept_to_even_through_an_unentangled_qubit(coupling):
     assert {frozenset(pair) for pair in pairs} == {frozenset((0, 2)), frozenset((1, 2))}
 
 
+@pytest.mark.slow
 def test_a_large_state_is_routed():
     assert all(abs(a - b) == 1 for a, b in checked(haar(8), coupling="line"))
 

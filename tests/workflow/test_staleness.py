@@ -24,8 +24,8 @@ READERS = [
     *("table/oracle-controls", "summary/summary", "report/*"),
 ]
 GATE_SET_READERS = ["table/3.7-*", "figure/expressibility-by-bins", "table/claims", "report/*"]
-FIDELITY_READERS = ["table/oracle-controls", "table/all-runs", "figure/loss-curves", "summary/*"]
-FIDELITY_READERS += ["report/*"]
+FIDELITY_READERS = ["table/oracle-controls", "table/all-runs", "figure/loss-curves"]
+FIDELITY_READERS += ["summary/summary", "report/*"]
 RANK_3 = "thesis-pythia-14m-random-2q-40-qasm-r3-seed0"
 
 
