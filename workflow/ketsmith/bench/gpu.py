@@ -39,8 +39,8 @@ from ketsmith.bench.random_llama import (
     write_random_llama,
 )
 from ketsmith.errors import KetsmithError
-from ketsmith.jobs.checkpoint import Checkpoint
 from ketsmith.jobs.machine import Machine
+from ketsmith.jobs.training_loop import Checkpoint
 from ketsmith.llm.base.folder import Fetched
 from ketsmith.llm.encoding.example import Example
 from ketsmith.llm.encoding.manifest import Encoding

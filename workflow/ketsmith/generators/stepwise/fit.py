@@ -11,10 +11,10 @@ from ketsmith.files import Json
 from ketsmith.generators.stepwise.lessons import Lessons, lesson_stream
 from ketsmith.generators.stepwise.policy import WEIGHTS_FILE, Policy
 from ketsmith.generators.stepwise.settings import Curriculum
-from ketsmith.jobs.checkpoint import Checkpoint
 from ketsmith.jobs.machine import Machine
 from ketsmith.jobs.store import CHECKPOINT_FILE
 from ketsmith.jobs.tensor_files import write_tensors
+from ketsmith.jobs.training_loop import Checkpoint
 
 IMITATION_RATE, PRACTICE_RATE = 3e-3, 5e-4
 IMITATION_DURING_PRACTICE = 0.5

@@ -15,10 +15,10 @@ import torch
 
 from ketsmith.errors import KetsmithError
 from ketsmith.files import Json
-from ketsmith.jobs.checkpoint import Checkpoint
 from ketsmith.jobs.machine import Machine, is_leader
 from ketsmith.jobs.store import CHECKPOINT_FILE
 from ketsmith.jobs.tensor_files import tensors_digest
+from ketsmith.jobs.training_loop import Checkpoint
 from ketsmith.llm.encoding.example import Example
 from ketsmith.llm.encoding.manifest import Encoding
 from ketsmith.llm.network.adapter import Rows, attach_lora, base_network, save_adapter
