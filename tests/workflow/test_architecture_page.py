@@ -98,6 +98,8 @@ def test_a_recipe_needs_no_edit_of_ketsmith_and_is_stale_by_itself(tmp_path, mod
     project.replace("decay.py", "AdamW", "Adam")
     stale = project.stale("scores") - {"summary/summary"}
     assert {job.split("/")[1] for job in stale} == {run for run in runs if "lean" in run}
+    refusal = project.call("ketsmith", "export", f"results/mine/runs/{usual}", "new", succeed=False)
+    assert "may not fit today's code" in refusal
 
 
 @pytest.mark.slow

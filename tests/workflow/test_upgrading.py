@@ -70,7 +70,7 @@ def test_the_table_has_every_costly_stage_with_every_variant(tmp_path):
     stages = {*COSTLY, "targets", "unreserved", "forget", "seen", "probe", "anatomy", "plateau"}
     keys = {key_of(job) for job in project.jobs() if job.stage in stages}
     keys |= {key.replace("sampling.shard", "network.anatomy") for key in keys}
-    assert {key for key in keys if "baselines.prepare" not in key} == RELEASED.keys()
+    assert {key for key in keys if "baselines.prepare:" not in key} == RELEASED.keys()
 
 
 @pytest.mark.slow

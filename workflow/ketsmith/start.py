@@ -110,7 +110,7 @@ def start(workflow: Any, config: Mapping[str, Any]) -> tuple[Catalog, Resources]
     if is_main_process(workflow):
         try:
             catalog = _load(config)
-        except KetsmithError as error:
+        except (KetsmithError, ModuleNotFoundError) as error:
             sys.exit(f"Config error: {error}")
         deployed = deployed_by(workflow) & {"CONDA", "APPTAINER"}
         os.environ |= {**KEEP_FREED_MEMORY, **os.environ}

@@ -43,6 +43,11 @@ class StoredRun:
                 "the folder whose Snakefile registers it, on results/<study>/runs/<run>."
             )
         jobs = dry_run([str(wanted), "--config", f"study={study}"])
+        if stale := [job for job in jobs if job.why and job.stage in ("encode", "train", "prompt")]:
+            raise KetsmithError(
+                f"{self.name} may not fit today's code of its recipe or task, because "
+                f"{stale[0].why}; run Snakemake first, or undo the change."
+            )
         named = {name: code for job in jobs for name, code in job.code.items()}
         return Parts(
             **{name: load(named[name]) for name in named.keys() & {"goal", "prompt", "rows"}}

@@ -25,11 +25,12 @@ def run(
     **options: Any,
 ) -> None:
     """Validation records are rewritten with an empty reserve, as nothing is learnt from them."""
-    records, reserve = read_table(drawn_train), reserved_targets(pool, goal, named)
+    reserve = reserved_targets(pool, goal, named)
+    records = rewrite(read_table(drawn_train), reserve, **options)
     if not len(records := records.filter(~are_among(states_of(records), reserve))):
         raise KetsmithError(
             "every training record is reserved as a target, so the recipe has nothing to learn "
             "from; choose circuits that reach more states."
         )
-    write_table(train, rewrite(records, reserve, **options))
+    write_table(train, records)
     write_table(validation, rewrite(read_table(drawn_validation), reserve[:0], **options))

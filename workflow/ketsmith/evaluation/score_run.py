@@ -15,6 +15,7 @@ from ketsmith.llm.parts import Prompt
 from ketsmith.parquet import read_table, state_columns, states_of, write_parts
 from ketsmith.progress import Progress
 from ketsmith.quantum.overlaps import SAME_STATE, nearest
+from ketsmith.quantum.vectors import round_amplitudes
 from ketsmith.tasks.goal import Goal
 
 SAMPLES_PER_BATCH = 2500
@@ -37,7 +38,7 @@ def seen_in_training(train: Path, targets: Sequence[Target], prompt: Prompt | No
     seen = nearest(np.array([target.exact for target in targets]), trained_on)[1] > SAME_STATE
     if prompt:
         # A model cannot tell apart what its prompt shows alike.
-        prompts = {prompt.question(state, None) for state in trained_on}
+        prompts = {prompt.question(state, None) for state in round_amplitudes(trained_on)}
         seen |= np.array([prompt.question(target.shown, None) in prompts for target in targets])
     return seen
 

@@ -23,9 +23,8 @@ class Code:
 
     @property
     def name(self) -> str:
-        """As it is hashed. In ketsmith's own modules, the rule settles the function."""
-        own = self.module.startswith("ketsmith.")
-        return self.module if own else f"{self.module}:{self.function}"
+        """As it is hashed."""
+        return self.module if self.function == "run" else f"{self.module}:{self.function}"
 
 
 @dataclass(frozen=True)

@@ -11,11 +11,12 @@ from ketsmith.llm.encoding.manifest import Meaning
 from ketsmith.llm.settings import Wording
 from ketsmith.quantum.definitions import without_definitions
 from ketsmith.quantum.render import header
+from ketsmith.quantum.vectors import round_amplitudes
 from ketsmith.tasks.goal import LANGUAGE_NAMES, Goal
 
 
 class Prompt(NamedTuple):
-    question: Callable[[np.ndarray, Sequence[str] | None], str]  # from a target and its gates
+    question: Callable[[np.ndarray, Sequence[str] | None], str]  # from a rounded target and gates
     # For so many qubits, its words. Each becomes a token if the recipe has tokens of its own.
     words: Callable[[int], dict[str, Meaning]] = lambda qubits: {}
 
@@ -40,8 +41,9 @@ class Parts:
     objective: Callable[..., Any] | None = None
 
     def question(self, wording: Wording, target: np.ndarray, gates: Sequence[str] | None) -> str:
+        """Of the rounded target, which is all that sampling has."""
         if self.prompt:
-            return self.prompt.question(target, gates)
+            return self.prompt.question(round_amplitudes(target), gates)
         if wording.prompt == "terse":
             only = f"\ngates: {', '.join(gates)}" if gates else ""
             return f"{self.goal.name}: {self.goal.text(target)}{only}"

@@ -20,7 +20,7 @@ from ketsmith.study.names import (
     training_data_name,
 )
 from ketsmith.study.schema import Cell, Study
-from ketsmith.study.tuning import of_sampling
+from ketsmith.study.tuning import of_sampling, settings_of
 from ketsmith.tasks.registry import TASKS, THESIS_TASK
 
 # The labels that follow from the others, and would only lengthen a message.
@@ -38,12 +38,14 @@ def _dataset(circuits: str, qubits: int, size: int | str) -> Claim:
     return Claim("datasets", dataset_name(circuits, qubits, size), settings)
 
 
-def _data_claims(cell: Cell) -> Iterator[Claim]:
+def _data_claims(study: Study, cell: Cell) -> Iterator[Claim]:
     plain = _dataset(cell.circuits, cell.qubits, size_of(cell))
     data = plain.settings | ({"rewritten_as": own.name} if (own := own_data(cell)) else {})
     if cell.fine_tuned:
         settings = {"base": cell.base} | data | asdict(wording_of(cell))
         settings |= {} if cell.variant.pretrained else {"control": cell.control}
+        told = tokens.settings if (tokens := cell.own_recipe.tokens) else ()
+        settings |= {name: settings_of(study, cell)[name] for name in told}
         yield Claim("encodings", encoding_name(cell), settings)
     yield Claim("datasets", training_data_name(cell), data)
     yield plain
@@ -59,7 +61,7 @@ def _cell_claims(study: Study, cell: Cell) -> Iterator[Claim]:
     if cell.traits.learner:
         yield Claim("models", model_name(cell), model | {"language": None})
     if cell.uses_dataset:
-        yield from _data_claims(cell)
+        yield from _data_claims(study, cell)
 
 
 def _report_claims(study: Study) -> Iterator[Claim]:
@@ -68,7 +70,9 @@ def _report_claims(study: Study) -> Iterator[Claim]:
     for qubits, language, size in product(
         study.circuits[study.run.circuits].qubits, ("qasm", "python"), (study.run.size, "all")
     ):
-        yield from _data_claims(default_run(study, qubits=qubits, language=language, size=size))
+        yield from _data_claims(
+            study, default_run(study, qubits=qubits, language=language, size=size)
+        )
 
 
 def _claims(study: Study, cells: list[Cell]) -> Iterator[Claim]:

@@ -3,7 +3,10 @@
 import re
 from typing import Any
 
-from ketsmith.config_values import for_qubits, size_text
+import numpy as np
+from pydantic import ValidationError
+
+from ketsmith.config_values import Section, for_qubits, size_text
 from ketsmith.errors import KetsmithError
 from ketsmith.generators.registry import GENERATORS
 from ketsmith.jobs.calling import load
@@ -26,7 +29,7 @@ from ketsmith.study.cells import (
 )
 from ketsmith.study.collisions import check_names
 from ketsmith.study.names import labels
-from ketsmith.study.schema import Cell, Circuits, Study, tunable
+from ketsmith.study.schema import Cell, Circuits, Sampling, Study, tunable
 from ketsmith.study.tuning import settings_of
 from ketsmith.tasks.registry import TASKS, THESIS_TASK
 
@@ -72,8 +75,18 @@ def _check_circuits(name: str, circuits: Circuits) -> None:
         max(circuits.qubits) <= task.most_qubits,
         f"'{place}.qubits' goes past {task.most_qubits}, the limit of the task '{circuits.task}'.",
     )
+    goal = load(task.goal)
     _require(
-        circuits.pool * len(load(task.goal).start(max(circuits.qubits))) <= MAX_AMPLITUDES,
+        goal.name == circuits.task,
+        f"the goal of the task '{circuits.task}' is named '{goal.name}'; give it the task's name.",
+    )
+    start = goal.start(max(circuits.qubits))
+    _require(
+        start.ndim == 1 and len(start).bit_count() == 1 and abs(np.linalg.norm(start) - 1) < 1e-9,
+        f"the start of the task '{circuits.task}' must be a unit vector of 2ⁿ amplitudes.",
+    )
+    _require(
+        circuits.pool * len(start) <= MAX_AMPLITUDES,
         f"'{place}.pool' holds more than {MAX_AMPLITUDES:,} amplitudes; lower it, or the qubits.",
     )
     for size in circuits.sizes:
@@ -129,6 +142,23 @@ def _check_cell(study: Study, place: str, cell: Cell) -> None:
         _require_in_pool(place, size_of(cell), cell.circuits, circuits)
     if cell.traits.has_recipe:
         _check_language_model(study, place, cell)
+    _check_tuned(study, place, cell)
+
+
+def _check_tuned(study: Study, place: str, cell: Cell) -> None:
+    """A line reads a setting as its first declaration does, and the variant's may be stricter."""
+    section = cell.variant.settings or Section
+    for name, value in cell.tuned.items():
+        _require(
+            isinstance(value, int | float | str),
+            f"'{place}' sets '{name}', which is no single value; set it under '{cell.kind}'.",
+        )
+        try:
+            if name in section.model_fields:
+                section.model_validate(dict(getattr(study, cell.kind)) | {name: value})
+        except ValidationError as invalid:
+            reason = invalid.errors()[0]["msg"]
+            raise KetsmithError(f"'{place}' sets '{name}' to {value}: {reason}.") from None
 
 
 def _check_limits(place: str, cell: Cell, circuits: Circuits) -> None:
@@ -208,7 +238,16 @@ def _check_records() -> None:
                 own == by_name[own.name] and own.name not in taken,
                 f"two recipes have different {kind} under the name '{own.name}'; rename yours.",
             )
+    for name, generator in GENERATORS.items():
+        _require(
+            generator.proposer or generator.trained or generator.tasks == (),
+            f"the generator '{name}' has neither a proposer nor a learner; give its record one.",
+        )
     for name, recipe in RECIPES.items():
+        for setting in Sampling.model_fields.keys() & (recipe.settings or Section).model_fields:
+            raise KetsmithError(
+                f"'{name}.{setting}' is named like 'sampling.{setting}'; rename it."
+            )
         for setting in recipe.of_objective:
             _require(
                 recipe.objective,

@@ -3,7 +3,7 @@
 from typing import Any
 
 from ketsmith.config_values import size_text
-from ketsmith.recipes.registry import NO_CONTROL
+from ketsmith.recipes.registry import NO_CONTROL, RECIPES
 from ketsmith.study.cells import alpha_of, own_data, size_of, wording_of
 from ketsmith.study.schema import Cell, Study
 from ketsmith.study.tuning import of_sampling, settings_of, suffix
@@ -30,7 +30,10 @@ def encoding_name(cell: Cell) -> str:
     worded = _worded(wording.language, wording.prompt, wording.tokens)
     cut = "-cut-head" * (recipe.cut_head and not recipe.prompt)
     tuned = suffix(cell, recipe.tokens.settings if recipe.tokens else ())
-    return f"{base}-{training_data_name(cell)}-{worded}{cut}{tuned}"
+    # A recipe that borrows another's tokens may give them other settings.
+    owner = next(name for name in RECIPES if RECIPES[name].tokens == RECIPES[cell.recipe].tokens)
+    own = f"-of-{cell.recipe}" if recipe.tokens and owner != cell.recipe else ""
+    return f"{base}-{training_data_name(cell)}-{worded}{cut}{tuned}{own}"
 
 
 def model_name(cell: Cell) -> str:

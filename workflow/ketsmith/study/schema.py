@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import fields
 from functools import cache
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Any, Literal, get_args, get_origin
 
 from pydantic import BeforeValidator, Field, create_model, model_validator
 
@@ -439,10 +439,13 @@ def tunable() -> dict[str, Any]:
     """The settings of training, sampling and search that a line can change."""
     kinds: dict[str, Any] = {}
     for section, name, kind in _declared():
-        if name in COLUMNS or kinds.setdefault(name, kind) != kind:
+        if name in COLUMNS:
+            raise KetsmithError(f"'{section}.{name}' is named like a run's label; rename it.")
+        first = kinds.setdefault(name, kind)
+        if len({get_args(k)[0] if get_origin(k) is Annotated else k for k in (first, kind)}) > 1:
             raise KetsmithError(
-                f"the setting '{section}.{name}' is named like another of a different kind; "
-                "rename it."
+                f"another section has a setting '{name}' of another type than '{section}.{name}'; "
+                "rename yours."
             )
     return kinds
 
