@@ -17,8 +17,9 @@ ORDER = [
     {"errors", "files", "parquet", "progress", "seeds"},
     {"jobs", "quantum"},
     {"config_values", "states", "replies"},
+    {"variant"},
     {"tasks"},
-    {"variant", "data", "synthesis"},
+    {"data", "synthesis"},
     {"llm"},
     {"recipes"},
     {"generators", "applications"},
@@ -43,12 +44,19 @@ def imported_names(path):
         yield from (name for name in names if name.startswith("ketsmith."))
 
 
+def package_of(path):
+    """A task's folder also holds its generators and items. Only its record is ever imported."""
+    top, *inner = path.relative_to(PACKAGE).parts
+    named_by_record = top == "tasks" and len(inner) > 1 and path.stem not in ("record", "settings")
+    return "study" if named_by_record else top.removesuffix(".py")
+
+
 def test_no_package_imports_one_above_or_beside_it():
     backwards = [
         (str(path.relative_to(PACKAGE)), other)
         for path in PACKAGE.rglob("*.py")
         if path != FOR_USERS
-        for own in [path.relative_to(PACKAGE).parts[0].removesuffix(".py")]
+        for own in [package_of(path)]
         for other in (name.split(".")[1] for name in imported_names(path))
         if other != own and LEVEL[other] >= max(LEVEL[own], 1)
     ]

@@ -173,7 +173,7 @@ def test_a_target_is_seen_if_its_state_or_its_prompt_was_trained_on(tmp_path, pr
     write_table(tmp_path / "train", pa.table(state_columns(np.array([[0.6, 0.8 + 0j]]))))
     states = [1j * np.array([0.6, 0.8]), np.array([0.61, 0.7924]), np.array([0.8, 0.6])]
     targets = [Target(0, s, s + 0j, s / np.linalg.norm(s), None) for s in states]
-    assert seen_in_training(tmp_path / "train", targets, prompt).tolist() == expected
+    assert seen_in_training(tmp_path / "train", targets, GOAL, prompt).tolist() == expected
 
 
 def test_a_paired_interval_uses_shared_targets_and_matches_the_normal_one():

@@ -83,24 +83,26 @@ def test_a_beam_that_drops_only_equal_states_finds_the_best_of_all_circuits(pric
     reached = simulate(every, 2)
     cnots = np.array([sum(gate.name == "cx" for gate in circuit) for circuit in every])
     for state in haar_states(8, 2, RNG(0)):
-        found, spent = measured(answer(beam.proposer("qasm", family, 999, price), state)[0], state)
+        found, spent = measured(
+            answer(beam.proposer("qasm", family, 999, price, GOAL), state)[0], state
+        )
         best = (fidelity(reached, state) - price * cnots).max()
         assert found - price * spent == pytest.approx(best, abs=1e-4)
 
 
 def test_a_price_does_not_keep_the_beam_from_entangling():
     """Ranked with the price, or with CNOTs last among equals, it stays near a product state."""
-    propose = beam.proposer("qasm", thesis_family(4), 50, 0.01)
+    propose = beam.proposer("qasm", thesis_family(4), 50, 0.01, GOAL)
     found = [measured(answer(propose, s)[0], s)[0] for s in haar_states(10, 4, RNG(0))]
     assert np.mean(found) > 0.8
 
 
 def test_the_beam_keeps_to_a_device_and_to_a_subset_of_gates():
-    states, propose = haar_states(4, 3, RNG(0)), beam.proposer("qasm", DEVICE, 50, 0)
+    states, propose = haar_states(4, 3, RNG(0)), beam.proposer("qasm", DEVICE, 50, 0, GOAL)
     texts = [answer(propose, state)[0] for state in states]
     assert any("cz" in text for text in texts)
     assert {broken_rules(text, states[0], DEVICE) for text in texts} == {""}
-    propose = beam.proposer("qasm", FURRUTTER, 50, 0)
+    propose = beam.proposer("qasm", FURRUTTER, 50, 0, GOAL)
     assert measured(answer(propose, ghz(3), ["cx", "h"])[0], ghz(3)) == pytest.approx((1, 2))
     assert measured(answer(propose, ghz(3), ["h", "x"])[0], ghz(3)) == pytest.approx((0.5, 0))
 
@@ -167,8 +169,8 @@ def test_prepare_keeps_to_a_connected_device_and_is_flagged_on_another():
 def test_every_search_is_charged_for_each_candidate_that_it_weighs(tmp_path, monkeypatch):
     (state,), one_step = haar_states(1, 2, RNG(0)), replace(TINY, lengths=[1])
     assert answer(exhaustive.proposer("qasm", one_step), state)[1] == 1 + 4
-    assert answer(beam.proposer("qasm", one_step, 50, 0), state)[1] == 1 + 4
-    assert answer(beam.proposer("qasm", TINY, 2, 0), state)[1] == 1 + 4 + 2 * 4 + 2 * 4
+    assert answer(beam.proposer("qasm", one_step, 50, 0, GOAL), state)[1] == 1 + 4
+    assert answer(beam.proposer("qasm", TINY, 2, 0, GOAL), state)[1] == 1 + 4 + 2 * 4 + 2 * 4
     assert answer(prefix.proposer("qasm", TINY), state)[1] == 1 + 3
 
     write_targets(tmp_path / "targets", GOAL, {"one": state})

@@ -21,7 +21,7 @@ from ketsmith.llm.parts import Parts, Prompt
 from ketsmith.llm.settings import Wording
 from ketsmith.parquet import read_table, write_table
 from ketsmith.quantum.vectors import round_amplitudes
-from ketsmith.recipes.recipe import OwnPrompt, Recipe
+from ketsmith.recipes.recipe import Recipe
 from ketsmith.recipes.registry import RECIPES
 from ketsmith.study.catalog import Catalog
 from ketsmith.study.cells import all_cells
@@ -29,6 +29,7 @@ from ketsmith.study.load import load_study
 from ketsmith.study.names import encoding_name
 from ketsmith.tasks.registry import TASKS
 from ketsmith.tasks.state import GOAL
+from ketsmith.variant import OwnPrompt
 
 SOME = Code("some", "function")
 

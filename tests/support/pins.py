@@ -229,6 +229,7 @@ def _baseline(name):
     traits, options = GENERATORS[name], OPTIONS.get(name, {})
     family = replace(FURRUTTER, lengths=[3]) if name == "exhaustive" else thesis_family(3, 4)
     options = options | ({"family": family} if traits.uses_family else {})
+    options |= {"goal": GOAL} if traits.uses_goal else {}
     options |= {"train": _stages("base").folder / "train"} if traits.uses_dataset else {}
     propose, found = load(traits.proposer)("qasm", **options), {}
     for target in _targets(2 if traits.uses_dataset else 3):

@@ -65,10 +65,13 @@ def test_the_table_has_every_costly_stage_with_every_variant(tmp_path):
         if recipe.trains
     ]
     # `prepare` gets better from release to release, so it is not pinned.
-    others = [{"generator": list(GENERATORS.keys() - {"prepare"}), "target_set": "named"}]
+    others = [
+        {"generator": list(GENERATORS.keys() - {"prepare", "rotations"}), "target_set": "named"}
+    ]
     project.configure(experiments={"extra": trained + others})
     stages = {*COSTLY, "targets", "unreserved", "forget", "seen", "probe", "anatomy", "plateau"}
     keys = {key_of(job) for job in project.jobs() if job.stage in stages}
+    keys = {key for key in keys if "unitary" not in key}  # no release has had that task
     keys |= {key.replace("sampling.shard", "network.anatomy") for key in keys}
     assert {key for key in keys if "baselines.prepare:" not in key} == RELEASED.keys()
 
@@ -200,15 +203,18 @@ def test_a_folder_of_the_second_release_redoes_only_what_was_wrong(model_folder,
     dated = write_model(project.folder / "dated", "llama", write_code_llama_tokenizer)
     template = dated / "chat_template.jinja"
     template.write_text("{{ strftime_now('%F') }}" + template.read_text())
+    subsets = {"gates": ["h", "cx", "t"], "qubits": 2, "gate_subsets": True, "pool": 100}
     others = [{"base": "dated"}, {"base": "gemma"}, {"base": "gemma", "recipe": "oracle"}]
     project.configure(
         base_models={name: {"source": f"./{name}"} for name in ("gemma", "dated")},
+        circuits={"subsets": subsets},
         experiments={"controls": [golden.LATER], "base_models": others},
     )
     (fidelity,) = (name.split("/")[1] for name in LATER if name.startswith("runs/"))
     wanted = [
         *(name for name in TARGETS if "baseline" not in name and "applications" not in name),
         f"results/golden/runs/{fidelity}/manifest.json",
+        "results/golden/pools/subsets-2q.parquet",
         *(job.outputs["manifest"] for job in project.jobs("models") if job.stage == "encode"),
     ]
     project.snakemake(*wanted)
@@ -221,6 +227,7 @@ def test_a_folder_of_the_second_release_redoes_only_what_was_wrong(model_folder,
     receipts = {path: path.read_bytes() for path in project.results.glob("receipts/**/*.json")}
     assert project.stale(*wanted) == {
         f"train/{fidelity}",
+        "pool/subsets-2q",
         "encode/dated-random-2q-40-qasm",
         "encode/gemma-oracle-random-2q-40-qasm-compact-oracle-as-tokens",
     }

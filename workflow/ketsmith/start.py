@@ -30,7 +30,7 @@ from ketsmith.study.comparisons import pairs_of
 from ketsmith.study.load import load_study, read_yaml
 from ketsmith.study.resources import Resources
 from ketsmith.study.schema import Cell, study_schema
-from ketsmith.upgrades.encodings import upgrade_encoding
+from ketsmith.upgrades.receipts import upgrade_receipt
 from ketsmith.upgrades.stepwise_models import migrate_stepwise_models, record_stepwise_digests
 
 # A workflow may use several studies as modules. Every process meets them in the same order.
@@ -121,7 +121,7 @@ def start(workflow: Any, config: Mapping[str, Any]) -> tuple[Catalog, Resources]
             "KETSMITH_MAIN_SLURM_JOB": os.environ.get("SLURM_JOB_ID", ""),
         }
         migrate_stepwise_models(catalog)
-        judge_by_receipts(_before_start, upgrade_encoding)
+        judge_by_receipts(_before_start, upgrade_receipt)
         use_for_slurm()
         cores = cores_given(workflow)
     else:

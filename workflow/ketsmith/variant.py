@@ -1,14 +1,55 @@
-"""What the records of recipes and of generators have in common.
+"""What the records of recipes, generators and tasks are made of.
 
 No stage imports a record. A record names its code by `Code`, and the rules hand that to the stages,
 so an edit reruns only the runs that use it.
 """
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, fields, replace
+from typing import Any, NamedTuple
 
 from ketsmith.config_values import Section
-from ketsmith.tasks.registry import THESIS_TASK
+from ketsmith.jobs.job import Code
+
+# The default, and the only one that the thesis's items and the measures of entanglement apply to.
+THESIS_TASK = "state"
+
+
+class OwnData(NamedTuple):
+    """A dataset that is made from the drawn one. Its training records lack the reserve."""
+
+    name: str  # the first word of its folder
+    rewrite: Code  # from a table of records and the reserved targets to a table of records
+    rule: str = ""
+    options: Mapping[str, Callable[[Any], Any]] = {}  # of `rewrite`, each from the `Family`
+
+    @property
+    def rule_name(self) -> str:
+        return self.rule or f"rewrite_{self.name}"
+
+
+class OwnPrompt(NamedTuple):
+    """Another wording of the question. The answer is then the bare circuit."""
+
+    name: str
+    prompt: Code  # a `Prompt`
+    legend: str = ""  # for the card of an exported model
+
+
+class OwnTokens(NamedTuple):
+    name: str
+    vocabulary: Code  # returns a `Vocabulary`; see llm/parts.py
+    rows: Code | None = None  # returns their `NewRows`, if each is not to have a row of its own
+    settings: tuple[str, ...] = ()  # of the recipe, which `vocabulary` then gets with the family
+
+
+class Learner(NamedTuple):
+    """The stages of a generator that trains on a CPU. Their arguments are in learners.smk."""
+
+    train: Code
+    sample: Code
+    seen: Code  # lists the targets that it may have met in training
+    of_sampling: tuple[str, ...] = ()  # the settings that leave its model as it is
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,7 +79,7 @@ class Variant(Look):
     borrows: tuple[str, ...] = ()  # other sections, or single settings as `section.setting`
 
     # A config that asks for more is refused.
-    tasks: Collection[str] | None = (THESIS_TASK,)  # None for all
+    tasks: Collection[str] | None = (THESIS_TASK,)  # None for all; a task can add itself
     most_qubits: int | None = None
     knows_gate_subsets: bool = True
     needs_any_rotation: bool = False  # of the gate set, with a CNOT or CZ

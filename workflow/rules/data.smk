@@ -68,7 +68,7 @@ def rewrite_datasets(data):
         conda:
             CPU_ENVIRONMENT
         resources:
-            **site.cpu(mem_mb=4000, hours=1),
+            **site.cpu(mem_mb=6000, hours=1),
         params:
             **{key: option(of_family) for key, of_family in data.options.items()},
             stage=Code("ketsmith.data.own_dataset"),
@@ -91,13 +91,15 @@ rule choose_targets:
         targets="<study>/targets/{circuits}-{qubits,[0-9]+}q-validation.parquet",
     log:
         "<study>/logs/targets/{circuits}-{qubits}q-validation.log",
-    localrule: True
     conda:
         "../../envs/cpu.yaml"
+    resources:
+        **site.cpu(mem_mb=6000, hours=1),
     params:
         stage=Code("ketsmith.data.targets"),
         goal=lambda w: study.task(w.circuits).goal,
-        number=study.config.sampling.targets,
+        number=lambda w: validation_size(study.config, w.circuits),
+        common=lambda w: study.common(w.circuits, int(w.qubits)),
     shell:
         RUN_STAGE
 
@@ -151,7 +153,7 @@ rule list_named_targets:
 rule read_own_targets:
     """The targets of one size in a file that `target_sets` names."""
     input:
-        file=lambda w: user_file(study.config.target_sets[w.target_set].file),
+        file=lambda w: list(map(user_file, study.config.target_sets[w.target_set].file)),
     output:
         targets="<study>/targets/{target_set}-{qubits,[0-9]+}q.parquet",
     log:

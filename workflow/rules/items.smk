@@ -108,9 +108,9 @@ def before_sampling(cell):
     return replace(labels, settings=labels.settings | dict.fromkeys(of_sampling(cell)))
 
 
-def manifests(cells):
-    """Of the fine-tuned models among `cells`."""
-    trained = sorted({model_name(c): c for c in cells if c.fine_tuned}.items())
+def manifests(cells, where=lambda cell: cell.fine_tuned):
+    """Of the models among `cells`, by default the fine-tuned ones."""
+    trained = sorted({model_name(c): c for c in cells if where(c)}.items())
     labels = [replace(before_sampling(cell), run=name) for name, cell in trained]
     return Labelled([model_of(cell) for _, cell in trained], labels)
 

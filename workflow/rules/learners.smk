@@ -26,7 +26,7 @@ def train_and_sample(generator, learner):
             **site.cpu(mem_mb=4000, hours=4),
         params:
             **parts(lambda w: study.learned[w.model], "goal", "named"),
-            stage=learner.train,
+            stage=lambda w: study.learned[w.model].traits.learner.train,
             curriculum=lambda w: study.curriculum(study.learned[w.model]),
             machine=site.machine(),
         shell:
@@ -51,7 +51,7 @@ def train_and_sample(generator, learner):
             **site.cpu(mem_mb=4000, hours=2),
         params:
             **{name: setting(name) for name in learner.of_sampling},
-            stage=learner.sample,
+            stage=lambda w: study.runs[w.run].traits.learner.sample,
             draws=lambda w: study.draws(w.run, w.target_set),
         shell:
             RUN_STAGE

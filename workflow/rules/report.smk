@@ -11,7 +11,9 @@ EXAMPLE_DATA = list(map(training_set_of, states(study.headline_cells())[:1]))
 ANATOMY = expand(rules.record_anatomy.output, model=map(model_name, study.showcase))
 PROBE = expand(rules.probe_base_model.output, base=study.config.run.base)
 PAIRS = pairs_of(study)
-VALIDATED = [cell for cell in study.experiments["comparison"] if cell.target_set == "validation"]
+COMPARED = states("comparison")
+VALIDATED = [cell for cell in COMPARED if cell.target_set == "validation"]
+PAIRED = "comparison" if study.config.report.pairs else COMPARED
 GATE_SETS = sorted(name for name, c in study.config.circuits.items() if c.unique != "literally")
 CLAIMED = ["prompts", "tokens", "decoding", "base_models", "samples", "ranks", "sizes"]
 CLAIMED += ["gate_constraints"]
@@ -19,11 +21,11 @@ SYNTHESIS = measurements(rules.compare_with_qiskit, study.config.synthesis.qubit
 
 
 def bears_on_claims(cell):
-    return cell.of_states and (cell.fine_tuned or cell.traits.published)
+    return cell.fine_tuned or cell.traits.published
 
 
 section("Findings")
-figure("at-a-glance", results=scores(states("comparison"), lambda cell: cell.target_set != "named"))
+figure("at-a-glance", results=scores(COMPARED, lambda cell: cell.target_set != "named"))
 table(
     "claims",
     gate_sets=expressibility(GATE_SETS),
@@ -36,10 +38,10 @@ section(
     "Every generator is asked for the same targets, and one scorer judges all their circuits. A "
     "higher fidelity can be bought with CNOTs, time or a simulator's help, so each cost is shown.",
 )
-table("generators", results=scores("comparison"))
+table("generators", results=scores(COMPARED))
 table(
     "paired-differences",
-    results=scores("comparison" if PAIRS else [], lambda cell: cell.target_set != "named"),
+    results=scores(PAIRED if PAIRS else [], lambda cell: cell.target_set != "named"),
     given={"pairs": PAIRS, "chosen": bool(study.config.report.pairs)},
 )
 figure("cost-in-cnots", within="cost_figures", results=scores(VALIDATED))
@@ -50,20 +52,20 @@ section(
     "Which targets are hard",
     "A mean over all targets can hide where a generator fails. Here they are taken apart.",
 )
-table("entangled-targets", results=scores(states(VALIDATED)))
+table("entangled-targets", results=scores(VALIDATED))
 figure(
     "difficulty",
     results=scores(
-        states("comparison"),
+        COMPARED,
         lambda cell: cell.target_set in ("validation", "haar") and cell.traits.role != "ceiling",
     ),
     training_sets=training_sets("comparison"),
 )
-table("named-states", results=scores("comparison", lambda cell: cell.target_set == "named"))
+table("named-states", results=scores(COMPARED, lambda cell: cell.target_set == "named"))
 if study.config.target_sets:
     table(
         "own-targets",
-        results=scores("comparison", lambda cell: cell.target_set in study.config.target_sets),
+        results=scores(COMPARED, lambda cell: cell.target_set in study.config.target_sets),
     )
 table("leak", results=scores("leak"))
 
@@ -78,6 +80,14 @@ for setting, cells in sweeps_of(study).items():
     for kind in KINDS:
         name, module = f"sweep-{setting.replace('_', '-')}", module_named(f"sweep_{kind}")
         add_item(kind, name, module, {"setting": setting}, results=scores(cells))
+
+for name, task in TASKS.items():
+    if cells := [c for c in study.experiments["comparison"] if c.task == name and not c.of_states]:
+        section(task.heading, task.introduction)
+        trainings = manifests(cells, lambda cell: cell.traits.learner or cell.fine_tuned)
+        for item in task.items:
+            add_item(*item, results=scores(cells), trainings=trainings)
+        table(f"generators-{name}", module_named("generators"), results=scores(cells))
 
 section(
     "The thesis's method",

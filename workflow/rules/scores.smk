@@ -13,7 +13,7 @@ rule propose_circuits:
     conda:
         "../../envs/cpu.yaml"
     resources:
-        **site.cpu(mem_mb=4000, hours=2),
+        **site.cpu(mem_mb=8000, hours=2),
     params:
         stage=Code("ketsmith.generators.per_target"),
         goal=lambda w: study.goal_told(study.runs[w.run]),

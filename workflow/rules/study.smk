@@ -8,9 +8,13 @@ from ketsmith.jobs.snakemake.dag import RUN_STAGE
 from ketsmith.jobs.job import Code
 from ketsmith.generators.registry import GENERATORS
 from ketsmith.recipes.registry import own_by_name
-from ketsmith.tasks.registry import TASKS, THESIS_TASK, prefix_of, targets_name
+from ketsmith.tasks.registry import TASKS
+from ketsmith.variant import THESIS_TASK
+from ketsmith.tasks.task import prefix_of
+from ketsmith.tasks.task import targets_name
 from ketsmith.study.catalog import one_of
 from ketsmith.study.cells import own_data, size_of, targets_of_cell, task_of_set, wording_of
+from ketsmith.study.cells import validation_size
 from ketsmith.study.names import encoding_name, model_name, run_name
 from ketsmith.start import container_image, start
 from ketsmith.config_values import size_in, size_text

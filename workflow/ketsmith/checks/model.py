@@ -31,7 +31,6 @@ from ketsmith.llm.trained import Trained
 from ketsmith.llm.training.finetune import finetune
 from ketsmith.llm.training.processes import together
 from ketsmith.parquet import read_table, states_of
-from ketsmith.quantum.vectors import round_amplitudes
 
 TIMED_STEPS = 4
 MEMORY_ADVICE = "If the card ran out of memory, lower compute.gpu_memory_gb."
@@ -121,7 +120,7 @@ class Attempt:
         asked = self.records.slice(0, trial.targets)
         pairs = zip(states_of(asked), asked["allowed_gates"].to_pylist(), strict=True)
         targets = [
-            Target(index, state, round_amplitudes(state), state, gates)
+            Target(index, state, self.parts.goal.rounded(state), state, gates)
             for index, (state, gates) in enumerate(pairs)
         ]
         sampler = Sampler.of(trained, self.parts, self.machine)

@@ -25,7 +25,7 @@ from ketsmith.synthesis.readable.naming import named_circuit
 from ketsmith.synthesis.slots import as_slots
 from ketsmith.synthesis.transpiling import unrolled
 from ketsmith.synthesis.verification import Preparation, overlap, verified
-from ketsmith.tasks.registry import THESIS_TASK
+from ketsmith.variant import THESIS_TASK
 
 FRESH_STARTS = 7
 

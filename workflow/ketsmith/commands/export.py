@@ -28,7 +28,6 @@ from ketsmith.llm.sampling.sampler import Sampler
 from ketsmith.llm.settings import Decoding
 from ketsmith.llm.trained import Trained
 from ketsmith.quantum.gates import Gate
-from ketsmith.quantum.vectors import round_amplitudes
 from ketsmith.recipes.registry import own_by_name
 from ketsmith.tasks.registry import TASKS
 
@@ -95,7 +94,7 @@ def _write_model(run: StoredRun, trained: Trained, folder: Path) -> Json:
     _copy_for_ketsmith(run, trained, folder, network.model.get_input_embeddings().num_embeddings)
     ghz = (Gate("h", (0,)), *(Gate("cx", (q - 1, q)) for q in range(1, encoding.qubits)))
     (state,) = parts.goal.outcomes([ghz], encoding.qubits)
-    target = Target(0, state, round_amplitudes(state), state, encoding.gate_pool)
+    target = Target(0, state, parts.goal.rounded(state), state, encoding.gate_pool)
     own = own_by_name("prompt").get(encoding.prompt)
     return {
         "source": source,

@@ -26,10 +26,10 @@ VALIDATION_ONE_IN = 10
 
 
 class SeenStates:
-    """States met so far, at the prompt's precision. Each gate set keeps its own account."""
+    """States met so far, at the prompt's precision. Each gate set may keep its own account."""
 
-    def __init__(self, up_to_phase: bool) -> None:
-        self.up_to_phase = up_to_phase
+    def __init__(self, up_to_phase: bool, by_gate_set: bool) -> None:
+        self.up_to_phase, self.by_gate_set = up_to_phase, by_gate_set
         self.keys: set[bytes] = set()
 
     def admit(self, states: np.ndarray, gate_sets: Sequence[GateSet]) -> Iterator[int]:
@@ -38,7 +38,7 @@ class SeenStates:
         if self.up_to_phase:
             forms.append(round_amplitudes(fix_phase(states)))
         for index, gate_set in enumerate(gate_sets):
-            label = ",".join(gate_set).encode()
+            label = ",".join(gate_set).encode() if self.by_gate_set else b""
             keys = [
                 hashlib.blake2b(label + form[index].tobytes(), digest_size=12).digest()
                 for form in forms
@@ -71,7 +71,7 @@ def draw_pool(
 ) -> pa.Table:
     """Up to `size` records, shortest first, with an equal quota for each length."""
     transpile = Transpiler(family)
-    drawn, kept = SeenStates(up_to_phase), SeenStates(up_to_phase)
+    drawn, kept = (SeenStates(up_to_phase, goal.as_in_the_thesis) for _ in range(2))
     progress = Progress(size, "circuits")
     batches, done = [], 0
     for position, length in enumerate(family.lengths):

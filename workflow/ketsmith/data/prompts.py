@@ -6,7 +6,7 @@ import numpy as np
 
 from ketsmith.llm.settings import Wording
 from ketsmith.recipes.registry import built_in_parts
-from ketsmith.tasks.registry import THESIS_TASK
+from ketsmith.variant import THESIS_TASK
 
 
 def question(

@@ -1,7 +1,7 @@
 """Random circuits, drawn from a gate set."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations, permutations
 
 import numpy as np
@@ -37,14 +37,22 @@ class Family:
         wires = filter(self.couples, permutations(range(self.qubits), ARITY[name]))
         return [Gate(name, qubits, angle) for qubits in wires for angle in angles]
 
+    def subsets(self, count: int, rng: np.random.Generator) -> np.ndarray:
+        """The gates that each circuit may use. As in genQC, a subset's size is drawn first."""
+        order = np.tile(np.arange(len(self.gates)), (count, 1))
+        if not self.gate_subsets:
+            return order >= 0
+        return rng.permuted(order, axis=1) <= rng.integers(len(self.gates), size=(count, 1))
+
+    def within(self, gates: Sequence[str] | None) -> "Family":
+        """The family whose circuits all have the gates that a target allows."""
+        return replace(self, gates=gates or self.gates, gate_subsets=False)
+
     def draw(
         self, count: int, length: int, rng: np.random.Generator
     ) -> tuple[list[Circuit], list[GateSet]]:
         """Circuits of `length` gates after any H layer, and the gates that each was allowed."""
-        allowed = np.ones((count, len(self.gates)), dtype=bool)
-        if self.gate_subsets:
-            subsets = rng.integers(1, 2 ** len(self.gates), size=(count, 1))
-            allowed = (subsets >> np.arange(len(self.gates))) & 1 == 1
+        allowed = self.subsets(count, rng)
         allowed_first = np.argsort(~allowed, axis=1, kind="stable")
         picks = rng.integers(allowed.sum(axis=1, keepdims=True), size=(count, length))
         kinds = np.take_along_axis(allowed_first, picks, axis=1)

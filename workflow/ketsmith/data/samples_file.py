@@ -39,4 +39,5 @@ SCHEMA = pa.schema(
 
 
 def write_samples(path: Path, samples: list[Sample]) -> None:
-    write_table(path, pa.Table.from_pylist([sample._asdict() for sample in samples], SCHEMA))
+    columns = {name: [row[k] for row in samples] for k, name in enumerate(Sample._fields)}
+    write_table(path, pa.table(columns, SCHEMA))

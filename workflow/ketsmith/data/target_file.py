@@ -7,7 +7,6 @@ import numpy as np
 import pyarrow as pa
 
 from ketsmith.parquet import read_table, state_columns, states_of, write_table
-from ketsmith.quantum.vectors import round_amplitudes
 from ketsmith.tasks.goal import Goal
 
 VALUE_PREFIX = "value_"  # of a column that the user gave, such as a field strength
@@ -44,7 +43,7 @@ def write_targets(
         "target_id": np.arange(len(states)),
         "name": list(named),
         **state_columns(states),
-        **state_columns(round_amplitudes(states), "shown"),
+        **state_columns(goal.rounded(states), "shown"),
         **state_columns(states, "exact"),
         "allowed_gates": pa.nulls(len(states), pa.list_(pa.string())),
         **{f"{VALUE_PREFIX}{name}": numbers for name, numbers in (values or {}).items()},

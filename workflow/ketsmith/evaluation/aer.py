@@ -52,15 +52,20 @@ def _run(circuits: list[list[QuantumCircuit]], start: np.ndarray) -> list[np.nda
     simulator, native = _simulator()
     chain, saves = QuantumCircuit(qubits := qubit_count(start)), 0
     reset = CircuitInstruction(SetStatevector(start), chain.qubits)
+    phases = []
     for pieces in circuits:
         chain._append(reset)
+        chain.global_phase = 0
         for piece in pieces:
             runnable = piece if native.issuperset(piece.count_ops()) else _in_cx_and_u(piece)
             chain.compose(runnable, inplace=True, copy=False)
             chain._append(_save(qubits, saves), chain.qubits, ())
+            phases.append(chain.global_phase)
             saves += 1
+    chain.global_phase = 0  # Aer would give the last circuit's to all
     saved = simulator.run(chain, shots=1).result().data(0)
     states = np.array([saved[str(index)].data for index in range(saves)])
+    states *= np.exp(1j * np.array(phases))[:, None]
     return np.split(states, np.cumsum([len(pieces) for pieces in circuits])[:-1])
 
 

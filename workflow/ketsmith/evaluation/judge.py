@@ -12,6 +12,8 @@ from ketsmith.quantum.vectors import zero_state
 from ketsmith.replies.invalid import InvalidCircuit
 from ketsmith.replies.read_sample import read_sample
 
+SAME_PHASE = 1e-4
+
 
 class Verdict(NamedTuple):
     qasm: str | None = None
@@ -36,8 +38,16 @@ class Verdict(NamedTuple):
             return None
         return sum(count * cnots_in(name) for name, count in self.gate_counts.items())
 
+    @property
+    def t_gates(self) -> int | None:
+        counts = self.gate_counts
+        return None if counts is None else counts.get("t", 0) + counts.get("tdg", 0)
+
     def fidelity(self, target: np.ndarray) -> float:
         return 0.0 if self.state is None else min(1.0, abs(np.vdot(target, self.state)) ** 2)
+
+    def has_phase_of(self, target: np.ndarray) -> bool:
+        return self.state is not None and abs(np.angle(np.vdot(target, self.state))) < SAME_PHASE
 
     def prefix_fidelity(self, target: np.ndarray) -> float:
         return (

@@ -3,8 +3,7 @@
 from dataclasses import dataclass, field, fields
 from typing import Any
 
-from ketsmith.tasks.registry import THESIS_TASK
-from ketsmith.variant import Look
+from ketsmith.variant import THESIS_TASK, Look
 
 # The labels that change along with a setting.
 FOLLOWING = {

@@ -14,8 +14,7 @@ from ketsmith.files import read_json
 from ketsmith.llm.parts import Prompt
 from ketsmith.parquet import read_table, state_columns, states_of, write_parts
 from ketsmith.progress import Progress
-from ketsmith.quantum.overlaps import SAME_STATE, nearest
-from ketsmith.quantum.vectors import round_amplitudes
+from ketsmith.quantum.overlaps import are_among
 from ketsmith.tasks.goal import Goal
 
 SAMPLES_PER_BATCH = 2500
@@ -33,25 +32,27 @@ def broken_rules(rules: Rules, verdict: Verdict, target: Target) -> str | None:
     return ", ".join(name for name in kept if not kept[name])
 
 
-def seen_in_training(train: Path, targets: Sequence[Target], prompt: Prompt | None) -> np.ndarray:
+def seen_in_training(
+    train: Path, targets: Sequence[Target], goal: Goal, prompt: Prompt | None
+) -> np.ndarray:
     trained_on = states_of(read_table(train, ["state_re", "state_im"]))
-    seen = nearest(np.array([target.exact for target in targets]), trained_on)[1] > SAME_STATE
+    seen = are_among(np.array([target.exact for target in targets]), trained_on)
     if prompt:
         # A model cannot tell apart what its prompt shows alike.
-        prompts = {prompt.question(state, None) for state in round_amplitudes(trained_on)}
+        prompts = {prompt.question(state, None) for state in goal.rounded(trained_on)}
         seen |= np.array([prompt.question(target.shown, None) in prompts for target in targets])
     return seen
 
 
 def score_batch(samples: pa.Table, targets: Sequence[Target], goal: Goal, rules: Rules) -> pa.Table:
-    wanted = [targets[index] for index in samples["target_id"].to_pylist()]
+    """A sample that recurs for its target is scored once."""
+    places: dict[tuple[int, str, str, bool], int] = {}
+    keys = (samples[name].to_pylist() for name in ("target_id", "text", "language", "cut_off"))
+    rows = [places.setdefault(key, len(places)) for key in zip(*keys, strict=True)]
+    wanted = [targets[index] for index, *_ in places]
     states = np.array([target.state for target in wanted])
-    texts = list(zip(samples["text"].to_pylist(), samples["language"].to_pylist(), strict=True))
-    judged = judge(texts, goal.qubits(states), rules.prefixes, goal.start)
-    verdicts = [
-        CUT_OFF if cut_off else verdict
-        for verdict, cut_off in zip(judged, samples["cut_off"].to_pylist(), strict=True)
-    ]
+    judged = judge([key[1:3] for key in places], goal.qubits(states), rules.prefixes, goal.start)
+    verdicts = [CUT_OFF if key[3] else verdict for key, verdict in zip(places, judged, strict=True)]
     pairs = list(zip(verdicts, wanted, strict=True))
     broken = pa.array([broken_rules(rules, *pair) for pair in pairs], pa.string())
     columns = {
@@ -76,8 +77,11 @@ def score_batch(samples: pa.Table, targets: Sequence[Target], goal: Goal, rules:
             not target.allowed_gates or set(verdict.gate_counts or ()) <= set(target.allowed_gates)
             for verdict, target in pairs
         ],
+        "same_phase": [verdict.has_phase_of(target.exact) for verdict, target in pairs],
+        "t_gates": pa.array([verdict.t_gates for verdict in verdicts], pa.int64()),
     }
-    return pa.table({**{name: samples[name] for name in samples.column_names}, **columns})
+    scores = pa.table(columns).take(rows)
+    return pa.table([*samples.columns, *scores.columns], samples.column_names + scores.column_names)
 
 
 def score_set(
@@ -118,7 +122,7 @@ def run(
         for name, wanted in zip(target_sets, map(read_targets, targets), strict=True):
             flags = np.isin(range(len(wanted)), read_json(seen)["seen"][name] if seen else [])
             if train:
-                flags |= seen_in_training(train, wanted, prompt)
+                flags |= seen_in_training(train, wanted, goal, prompt)
             shards = [path for path in samples if path.parent.name == name]
             yield from score_set(name, shards, wanted, flags, goal, rules)
 

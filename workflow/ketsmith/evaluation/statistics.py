@@ -16,11 +16,12 @@ Z95 = 1.96  # standard errors in half of a 95% interval
 FEW_TARGETS = 30
 RESAMPLES = 4000
 NOISE = 1e-6  # a smaller difference comes from angles that are written to so many places
+EXACT_WITHIN = 1e-9  # of a fidelity of 1
 COLUMNS = [
     *("target_set", "target_id", "repeat", "sample", "fidelity", "valid", "cx", "gates"),
     *("seconds", "simulator_calls", "only_allowed_gates", "exact_fidelity"),
     *("other_fidelity", "prefix_fidelity", "within_rules", "seen"),
-    *("two_qubit_depth", "broken_rules"),
+    *("two_qubit_depth", "broken_rules", "same_phase", "t_gates"),
 ]
 
 
@@ -131,6 +132,13 @@ def scores_of(path: Path, cell: Labels) -> pd.DataFrame:
     return scores[within]
 
 
+def is_exact(scores: pd.DataFrame) -> pd.Series:
+    """Whether a sample makes its unrounded target, with no gate or pair that the rules forbid."""
+    return (scores["exact_fidelity"] > 1 - EXACT_WITHIN) & scores["broken_rules"].isin(
+        ["", "length"]
+    )
+
+
 def per_draw(scores: pd.DataFrame) -> pd.DataFrame:
     """One row for each target and repeat. The best sample is the one with the fewest CNOTs among
     those of the highest fidelity."""
@@ -139,6 +147,9 @@ def per_draw(scores: pd.DataFrame) -> pd.DataFrame:
     mean = grouped[averaged].mean()
     most = grouped[["fidelity", "prefix_fidelity", "other_fidelity"]].max()
     total = grouped[["seconds", "simulator_calls"]].sum(skipna=False)  # a part is no total
+    exact = is_exact(scores)
+    hits = pd.DataFrame({"exact": exact, "exact_with_phase": exact & scores["same_phase"].eq(True)})
+    hits = hits.groupby([scores["target_id"], scores["repeat"]]).any().astype(float)
     draw = grouped.ngroup().to_numpy()
     ranked = np.lexsort((scores["cx"], -scores["fidelity"].round(12), draw))
     first = ranked[np.unique(draw[ranked], return_index=True)[1]]
@@ -159,6 +170,7 @@ def per_draw(scores: pd.DataFrame) -> pd.DataFrame:
             "best_two_qubit_depth": best["two_qubit_depth"],
             "seconds": total["seconds"],
             "simulator_calls": total["simulator_calls"],
+            **hits,
         }
     )
 

@@ -8,7 +8,7 @@ from ketsmith.evaluation.entangled import is_entangled
 from ketsmith.evaluation.labels import Labels
 from ketsmith.evaluation.statistics import scores_of, summarise
 from ketsmith.files import FORMAT_VERSION, write_text
-from ketsmith.tasks.registry import THESIS_TASK
+from ketsmith.variant import THESIS_TASK
 
 
 def _row(labels: Labels, scores_file: Path, targets_file: Path) -> dict[str, object]:

@@ -1,19 +1,10 @@
 """The record of a generator."""
 
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from ketsmith.jobs.job import Code
-from ketsmith.variant import Variant
-
-
-class Learner(NamedTuple):
-    """The stages of a generator that trains on a CPU. Their arguments are in learners.smk."""
-
-    train: Code
-    sample: Code
-    seen: Code  # lists the targets that it may have met in training
-    of_sampling: tuple[str, ...] = ()  # the settings that leave its model as it is
+from ketsmith.variant import Learner, Variant
 
 
 @dataclass(frozen=True)

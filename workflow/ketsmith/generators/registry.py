@@ -11,8 +11,9 @@ from ketsmith.config_values import Count, Price, Section
 from ketsmith.generators.generator import Generator
 from ketsmith.generators.stepwise.record import STEPWISE
 from ketsmith.jobs.job import Code
-from ketsmith.recipes.registry import NO_CONTROL, RECIPES
-from ketsmith.variant import Look, Variant
+from ketsmith.recipes.registry import NO_CONTROL, RECIPES, recipe_named
+from ketsmith.tasks.registry import TASKS
+from ketsmith.variant import THESIS_TASK, Look, Variant
 
 
 class Beam(Section):
@@ -29,7 +30,7 @@ def _baseline(label: str, module: str, role: Any, **traits: Any) -> Generator:
     return Generator(label, proposer, role, **traits)
 
 
-_SEARCH = {"one_circuit": True, "uses_family": True}
+_SEARCH: dict[str, Any] = {"one_circuit": True, "uses_family": True}
 _FORMULA = _SEARCH | {"free_angles": True}
 LANGUAGE_MODEL = "llm"
 GENERATORS = {
@@ -39,7 +40,15 @@ GENERATORS = {
     "exhaustive": _baseline("exhaustive search", "exhaustive", "contender", **_SEARCH),
     "stepwise": STEPWISE,
     "beam": _baseline(
-        "beam search", "beam", "reference", colour="black", marker="v", settings=Beam, **_SEARCH
+        "beam search",
+        "beam",
+        "reference",
+        colour="black",
+        marker="v",
+        settings=Beam,
+        uses_goal=True,
+        tasks=None,
+        **_SEARCH,
     ),
     "product": _baseline(
         "best product state",
@@ -83,6 +92,10 @@ GENERATORS = {
         tasks=None,
         published=True,
     ),
+    # Only a task that brings its proposer has this one.
+    "rotations": Generator(
+        "Pauli rotations", None, "ceiling", tasks=(), colour="#882255", marker="p", **_SEARCH
+    ),
     "tree": _baseline(
         "the tree formula",
         "tree",
@@ -118,18 +131,22 @@ GENERATORS = {
 }
 
 
-def generator_named(name: str) -> Generator:
+def generator_named(name: str, task: str = THESIS_TASK) -> Generator:
     """A name that is not registered is that of an outside generator, known only by its samples."""
-    return GENERATORS.get(name) or Generator(name, unaided=True, tasks=None)
+    return TASKS[task].taken_by(
+        name, GENERATORS.get(name) or Generator(name, unaided=True, tasks=None)
+    )
 
 
 def variants() -> dict[str, Variant]:
     return {**RECIPES, **GENERATORS}
 
 
-def look_of(generator: str, recipe: str | None = None, control: str | None = None) -> Look:
+def look_of(
+    generator: str, recipe: str | None = None, control: str | None = None, task: str = THESIS_TASK
+) -> Look:
     """One without a colour comes first in the report, as a study that has one is about it."""
-    variant: Variant = generator_named(generator)
+    variant: Variant = generator_named(generator, task)
     if recipe in RECIPES:
-        variant = RECIPES[recipe].under(control or NO_CONTROL)
+        variant = recipe_named(recipe, task).under(control or NO_CONTROL)
     return variant.look(list(variants()).index(recipe or generator) if variant.colour else -1)

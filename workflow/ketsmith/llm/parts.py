@@ -11,7 +11,6 @@ from ketsmith.llm.encoding.manifest import Meaning
 from ketsmith.llm.settings import Wording
 from ketsmith.quantum.definitions import without_definitions
 from ketsmith.quantum.render import header
-from ketsmith.quantum.vectors import round_amplitudes
 from ketsmith.tasks.goal import LANGUAGE_NAMES, Goal
 
 
@@ -43,7 +42,7 @@ class Parts:
     def question(self, wording: Wording, target: np.ndarray, gates: Sequence[str] | None) -> str:
         """Of the rounded target, which is all that sampling has."""
         if self.prompt:
-            return self.prompt.question(round_amplitudes(target), gates)
+            return self.prompt.question(self.goal.rounded(target), gates)
         if wording.prompt == "terse":
             only = f"\ngates: {', '.join(gates)}" if gates else ""
             return f"{self.goal.name}: {self.goal.text(target)}{only}"

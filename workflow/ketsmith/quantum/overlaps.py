@@ -1,5 +1,7 @@
 """How states relate to each other, and to product states."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from ketsmith.quantum.vectors import fidelity, haar_states, normalised, qubit_count
@@ -16,23 +18,31 @@ def nearest(states: np.ndarray, candidates: np.ndarray) -> tuple[np.ndarray, np.
     return index, np.abs(np.sum(states.conj() * candidates[index], axis=1)) ** 2
 
 
-def are_among(states: np.ndarray, candidates: np.ndarray) -> np.ndarray:
-    """Whether each state is one of the candidates up to phase, without trying every pair.
+def among(candidates: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+    """Tells whether each state is one of the candidates up to phase, without trying every pair.
 
     The sizes of a state's overlaps with a few probes ignore its phase. Between two states of
     fidelity F, none differs by more than sqrt(2 − 2F), so a k-d tree of them misses no match.
     """
     from scipy.spatial import KDTree  # most jobs never need it, and it is slow to import
 
-    probes = haar_states(PROBES, qubit_count(states), np.random.default_rng(0)).T
-    gap, index = KDTree(np.abs(candidates @ probes)).query(
-        np.abs(states @ probes), p=np.inf, distance_upper_bound=np.sqrt(2 - 2 * SAME_STATE)
-    )
-    found = np.isfinite(gap)
-    near = np.flatnonzero(found)
-    unsure = near[fidelity(states[near], candidates[index[near]]) <= SAME_STATE]
-    found[unsure] = nearest(states[unsure], candidates)[1] > SAME_STATE
-    return found
+    probes = haar_states(PROBES, qubit_count(candidates), np.random.default_rng(0)).T
+    tree, reach = KDTree(np.abs(candidates @ probes)), np.sqrt(2 - 2 * SAME_STATE)
+
+    def are_candidates(states: np.ndarray) -> np.ndarray:
+        gap, index = tree.query(np.abs(states @ probes), p=np.inf, distance_upper_bound=reach)
+        found = np.isfinite(gap)
+        near = np.flatnonzero(found)
+        unsure = near[fidelity(states[near], candidates[index[near]]) <= SAME_STATE]
+        if len(unsure):
+            found[unsure] = nearest(states[unsure], candidates)[1] > SAME_STATE
+        return found
+
+    return are_candidates
+
+
+def are_among(states: np.ndarray, candidates: np.ndarray) -> np.ndarray:
+    return among(candidates)(states)
 
 
 def split_off(states: np.ndarray, qubit: int) -> np.ndarray:

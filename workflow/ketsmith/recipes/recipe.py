@@ -1,13 +1,12 @@
 """The record of a recipe. Whatever it leaves out is done as in the thesis."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Annotated, Any, Literal, NamedTuple
 
 from ketsmith.config_values import ByQubits, Count, Positive, Section, Whole, Word, default
-from ketsmith.data.random_circuits import Family
 from ketsmith.jobs.job import Code
-from ketsmith.variant import Variant
+from ketsmith.variant import OwnData, OwnPrompt, OwnTokens, Variant
 
 
 class Training(Section):
@@ -38,34 +37,6 @@ class AnswerTraining(Training):
 
     loss_on: Annotated[Literal["answer"], Word] = "answer"
     """The tokens that the loss covers."""
-
-
-class OwnData(NamedTuple):
-    """A dataset that is made from the drawn one. Its training records lack the reserve."""
-
-    name: str  # the first word of its folder
-    rewrite: Code  # from a table of records and the reserved targets to a table of records
-    rule: str = ""
-    options: Mapping[str, Callable[[Family], Any]] = {}  # further arguments of `rewrite`
-
-    @property
-    def rule_name(self) -> str:
-        return self.rule or f"rewrite_{self.name}"
-
-
-class OwnPrompt(NamedTuple):
-    """Another wording of the question. The answer is then the bare circuit."""
-
-    name: str
-    prompt: Code  # a `Prompt`
-    legend: str = ""  # for the card of an exported model
-
-
-class OwnTokens(NamedTuple):
-    name: str
-    vocabulary: Code  # returns a `Vocabulary`; see llm/parts.py
-    rows: Code | None = None  # returns their `NewRows`, if each is not to have a row of its own
-    settings: tuple[str, ...] = ()  # of the recipe, which `vocabulary` then gets with the family
 
 
 class Control(NamedTuple):

@@ -1,6 +1,7 @@
 """Every recipe, in the order in which figures and tables list them."""
 
 from collections.abc import Iterator
+from itertools import product
 from typing import Any
 
 from ketsmith.jobs.calling import load
@@ -26,14 +27,19 @@ RECIPES = {
 }
 
 
+def recipe_named(name: str, task: str) -> Recipe:
+    return TASKS[task].taken_by(name, RECIPES[name])
+
+
 def control_names() -> list[str]:
     named = (name for recipe in RECIPES.values() for name in recipe.controls)
     return list(dict.fromkeys([NO_CONTROL, *named]))
 
 
 def every_own(kind: str) -> Iterator[Any]:
-    """The `data`, `prompt` or `tokens` of each recipe that has its own, under each control."""
-    for recipe in RECIPES.values():
+    """The `data`, `prompt` or `tokens` of each recipe that has them, for any task and control."""
+    for name, task in product(RECIPES, TASKS):
+        recipe = recipe_named(name, task)
         yield from filter(None, (getattr(recipe.under(c), kind) for c in control_names()))
 
 

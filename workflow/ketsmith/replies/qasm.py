@@ -54,19 +54,24 @@ def last_program(blocks: Sequence[str]) -> str:
     return "\n".join(program)
 
 
+def declared_qubits(code: str) -> int:
+    if _HUGE_INDEX.search(code := _COMMENT.sub("", code)):
+        raise InvalidCircuit("too wide", "an index of seven digits or more")
+    return sum(int(size) for kind, size in _REGISTER.findall(code) if kind == "q")
+
+
 def _check_before_parsing(code: str, qubits: int) -> None:
     if _OTHER_INCLUDE.search(code):
         raise InvalidCircuit("not allowed", "only qelib1.inc may be included")
     if found := _NOT_UNITARY.search(code):
         raise InvalidCircuit("not unitary", found[1])
-    if _HUGE_INDEX.search(code):
-        raise InvalidCircuit("too wide", "an index of seven digits or more")
+    declared = declared_qubits(code)
     registers = _REGISTER.findall(code)
     if sum(int(size) for kind, size in registers if kind == "c") > MAX_GATES:
         raise InvalidCircuit("too wide", "too many classical bits")
     if not registers:
         raise InvalidCircuit("no circuit", "no qreg is declared")
-    require_width(sum(int(size) for kind, size in registers if kind == "q"), qubits)
+    require_width(declared, qubits)
     if code.count("(") > MAX_NESTING:
         depths = accumulate(1 if bracket == "(" else -1 for bracket in re.findall("[()]", code))
         if max(depths) > MAX_NESTING:

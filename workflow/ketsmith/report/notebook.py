@@ -11,7 +11,9 @@ from pydantic import Field, TypeAdapter
 from ketsmith.evaluation.labels import Labels
 from ketsmith.generators.registry import look_of
 from ketsmith.report.results import Result
-from ketsmith.tasks.registry import THESIS_TASK, targets_name
+from ketsmith.tasks.registry import TASKS
+from ketsmith.tasks.task import targets_name
+from ketsmith.variant import THESIS_TASK
 
 _VALUE: Any = TypeAdapter(Annotated[int | float | str | None, Field(union_mode="left_to_right")])
 
@@ -23,8 +25,9 @@ def _result(folder: Path, row: dict[str, str]) -> Result:
     own = {f.name for f in fields(Labels)}
     settings = [name for name in takewhile("target_set".__ne__, row) if name not in own]
     labels["settings"] = {name: _VALUE.validate_python(row[name] or None) for name in settings}
-    labels["look"] = look_of(row["generator"], row["recipe"], row["control"])
     task = row.get("task", THESIS_TASK)
+    known = task if task in TASKS else THESIS_TASK  # a user's own is known only to their Snakefile
+    labels["look"] = look_of(row["generator"], row["recipe"], row["control"], known)
     targets = targets_name(row["circuits"], task, int(row["qubits"]), row["target_set"])
     labels |= {
         "scores_file": folder / "scores" / f"{row['run']}.parquet",

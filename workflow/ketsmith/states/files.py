@@ -33,7 +33,7 @@ def decoded(data: bytes, errors: str = "strict") -> str:
     return io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data), errors).read()
 
 
-def _load(path: Path) -> np.ndarray | str:
+def array_or_text(path: Path) -> np.ndarray | str:
     is_array = path.suffix.lower() == ".npy"
     try:
         if path.stat().st_size > (limit := MAX_ARRAY_BYTES if is_array else MAX_CHARACTERS):
@@ -52,7 +52,7 @@ def _load(path: Path) -> np.ndarray | str:
 
 
 def read_state_file(path: Path, pad: bool = False) -> State:
-    content = _load(path)
+    content = array_or_text(path)
     if isinstance(content, np.ndarray):
         return content
     if path.suffix.lower() == ".json":
@@ -70,7 +70,7 @@ def _small(state: State) -> State:
 
 def read_states_file(path: Path) -> list[np.ndarray]:
     """Normalised vectors: one for each row of an array, item of a JSON list or line of text."""
-    content, states, place = _load(path), dict[int, State](), ""
+    content, states, place = array_or_text(path), dict[int, State](), ""
     rows: Iterable[tuple[int, Any]]
     read: Callable[[Any], State]
     vectors = []

@@ -14,6 +14,7 @@ from typing import Any
 
 from ketsmith.config_values import for_qubits
 from ketsmith.data.random_circuits import Family
+from ketsmith.data.targets import Common
 from ketsmith.evaluation.labels import Labels
 from ketsmith.evaluation.settings import Rules
 from ketsmith.generators.registry import look_of
@@ -116,7 +117,7 @@ class Catalog:
         like = like if cell.target_set == "validation" else None
         found = labels(self.config, cell) | amounts
         settings = {name: found.pop(name, None) for name in self.tunable}
-        look = look_of(cell.generator, found.get("recipe"), cell.control)
+        look = look_of(cell.generator, found.get("recipe"), cell.control, cell.task)
         return Labels(run=run_name(cell), **found, drawn_like=like, settings=settings, look=look)
 
     def family(self, circuits: str, qubits: int) -> Family:
@@ -129,6 +130,12 @@ class Catalog:
             family
             if cell.traits.uses_family or (rewrites and has_rotations(family.gates))
             else None
+        )
+
+    def common(self, circuits: str, qubits: int) -> Common | None:
+        outcomes = self.config.circuits[circuits].targets_outside
+        return (
+            Common(self.family(circuits, qubits), outcomes, self.config.seed) if outcomes else None
         )
 
     def goal_told(self, cell: Cell) -> Code | None:

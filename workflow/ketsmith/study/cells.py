@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ketsmith.config_values import for_qubits
+from ketsmith.data.other_targets import own_targets
 from ketsmith.data.random_circuits import Family
 from ketsmith.errors import KetsmithError
 from ketsmith.generators.registry import LANGUAGE_MODEL, generator_named
@@ -16,7 +17,8 @@ from ketsmith.recipes.registry import RECIPES, THESIS_RECIPE
 from ketsmith.study.schema import Cell, Circuits, Study
 from ketsmith.study.tuning import study_settings
 from ketsmith.synthesis.coupling import read_coupling
-from ketsmith.tasks.registry import TASKS, targets_name
+from ketsmith.tasks.registry import TASKS
+from ketsmith.tasks.task import targets_name
 
 BUILT_IN_SETS = ("validation", "haar", "named")
 
@@ -31,21 +33,32 @@ def task_of_set(study: Study, own_set: str) -> str:
 
 
 @cache
-def qubits_in(path: str, task: str) -> list[int]:
-    """Those of each target in a user's file."""
+def _qubits_in(task: str, *files: str) -> list[int]:
     if not (reader := TASKS[task].reader):
-        raise KetsmithError(f"the task '{task}' reads no file of targets, such as {path}.")
-    return list(map(load(TASKS[task].goal).qubits, load(reader)(Path(path).expanduser())))
+        raise KetsmithError(f"the task '{task}' reads no file of targets, such as {files[0]}.")
+    goal, paths = load(TASKS[task].goal), [Path(file).expanduser() for file in files]
+    return [goal.qubits(target) for _, target in own_targets(goal, load(reader), paths)]
 
 
-def set_size(study: Study, task: str, target_set: str, qubits: int) -> int:
-    named, haar = TASKS[task].named, TASKS[task].haar
+def qubits_in(study: Study, own_set: str) -> list[int]:
+    """Those of each of its targets."""
+    return _qubits_in(task_of_set(study, own_set), *study.target_sets[own_set].file)
+
+
+def validation_size(study: Study, circuits: str) -> int:
+    return study.circuits.get(circuits, Circuits()).targets or study.sampling.targets
+
+
+def set_size(study: Study, circuits: str, target_set: str, qubits: int) -> int:
+    task = TASKS[name := task_of(study, circuits)]
     if target_set == "named":
-        return len(load(named)(qubits)) if named else 0
+        return len(load(task.named)(qubits)) if task.named else 0
     if target_set in study.target_sets:
-        serves = task_of_set(study, target_set) == task
-        return qubits_in(study.target_sets[target_set].file, task).count(qubits) if serves else 0
-    return study.sampling.targets if haar or target_set != "haar" else 0
+        serves = task_of_set(study, target_set) == name
+        return qubits_in(study, target_set).count(qubits) if serves else 0
+    if target_set == "haar":
+        return study.sampling.targets if task.haar else 0
+    return validation_size(study, circuits)
 
 
 def outside_file(study: Study, generator: str, targets: str) -> Path:
@@ -59,14 +72,12 @@ def targets_of_cell(cell: Cell, target_set: str | None = None) -> str:
 def _cell(study: Study, chosen: dict[str, Any]) -> Cell | None:
     values = dict(study.run) | study.sampling.model_dump(include={"samples", "repeats"}) | chosen
     changed = {name: values.pop(name) for name in chosen.keys() - Cell.model_fields.keys()}
-    generator, values["task"] = (
-        generator_named(values["generator"]),
-        task_of(study, values["circuits"]),
-    )
+    values["task"] = task_of(study, values["circuits"])
+    generator = generator_named(values["generator"], values["task"])
     deterministic = generator.has_recipe and values["decoding"] in ("greedy", "beam")
     if deterministic or generator.one_circuit:
         values |= {"samples": 1, "repeats": 1}
-    available = set_size(study, values["task"], values["target_set"], values["qubits"])
+    available = set_size(study, values["circuits"], values["target_set"], values["qubits"])
     values.setdefault("targets", available)
     if values["target_set"] not in ("validation", "haar"):
         values["targets"] = min(values["targets"], available)
@@ -98,6 +109,16 @@ def _outside_cells(study: Study, compared: list[Cell]) -> list[dict[str, Any]]:
     return rows
 
 
+def _opponents(compared: list[Cell]) -> list[dict[str, Any]]:
+    """A task's opponent joins on all the targets on which the config does not name it."""
+    place, most = {"circuits", "qubits", "target_set"}, dict[str, dict[str, Any]]()
+    for cell in sorted(compared, key=lambda c: (c.generator == TASKS[c.task].opponent, c.targets)):
+        if opponent := TASKS[cell.task].opponent:
+            row = cell.model_dump(include={*place, "targets"}) | {"generator": opponent}
+            most[cell.model_dump_json(include=place)] = {} if cell.generator == opponent else row
+    return list(filter(None, most.values()))
+
+
 def cells_of_line(study: Study, experiment: str, line: Any) -> list[Cell]:
     choices = {name: values for name, values in line if values}
     if experiment == "comparison":
@@ -111,6 +132,7 @@ def cells_of(study: Study, experiment: str) -> list[Cell]:
     cells = [cell for line in lines for cell in cells_of_line(study, experiment, line)]
     if experiment == "comparison":
         cells += filter(None, (_cell(study, row) for row in _outside_cells(study, cells)))
+        cells += filter(None, (_cell(study, row) for row in _opponents(cells)))
     return list({cell.model_dump_json(): cell for cell in cells}.values())
 
 

@@ -21,7 +21,8 @@ from ketsmith.study.names import (
 )
 from ketsmith.study.schema import Cell, Study
 from ketsmith.study.tuning import of_sampling, settings_of
-from ketsmith.tasks.registry import TASKS, THESIS_TASK
+from ketsmith.tasks.registry import TASKS
+from ketsmith.variant import THESIS_TASK
 
 # The labels that follow from the others, and would only lengthen a message.
 DERIVED_LABELS = ("method", "model", "published_as", "dataset")

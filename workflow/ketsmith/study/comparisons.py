@@ -12,6 +12,7 @@ from ketsmith.recipes.registry import RECIPES, THESIS_RECIPE
 from ketsmith.study.catalog import Catalog
 from ketsmith.study.cells import cells_of_line
 from ketsmith.study.schema import Cell
+from ketsmith.variant import THESIS_TASK
 
 # The thesis's experiments have items of their own for these.
 ALSO_SWEPT = ("rank", "alpha", "size", "samples", "decoding")
@@ -34,7 +35,9 @@ def _selects(selector: Selector, labels: Labels) -> bool:
 def _by_default(one: Labels, other: Labels) -> bool:
     earlier = other.recipe in (THESIS_RECIPE, *(RECIPES[one.recipe].rivals if one.recipe else ()))
     reference = generator_named(other.generator).role == "reference" or earlier
-    return generator_named(one.generator).role == "contender" and reference
+    return (
+        generator_named(one.generator).role == "contender" and reference and one.task == THESIS_TASK
+    )
 
 
 def pairs_of(study: Catalog) -> list[tuple[str, str]]:

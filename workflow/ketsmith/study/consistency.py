@@ -14,7 +14,7 @@ from ketsmith.llm.base.folder import is_folder
 from ketsmith.llm.settings import PROMPTS, TOKENS
 from ketsmith.quantum.gates import ARITY, ROTATIONS
 from ketsmith.quantum.native import NEEDS, has_everything
-from ketsmith.recipes.registry import NO_CONTROL, RECIPES, every_own, own_by_name
+from ketsmith.recipes.registry import NO_CONTROL, RECIPES, every_own, own_by_name, recipe_named
 from ketsmith.study.cells import (
     BUILT_IN_SETS,
     all_cells,
@@ -24,14 +24,15 @@ from ketsmith.study.cells import (
     set_size,
     size_of,
     task_of,
-    task_of_set,
+    validation_size,
     wording_of,
 )
 from ketsmith.study.collisions import check_names
 from ketsmith.study.names import labels
 from ketsmith.study.schema import Cell, Circuits, Sampling, Study, tunable
 from ketsmith.study.tuning import settings_of
-from ketsmith.tasks.registry import TASKS, THESIS_TASK
+from ketsmith.tasks.registry import TASKS
+from ketsmith.variant import THESIS_TASK
 
 RECORDS_PER_TARGET = 20
 MAX_AMPLITUDES = 2**28
@@ -75,6 +76,11 @@ def _check_circuits(name: str, circuits: Circuits) -> None:
         max(circuits.qubits) <= task.most_qubits,
         f"'{place}.qubits' goes past {task.most_qubits}, the limit of the task '{circuits.task}'.",
     )
+    for key, value in task.needs.items():
+        _require(
+            getattr(circuits, key) == value,
+            f"the task '{circuits.task}' needs '{place}.{key}: {str(value).lower()}'; set that.",
+        )
     goal = load(task.goal)
     _require(
         goal.name == circuits.task,
@@ -127,14 +133,17 @@ def _check_cell(study: Study, place: str, cell: Cell) -> None:
         f"'{place}' uses the target set '{cell.target_set}'; choose from "
         f"{', '.join([*BUILT_IN_SETS, *study.target_sets])}, or add it under 'target_sets'.",
     )
+    available = set_size(study, cell.circuits, cell.target_set, cell.qubits)
+    validation = validation_size(study, cell.circuits)
+    setting = f"circuits.{cell.circuits}.targets" if circuits.targets else "sampling.targets"
     _require(
-        cell.targets <= set_size(study, cell.task, cell.target_set, cell.qubits),
-        f"'{place}' uses {cell.targets} targets of {study.sampling.targets}; lower that number or "
-        "raise 'sampling.targets'.",
+        cell.targets <= available,
+        f"'{place}' uses {cell.targets} targets of {available}; lower that number or raise "
+        f"'{setting}'.",
     )
     _require(
-        study.sampling.targets * RECORDS_PER_TARGET <= circuits.pool,
-        f"'sampling.targets' is {study.sampling.targets}, but a pool sets aside one record in "
+        validation * RECORDS_PER_TARGET <= circuits.pool,
+        f"'{setting}' is {validation}, but a pool sets aside one record in "
         f"{RECORDS_PER_TARGET}; lower it or raise 'circuits.{cell.circuits}.pool'.",
     )
     _check_limits(place, cell, circuits)
@@ -190,12 +199,16 @@ def _check_limits(place: str, cell: Cell, circuits: Circuits) -> None:
 
 
 def _check_language_model(study: Study, place: str, cell: Cell) -> None:
-    recipe, wording, settings = RECIPES[cell.recipe], wording_of(cell), settings_of(study, cell)
+    recipe, wording, settings = (
+        recipe_named(cell.recipe, cell.task),
+        wording_of(cell),
+        settings_of(study, cell),
+    )
     if cell.control not in (NO_CONTROL, *recipe.controls):
         owner = [name for name, other in RECIPES.items() if cell.control in other.controls][-1]
         raise KetsmithError(
             f"'{place}' sets the control '{cell.control}', which the {cell.recipe} recipe lacks; "
-            f"add 'recipe: {owner}'."
+            + (f"add 'recipe: {owner}'." if cell.of_states else "drop it.")
         )
     _require(
         not (
@@ -280,10 +293,11 @@ def _check_own_targets(study: Study, name: str) -> None:
         )
     given = {f"values.{key}": each for key, each in own.values.items()}
     for key, each in (given | ({"names": own.names} if own.names else {})).items():
-        count = len(qubits_in(own.file, task_of_set(study, name)))
+        count = len(qubits_in(study, name))
         _require(
             len(each) == count,
-            f"'{place}.{key}' has {len(each)} entries, and {own.file} has {count} states.",
+            f"'{place}.{key}' has {len(each)} entries, and {', '.join(own.file)} has "
+            f"{count} targets.",
         )
 
 
@@ -345,7 +359,7 @@ def check_consistency(study: Study) -> None:
     for name in study.target_sets.keys() - used:
         raise KetsmithError(
             f"no experiment uses 'target_sets.{name}'; give 'experiments.comparison' a run with "
-            "as many qubits as its states have."
+            "their task, and as many qubits as they have."
         )
     for name, outside in study.outside.items():
         _require(

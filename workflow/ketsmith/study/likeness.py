@@ -20,18 +20,23 @@ _GATE_SETS = {
     "selig": ["x", "y", "z", "h", "t", "tdg", "s", "sdg", "cx"],
     "discarded": ["x", "y", "z", "s", "h", "cx"],
 }
+FURRUTTERS_UNITARIES = 1_170_000  # that they train on
 _WITH_H_LAYER = ("thesis", "discarded")
 
 
 def _recipe(circuits: Circuits) -> object:
-    drawing = circuits.model_dump(exclude={"gates", "angles", "qubits", "unique", "pool", "sizes"})
+    drawing = circuits.model_dump(
+        include={"lengths", "lengths_per_qubit", "hadamard_layer", "gate_subsets", "coupling"}
+    )
     return drawing, set(circuits.gates), set(circuits.angles)
 
 
 def drawn_like(circuits: Circuits) -> str | None:
-    return next(
-        (name for name, its in _PUBLISHED.items() if _recipe(its) == _recipe(circuits)), None
-    )
+    """Only Fürrutter et al. have targets that are picked for their rarity, and another task."""
+    like = next((n for n, its in _PUBLISHED.items() if _recipe(its) == _recipe(circuits)), None)
+    if circuits.task == Circuits().task:
+        return None if circuits.targets_outside else like
+    return like if (like, circuits.targets_outside) == ("furrutter", FURRUTTERS_UNITARIES) else None
 
 
 def gate_set_like(circuits: Circuits) -> str | None:

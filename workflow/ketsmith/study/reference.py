@@ -42,7 +42,8 @@ def reference() -> str:
                 default = yaml.safe_dump([value], default_flow_style=True, width=999).strip()[1:-1]
                 choices = getattr(field.annotation, "__args__", ())
                 options = [f"`{choice}`" for choice in choices if isinstance(choice, str)]
-                meaning = field.description + (f" One of {', '.join(options)}." if options else "")
+                words = " ".join(field.description.split())
+                meaning = words + (f" One of {', '.join(options)}." if options else "")
                 lines.append(f"| `{name}` | `{default}` | {meaning} |")
         lines.append("")
     return "\n".join(lines)

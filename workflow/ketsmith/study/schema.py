@@ -33,9 +33,15 @@ from ketsmith.generators.generator import Generator
 from ketsmith.generators.registry import GENERATORS, LANGUAGE_MODEL, generator_named, variants
 from ketsmith.llm.settings import PROMPTS, TOKENS
 from ketsmith.recipes.recipe import Recipe, Training
-from ketsmith.recipes.registry import NO_CONTROL, RECIPES, THESIS_RECIPE, control_names
-from ketsmith.tasks.registry import TASKS, THESIS_TASK
-from ketsmith.variant import Variant
+from ketsmith.recipes.registry import (
+    NO_CONTROL,
+    RECIPES,
+    THESIS_RECIPE,
+    control_names,
+    recipe_named,
+)
+from ketsmith.tasks.registry import TASKS
+from ketsmith.variant import THESIS_TASK, Variant
 
 
 def _choice(meaning: str, names: Iterable[str], usual: str | None) -> Any:
@@ -70,6 +76,11 @@ class Circuits(Section):
     """When two states count as the same."""
     pool: Count = default("100k")
     """The most circuits that are drawn for each qubit count."""
+    targets: Count | None = None
+    """How many validation targets it has; by default `sampling.targets`."""
+    targets_outside: Count | None = None
+    """Its targets must be none of the first so many different outcomes of further random circuits.
+    That leaves the rarer ones, as a training set of this size would."""
     sizes: Several[Size] = default(["all"])
     """The datasets that the `datasets` target makes. `all` is the whole pool."""
 
@@ -200,16 +211,16 @@ class Outside(Section):
 
 
 class OwnTargets(Section):
-    """A set of your own targets. A file's path alone will do for it."""
+    """A set of your own targets. Its files alone will do for it."""
 
-    file: str
-    """The states."""
+    file: Annotated[Several[str], Field(min_length=1)]
+    """The file of targets, or a list of such files."""
     task: Annotated[str, among(TASKS.keys)] | None = None
     """Whose targets they are; by default that of `run.circuits`."""
     names: Several[str] = default([])
-    """One for each state of the file. By default they are numbered."""
+    """One for each target. By default they are numbered, unless their file names them."""
     values: dict[Name, Several[float]] = default({})
-    """Quantities with a number for each state, such as `field: [0.5, 1]`. Plots go by the first."""
+    """Quantities, each with a number for a target, as in `field: [0.5, 1]`. Plots use the first."""
 
 
 class Report(Section):
@@ -264,12 +275,12 @@ class Cell(BuiltInCell):
 
     @property
     def traits(self) -> Generator:
-        return generator_named(self.generator)
+        return generator_named(self.generator, self.task)
 
     @property
     def own_recipe(self) -> Recipe:
         """With its control applied."""
-        return RECIPES[self.recipe].under(self.control)
+        return recipe_named(self.recipe, self.task).under(self.control)
 
     @property
     def variant(self) -> Variant:
@@ -383,7 +394,7 @@ def _without_nulls(entries: Any) -> Any:
 
 
 def _file_alone(entry: Any) -> Any:
-    return {"file": entry} if isinstance(entry, str) else entry
+    return {"file": entry} if isinstance(entry, str | list) else entry
 
 
 class Study(Section):
@@ -421,7 +432,10 @@ COLUMNS = {*Cell.model_fields, *(label.name for label in fields(Labels))}
 
 
 def variant_sections() -> dict[str, type[Section]]:
-    return {name: variant.settings for name, variant in variants().items() if variant.settings}
+    taken = (
+        (name, task.taken_by(name, v)) for task in TASKS.values() for name, v in variants().items()
+    )
+    return {name: variant.settings for name, variant in taken if variant.settings}
 
 
 def _declared() -> Iterator[tuple[str, str, Any]]:

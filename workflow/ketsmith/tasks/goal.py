@@ -14,6 +14,7 @@ import numpy as np
 
 from ketsmith.quantum.gates import Circuit
 from ketsmith.quantum.simulator import trajectories
+from ketsmith.quantum.vectors import round_amplitudes
 
 LANGUAGE_NAMES = {"qasm": "OPENQASM 2.0", "python": "Python with Qiskit"}
 Named = Callable[[int], dict[str, np.ndarray]]  # a task's well-known targets on so many qubits
@@ -26,6 +27,9 @@ class Goal:
     start: Callable[[int], np.ndarray]
     text: Callable[[np.ndarray], str]  # a target as a prompt shows it
     wish: str  # what the circuit is to do, with {qubits} and {target} to fill in
+    rounded: Callable[[np.ndarray], np.ndarray] = round_amplitudes  # to what a prompt shows
+    # The thesis scores against the rounded target, and lets a state recur with other gates allowed.
+    as_in_the_thesis: bool = False
 
     def outcomes(self, circuits: Sequence[Circuit], qubits: int) -> np.ndarray:
         return deque(trajectories(circuits, self.start(qubits)), maxlen=1)[0]

@@ -8,4 +8,5 @@ GOAL = Goal(
     zero_state,
     amplitudes_text,
     "takes {qubits} qubits from the all-zero state to the state vector {target}",
+    as_in_the_thesis=True,
 )

@@ -10,14 +10,10 @@ from pathlib import Path
 from snakemake.logging import logger
 
 from ketsmith.errors import KetsmithError
-from ketsmith.files import Json, read_json
-from ketsmith.jobs.code_hash import released_version
+from ketsmith.files import read_json
 from ketsmith.jobs.job import Job
-from ketsmith.jobs.receipts import Receipt, Upgraded
 from ketsmith.llm.base.folder import base_folder
 from ketsmith.llm.encoding.manifest import Encoding
-
-EARLIER_VERSION = "1619da50722d745143cd"
 
 
 @cache
@@ -41,22 +37,15 @@ def _warn_once(source: str) -> None:
     )
 
 
-def upgrade_encoding(job: Job, receipt: Receipt) -> Receipt:
-    if receipt.code != EARLIER_VERSION:
-        return receipt
-    version = str(released_version(job.code_names))
-    current: Json = vars(receipt) | {
-        "code": version,
-        "started": {version: max(receipt.started.values())},
-    }
+def comes_out_the_same(job: Job) -> bool | None:
+    """None if that cannot be told."""
     try:
         encoding = Encoding.of(read_json(Path(job.outputs["manifest"])))
     except (FileNotFoundError, KetsmithError):
-        return Receipt(**current)  # its job runs only if something needs the lost output
+        return None  # its job runs only if something needs the lost output
     try:
         folder = base_folder(encoding.base)
     except KetsmithError:  # as for a co-author, who must not be made to train
         _warn_once(encoding.base.source)
-        return Receipt(**current)
-    differs = _differs_now(folder, encoding.cut_head, bool(encoding.new_tokens))
-    return receipt if differs else Upgraded(**current)
+        return None
+    return not _differs_now(folder, encoding.cut_head, bool(encoding.new_tokens))

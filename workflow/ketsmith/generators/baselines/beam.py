@@ -4,7 +4,6 @@ Like the stepwise generator, it undoes one gate at a time, from the target back 
 state. It keeps the states that come closest to that, less any that it has kept before.
 """
 
-from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -15,8 +14,9 @@ from ketsmith.generators.moves import NO_GAIN, cnot_counts, distinct_gates
 from ketsmith.generators.per_target import Propose
 from ketsmith.quantum.gates import Circuit
 from ketsmith.quantum.render import render
-from ketsmith.quantum.simulator import GateTable, simulate
-from ketsmith.quantum.vectors import fidelity, haar_states
+from ketsmith.quantum.simulator import GateTable
+from ketsmith.quantum.vectors import fidelity, haar_states, qubit_count
+from ketsmith.tasks.goal import Goal
 
 # A state is known again by its fidelity and its overlap with a random state, on a grid that has so
 # many steps for each unit of sqrt(2^n). A grid this coarse drops many states that are merely alike,
@@ -26,14 +26,14 @@ TIE = 1e-9
 
 
 class Beam:
-    def __init__(self, family: Family, width: int, cnot_price: float) -> None:
+    def __init__(self, family: Family, goal: Goal, width: int, cnot_price: float) -> None:
         self.family, self.width, self.price = family, width, cnot_price
         self.gates, _ = distinct_gates(family)
         self.cnots = cnot_counts(self.gates)
-        self.table = GateTable(self.gates, family.qubits)
-        self.start = simulate([family.opening], family.qubits)[0]
-        self.probe = haar_states(1, family.qubits, np.random.default_rng(0))[0]
-        self.steps = round(GRID * 2 ** (family.qubits / 2))
+        self.start = goal.outcomes([family.opening], family.qubits)[0]
+        self.table = GateTable(self.gates, qubits := qubit_count(self.start))
+        self.probe = haar_states(1, qubits, np.random.default_rng(0))[0]
+        self.steps = round(GRID * 2 ** (qubits / 2))
         self.from_start, self.from_probe = map(self._bras_one_step_on, (self.start, self.probe))
 
     def _bras_one_step_on(self, state: np.ndarray) -> np.ndarray:
@@ -92,10 +92,12 @@ class Beam:
         return self.family.opening + found, calls
 
 
-def proposer(language: str, family: Family, beam_width: int, cnot_price: float) -> Propose:
+def proposer(
+    language: str, family: Family, beam_width: int, cnot_price: float, goal: Goal
+) -> Propose:
     @cache
     def beam(gate_set: GateSet) -> Beam:
-        return Beam(replace(family, gates=gate_set), beam_width, cnot_price)
+        return Beam(family.within(gate_set), goal, beam_width, cnot_price)
 
     def propose(target: Target, count: int, rng: np.random.Generator) -> list[tuple[str, int]]:
         circuit, calls = beam(tuple(target.allowed_gates or family.gates)).search(target.state, rng)

@@ -15,7 +15,7 @@ def proposer(language: str, family: Family) -> Propose:
     start = zero_state(family.qubits)
 
     def propose(target: Target, count: int, rng: np.random.Generator) -> list[tuple[str, int]]:
-        circuits, _ = family.draw(count, length, rng)
+        circuits, _ = family.within(target.allowed_gates).draw(count, length, rng)
         along = np.array([fidelity(s, target.state) for s in trajectories(circuits, start)])
         ends = opening + along[opening:].round(12).argmax(axis=0)
         return [

@@ -13,7 +13,9 @@ def proposer(language: str, family: Family) -> Propose:
     transpile = Transpiler(family)
 
     def propose(target: Target, count: int, rng: np.random.Generator) -> list[tuple[str, int]]:
-        circuits = map(transpile, *family.draw(count, max(family.lengths), rng))
+        circuits = map(
+            transpile, *family.within(target.allowed_gates).draw(count, max(family.lengths), rng)
+        )
         return [(render(c, family.qubits, language), 0) for c in circuits]
 
     return propose

@@ -5,8 +5,9 @@ from typing import Annotated
 from pydantic import Field
 
 from ketsmith.config_values import ByQubits, Count, Positive, Price, Section, default
-from ketsmith.generators.generator import Generator, Learner
+from ketsmith.generators.generator import Generator
 from ketsmith.jobs.job import Code
+from ketsmith.variant import Learner
 
 
 class Stepwise(Section):

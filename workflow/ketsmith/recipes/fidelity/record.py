@@ -8,11 +8,9 @@ from ketsmith.recipes.recipe import (
     NO_PRETRAINING,
     REAL_IMAGINARY,
     AnswerTraining,
-    OwnData,
-    OwnPrompt,
-    OwnTokens,
     Recipe,
 )
+from ketsmith.variant import OwnData, OwnPrompt, OwnTokens
 
 
 class FidelityTraining(AnswerTraining):

@@ -7,11 +7,9 @@ from ketsmith.recipes.recipe import (
     REAL_IMAGINARY,
     AnswerTraining,
     Control,
-    OwnData,
-    OwnPrompt,
-    OwnTokens,
     Recipe,
 )
+from ketsmith.variant import OwnData, OwnPrompt, OwnTokens
 
 POLAR = OwnPrompt(
     "compact",

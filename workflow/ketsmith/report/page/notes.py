@@ -18,6 +18,8 @@ NOT_RUN = "Not run in this study, or not finished yet."
 def _targets(name: str, sizes: set[tuple[int, int]]) -> str:
     """`sizes` holds qubit counts, each with its number of targets."""
     qubits, counts = zip(*sorted(sizes), strict=True)
+    if len(set(qubits)) < len(qubits) and len(set(counts)) > 1:  # families differ in their number
+        return listed(_targets(name, {size}) for size in sorted(sizes))
     counts = counts[:1] if len(set(counts)) == 1 else counts
     return f"{counted(counts, f'{name} target')} of {counted(dict.fromkeys(qubits), 'qubit')}"
 

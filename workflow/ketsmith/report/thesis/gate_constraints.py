@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from ketsmith.evaluation.statistics import Estimate
+from ketsmith.evaluation.statistics import EXACT_WITHIN, Estimate
 from ketsmith.parquet import read_table
 from ketsmith.report.published import MODEL, published_value
 from ketsmith.report.results import LANGUAGES, Result, count_targets
@@ -11,7 +11,6 @@ from ketsmith.report.thesis.fidelity_tables import AMOUNTS, IDENTITY, distinguis
 
 TITLE = "Gate-constrained prompts (section 3.4)"
 CAPTION = "The share of targets for which a sample prepares the exact state with the allowed gates."
-EXACT_WITHIN = 1e-9
 PUBLISHED_SAMPLES = 20
 
 
