@@ -37,6 +37,14 @@ circuits:
     qubits: [2]
     unique: literally
     pool: 100
+  unitaries:
+    task: unitary
+    gates: [h, s, t, cx]
+    qubits: [2]
+    lengths: [1, 3]
+    hadamard_layer: false
+    gate_subsets: true
+    pool: 100
 
 base_models:
   pythia-14m: {source: EleutherAI/pythia-14m}
@@ -57,6 +65,7 @@ training:
 oracle: {epochs: 1, warmup_steps: 1, batch_size: 12, precision: fp32}
 fidelity: {epochs: 1, warmup_steps: 1, batch_size: 12, precision: fp32}
 stepwise: {width: 16, imitation_steps: 5, practice_steps: 2}
+exhaustive: {table_millions: 0.01, search_millions: 0.01}
 
 sampling:
   targets: 4
@@ -89,6 +98,8 @@ experiments:
     - {generator: [random, prefix, product, nearest, stepwise]}
     - {generator: [beam, prepare], target_set: validation}
     - {recipe: [thesis, oracle], target_set: validation}
+    - {circuits: unitaries, generator: stepwise, target_set: [validation, named]}
+    - {circuits: unitaries, recipe: oracle, target_set: validation}
   controls:
     - {recipe: oracle, control: [none, base-tokenizer]}
     - {recipe: fidelity, control: no-pretraining}

@@ -36,6 +36,18 @@ circuits:
     qubits: [2]
     unique: literally
     pool: 25k
+  # Whole unitaries by genQC's protocol, which the thesis leaves to future work.
+  genqc:
+    task: unitary
+    gates: [h, cx, z, x, ccx, swap]
+    qubits: [3]
+    lengths: [2, 12]
+    lengths_per_qubit: false
+    hadamard_layer: false
+    gate_subsets: true
+    pool: 200k
+    sizes: []
+    targets_outside: 1170k
 
 base_models:
   llama-3-8b: {source: meta-llama/Meta-Llama-3-8B-Instruct, published_as: llama3-8b-instruct}
@@ -121,6 +133,8 @@ experiments:
     - {generator: [tree, qiskit, prepare, mottonen], qubits: [2, 3, 4], target_set: validation}
     # What does fine-tuning add? The base model's replies are long, so it is asked less often.
     - {recipe: untrained, examples: [0, 5], qubits: [2, 3, 4], target_set: validation, repeats: 1}
+    - {circuits: genqc, qubits: 3, recipe: [thesis, oracle], target_set: validation, repeats: 1}
+    - {circuits: genqc, qubits: 3, generator: [stepwise, random], target_set: validation, repeats: 1}
   leak:
     - {circuits: literal, generator: [llm, nearest]}
 

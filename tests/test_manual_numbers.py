@@ -26,6 +26,7 @@ def checkout(tmp_path, monkeypatch):
     """With the summary of a made-up study."""
     extract = summaries.Extract("runs.csv", "generator qubits avg_fidelity", {"seen": False})
     monkeypatch.setattr(summaries, "EXTRACTS", {"tiny": {"runs": extract}})
+    monkeypatch.setattr(summaries, "FIGURES", {"tiny": "at-a-glance"})
     for folder in "docs/templates", "tiny/figures":
         (tmp_path / folder).mkdir(parents=True)
     (tmp_path / "tiny/figures/at-a-glance.png").touch()

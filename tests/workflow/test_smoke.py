@@ -50,6 +50,16 @@ def test_a_table_cell_is_the_mean_of_the_best_scores(finished_smoke):
     assert not summary.duplicated(["run", "target_set", "targets", "samples"]).any()
 
 
+def test_unitaries_are_scored_beside_the_shortest_circuits(finished_smoke):
+    table = pd.read_csv(finished_smoke.results / "tables/exact-unitaries.csv")
+    rows = table.set_index("generator")
+    assert set(rows.index) == {"llm", "stepwise", "exhaustive"}
+    assert (rows["exact"]["exhaustive"], rows["extra_gates"]["exhaustive"]) == (1, 0)
+    assert not (rows["extra_gates"] < 0).any()
+    generators = pd.read_csv(finished_smoke.results / "tables/generators.csv")
+    assert not generators["run"].str.contains("unitaries").any()
+
+
 def test_a_published_number_stands_beside_the_like_run_alone(finished_smoke):
     wanted = ("baseline-random-on-random-2q-qasm", "validation")
     run = next(r for r in read_results(finished_smoke.results) if (r.run, r.target_set) == wanted)

@@ -14,6 +14,7 @@ from support.project import Project, wait_for
 pytestmark = pytest.mark.slow
 CODE = "workflow/ketsmith/"
 NEW_CODE = "\nUNUSED = 1\n"
+UNITARY_ITEMS = ["table/*-unitaries", "figure/exact-by-length", "table/generators-unitary"]
 # The figures and tables that read a language model's scores.
 READERS = [
     *("figure/2.6-*", "figure/3.1-*", "figure/3.3-*", "figure/3.4-*", "table/3.[1-5]-*"),
@@ -22,6 +23,7 @@ READERS = [
     *("table/paired-differences", "table/prompt-reading", "table/entangled-targets"),
     *("table/claims", "figure/cost-in-*"),
     *("table/oracle-controls", "summary/summary", "report/*"),
+    *UNITARY_ITEMS,
 ]
 GATE_SET_READERS = ["table/3.7-*", "figure/expressibility-by-bins", "table/claims", "report/*"]
 FIDELITY_READERS = ["table/oracle-controls", "table/all-runs", "figure/loss-curves"]
@@ -97,7 +99,7 @@ ALL_BELOW_DATA = [
     "!forget/*",
     "!probe/*",
     "!targets/haar*",
-    "!targets/named*",
+    "!targets/*named*",
     "!synthesise/haar*",
 ]
 ALL_BELOW_DATA += [
@@ -178,6 +180,7 @@ EDITS = {
         [
             *ALL_BELOW_DATA,
             *("!*furrutter*", "!*selig*", "!*discarded*", "!*literal*"),
+            *(f"!{pattern}" for pattern in ["*unitaries*", *UNITARY_ITEMS[1:]]),
             "!table/leak",
             "!table/gate-constraints",
         ],

@@ -103,6 +103,17 @@ EXTRACTS = {
         "samples": _experiment("3.2-number-of-samples"),
         "ranks": _experiment("3.3-lora-rank"),
     },
+    "unitary": {
+        "exact": Extract(
+            "tables/exact-unitaries.csv",
+            "circuits generator recipe model dataset qubits targets samples tries exact valid "
+            "exact_with_phase gates extra_gates avg_fidelity avg_other_fidelity total_seconds",
+            {"status": "measured"},
+        ),
+        "named": Extract(
+            "tables/named-unitaries.csv", "generator unitary gates t_gates published_t_gates"
+        ),
+    },
     "bench": {
         "prepare": Extract(
             "../bench.csv",
@@ -112,6 +123,7 @@ EXTRACTS = {
         )
     },
 }
+FIGURES = {"laptop": "at-a-glance", "extended": "at-a-glance", "unitary": "exact-by-length"}
 
 
 def _value(cell: str) -> Any:
@@ -185,7 +197,7 @@ def summarise(results: Path, docs: Path) -> None:
     """Replaces a study's summary and opening figure, or changes nothing."""
     if (study := results.resolve().name) not in EXTRACTS:
         raise KetsmithError(f"the manual quotes only {', '.join(EXTRACTS)}, and not {results}.")
-    figures = [] if study == "bench" else [results / "figures/at-a-glance.png"]
+    figures = [results / f"figures/{FIGURES[study]}.png"] if study in FIGURES else []
     for source in [*figures, *(results / extract.source for extract in EXTRACTS[study].values())]:
         if not source.exists():
             raise KetsmithError(f"{source} is missing; run the study to its end first.")
@@ -194,4 +206,4 @@ def summarise(results: Path, docs: Path) -> None:
         write_text(docs / "summaries" / study / f"{name}.csv", text)
     (docs / "images").mkdir(exist_ok=True)
     for figure in figures:
-        shutil.copyfile(figure, docs / "images" / f"at-a-glance-{study}.png")
+        shutil.copyfile(figure, docs / "images" / f"{figure.stem}-{study}.png")

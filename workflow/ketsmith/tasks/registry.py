@@ -2,6 +2,7 @@
 
 from ketsmith.jobs.job import Code
 from ketsmith.tasks.task import Task
+from ketsmith.tasks.unitary.record import UNITARY
 from ketsmith.variant import THESIS_TASK
 
 TASKS = {
@@ -11,4 +12,5 @@ TASKS = {
         named=Code("ketsmith.quantum.named_states", "named_states"),
         reader=Code("ketsmith.states.files", "read_states_file"),
     ),
+    "unitary": UNITARY,
 }

@@ -1,0 +1,1 @@
+"""The task's section of the report."""
