@@ -102,6 +102,10 @@ def states(cells):
     return [cell for cell in cells if cell.of_states]
 
 
+def bears_on_claims(cell):
+    return cell.fine_tuned or cell.traits.published
+
+
 def before_sampling(cell):
     """The labels of its model, which no change to sampling alters."""
     labels = study.labels(cell)

@@ -60,29 +60,3 @@ def train_and_sample(generator, learner):
 for generator, traits in GENERATORS.items():
     if traits.learner:
         train_and_sample(generator, traits.learner)
-
-
-rule find_seen_targets:
-    """Which targets outside the reserve a learner may have met in training."""
-    input:
-        pool=lambda w: pool_of(study.learned[w.model]),
-        kept_out=lambda w: kept_out_file(study, w.model),
-        targets=lambda w: list(map(targets_of, study.model_target_sets(w.model).values())),
-    output:
-        seen="<study>/runs/{model}/seen.json",
-    log:
-        "<study>/logs/seen/{model}.log",
-    wildcard_constraints:
-        model=one_of(study.learned),
-    priority: 20
-    conda:
-        "../../envs/cpu.yaml"
-    resources:
-        **site.cpu(mem_mb=4000, hours=1),
-    params:
-        **parts(lambda w: study.learned[w.model], "goal", "named"),
-        stage=lambda w: study.learned[w.model].traits.learner.seen,
-        curriculum=lambda w: study.curriculum(study.learned[w.model]),
-        target_sets=lambda w: list(study.model_target_sets(w.model)),
-    shell:
-        RUN_STAGE

@@ -1,4 +1,4 @@
-# Where the files of a cell lie. A cell is one row of an experiment: a run, on one target set.
+# Where a cell's files and code lie. A cell is one row of an experiment: a run, on one target set.
 
 
 def path_of(pattern, **wildcards):
@@ -63,3 +63,11 @@ def scores_of(cell):
 def user_file(path):
     """A file that the config names. A module's prefix does not apply to it."""
     return local(str(Path(path).expanduser()))
+
+
+def parts(cell_of, *names):
+    """Params that name the code which a cell's task and recipe bring. Only that counts for it."""
+    return {name: lambda w, *, name=name: study.parts(cell_of(w))[name] for name in names}
+
+
+container: container_image(workflow)

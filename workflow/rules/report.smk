@@ -20,10 +20,6 @@ CLAIMED += ["gate_constraints"]
 SYNTHESIS = measurements(rules.compare_with_qiskit, study.config.synthesis.qubits)
 
 
-def bears_on_claims(cell):
-    return cell.fine_tuned or cell.traits.published
-
-
 section("Findings")
 figure("at-a-glance", results=scores(COMPARED, lambda cell: cell.target_set != "named"))
 table(

@@ -31,16 +31,9 @@ pathvars:
 report: "captions/workflow.rst"
 
 
-def parts(cell_of, *names):
-    """Params that name the code which a cell's task and recipe bring. Only that counts for it."""
-    return {name: lambda w, *, name=name: study.parts(cell_of(w))[name] for name in names}
-
-
-container: container_image(workflow)
-
-
 include: "paths.smk"
 include: "data.smk"
+include: "own_datasets.smk"
 include: "models.smk"
 include: "learners.smk"
 include: "scores.smk"
