@@ -44,6 +44,7 @@ def test_each_job_is_granted_what_its_rule_needs(cluster, tmp_path):
     }
     assert granted == {
         "draw_pool": ("COMPLETED", "small", "", "4000M", "02:00:00"),
+        "choose_targets": ("COMPLETED", "small", "", "6000M", "01:00:00"),
         "encode_dataset": ("COMPLETED", "small", "", "4000M", "01:00:00"),
         "train_model": ("COMPLETED", "accelerated", "gpu:a100-80gb:2", "62.50G", "03:00:00"),
         "sample_model": ("COMPLETED", "accelerated", "gpu:a100-80gb:1", "32000M", "03:00:00"),
