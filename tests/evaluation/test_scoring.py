@@ -181,6 +181,8 @@ def test_statistics_equal_numpys_on_the_cube_of_scores():
     )
     scores = pd.DataFrame({"fidelity": cube.ravel()}, index).reset_index()
     scores = scores.assign(within_rules=True, seen=False, prefix_fidelity=1, other_fidelity=0)
+    scores = scores.assign(broken_rules="", same_phase=scores["sample"] == 0)
+    scores["exact_fidelity"] = 1.0 * (scores["fidelity"] > 0.8)
     scores["two_qubit_depth"] = 2 * scores["sample"]
     row = summarise(
         scores.assign(valid=True, cx=scores["sample"], gates=1, seconds=2, simulator_calls=0)
@@ -188,6 +190,8 @@ def test_statistics_equal_numpys_on_the_cube_of_scores():
     best = cube.max(axis=2)
     assert row["max_fidelity"] == pytest.approx(best.mean())
     assert row["avg_fidelity"] == pytest.approx(cube.mean())
+    assert row["exact"] == pytest.approx((best > 0.8).mean())
+    assert row["exact_with_phase"] == pytest.approx((cube[:, :, 0] > 0.8).mean())
     assert row["max_fidelity_sd_repeats"] == pytest.approx(best.mean(axis=0).std(ddof=1))
     assert row["max_fidelity_sd_targets"] == pytest.approx(best.var(axis=0, ddof=1).mean() ** 0.5)
     assert row["best_cx"] == pytest.approx(cube.argmax(axis=2).mean())

@@ -166,7 +166,10 @@ def test_prefixes_other_targets_and_rules_are_scored():
     ("prompt", "expected"),
     [
         (None, [True, False, False]),
-        *((load(own.prompt), [True, True, False]) for own in own_by_name("prompt").values()),
+        *(
+            (load(own_by_name("prompt")[name].prompt), [True, True, False])
+            for name in ("compact", "cartesian", "pauli")
+        ),
     ],
 )
 def test_a_target_is_seen_if_its_state_or_its_prompt_was_trained_on(tmp_path, prompt, expected):
