@@ -29,7 +29,11 @@ training:
 
 reward: {steps: 50, targets: 4, group: 8, learning_rate: 3e-4, eval_steps: 25, eval_records: 100}
 
-amplitude: {eval_steps: 1000, eval_records: 500, precision: fp32}
+amplitude:
+  epochs: {2: 3, 3: 40, 4: 64} # by qubits
+  eval_steps: 1000
+  eval_records: 500
+  precision: fp32
 
 oracle:
   epochs: 2
@@ -87,9 +91,10 @@ experiments:
   controls:
     - {recipe: fidelity, rank: 32, control: [none, real-imaginary, no-pretraining]}
     - {recipe: oracle, control: [none, real-imaginary, no-pretraining]}
-    - {recipe: amplitude, rank: full, control: [none, no-pretraining], epochs: 2, learning_rate: 1e-3, seed: [0, 1, 2]}
+    # On 2 qubits every model comes close to 1, which would hide an effect.
+    - {recipe: amplitude, qubits: 3, rank: full, control: [none, no-pretraining], epochs: 2, learning_rate: 1e-3, seed: [0, 1, 2]}
   extra:
-    - {recipe: amplitude, rank: [full, 32], epochs: 2, learning_rate: 1e-3, seed: [0, 1, 2]}
+    - {recipe: amplitude, qubits: 3, rank: [full, 32], epochs: 2, learning_rate: 1e-3, seed: [0, 1, 2]}
     - {recipe: oracle, teacher: [product, none, beam, prepare]}
     - {size: 2500, reinforce: [false, true], samples: 10}
 
