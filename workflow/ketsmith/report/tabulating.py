@@ -7,17 +7,16 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
-from pylatexenc.latexencode import unicode_to_latex
 
 from ketsmith.evaluation.statistics import Interval
 from ketsmith.files import write_text
+from ketsmith.report.latex import latex
 from ketsmith.report.page.item import Item
 from ketsmith.report.page.notes import NOT_RUN, provenance, write_notes
 from ketsmith.report.results import FIDELITIES, NotRun, Result
 from ketsmith.report.sources import arguments_for
 
 MISSING = "–"
-LONGEST_UNWRAPPED = 60  # characters in a cell of the LaTeX
 UNMEASURED = [{"Status": NOT_RUN}]
 
 
@@ -82,19 +81,6 @@ def single_seeds(result: Result, values: Any) -> str:
     return ", ".join(map(number, result.by_seed(values).mean()))
 
 
-def _latex(shown: pd.DataFrame) -> str:
-    head, *body = (
-        " & ".join(map(unicode_to_latex, row)).replace("|", r"\textbar{}") + r" \\"
-        for row in [list(shown.columns), *shown.to_numpy().tolist()]
-    )
-    wrapped = [shown[column].str.len().max() > LONGEST_UNWRAPPED for column in shown]
-    paragraph = rf"p{{{0.7 / max(2, sum(wrapped)):.2f}\linewidth}}"
-    opening = rf"\begin{{tabular}}{{{''.join(paragraph if wrap else 'l' for wrap in wrapped)}}}"
-    return "\n".join(
-        [opening, r"\toprule", head, r"\midrule", *body, r"\bottomrule", r"\end{tabular}"]
-    )
-
-
 def _markdown(text: str) -> str:
     """A ket's bar would end a cell, and its bracket could open a tag."""
     return re.sub(r"\||<(?=[\w/!])", r"\\\g<0>", text)
@@ -127,7 +113,7 @@ def save_table(
     escaped = shown.map(_markdown).rename(columns=_markdown)
     markdown = escaped.to_markdown(index=False, disable_numparse=True)
     write_text(md, "\n\n".join([markdown, *sentences]) + "\n")
-    write_text(tex, "".join(f"% {note}\n" for note in sentences) + _latex(shown) + "\n")
+    write_text(tex, latex(shown, sentences))
     content = {"columns": list(shown.columns), "rows": shown.to_numpy().tolist()}
     measured = table.shown != UNMEASURED
     write_notes(notes, item, sentences, measured=measured, findings=table.findings, **content)
