@@ -2,12 +2,14 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from ketsmith.config_values import ByQubits, Count, Positive, Price, Whole, Word, default
 from ketsmith.jobs.job import Code
 from ketsmith.recipes.recipe import NO_PRETRAINING, AnswerTraining, Recipe
 from ketsmith.variant import OwnData, OwnPrompt, OwnTokens
+
+Cnots = Annotated[Whole, Field(le=12)]
 
 
 class AmplitudeTraining(AnswerTraining):
@@ -23,10 +25,18 @@ class AmplitudeTraining(AnswerTraining):
     """`cosine` restarts at each epoch."""
     batch_size: ByQubits[Count] = default(128)
     """The global batch, over all GPUs and micro-batches."""
-    cnots: ByQubits[Annotated[Count, Field(le=12)]] = default({2: 1, 3: 3, 4: 6})
+    cnots: ByQubits[Cnots] = default({2: 1, 3: 3, 4: 6})
     """The most CNOTs in a circuit."""
     cnot_price: Price = 0.005
     """The fidelity that a layout must promise for each further CNOT, to be taught."""
+
+    @field_validator("cnots")
+    @classmethod
+    def _at_least_one(cls, cnots: dict[int, int]) -> dict[int, int]:
+        """Not in the type, by which a line reads every variant's `cnots`."""
+        if 0 in cnots.values():
+            raise ValueError("the amplitude recipe needs at least 1 CNOT")
+        return cnots
 
 
 def _code(module: str, name: str) -> Code:
