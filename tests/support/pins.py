@@ -224,9 +224,13 @@ def _stepwise_steps(family):
     return _shadow(after[name] - weight for name, weight in before.items())
 
 
-OPTIONS = {"beam": {"beam_width": 4, "cnot_price": 0.01}, "tree": {"cnot_price": 0.01}}
+OPTIONS = {
+    "beam": {"beam_width": 4, "cnot_price": 0.01},
+    "tree": {"cnot_price": 0.01},
+    "fitted": {"cnots": 2},
+}
 # Their angles come from Qiskit's decompositions or from a fit, either of which rounding can tip.
-BY_OUTCOME = {"qiskit", "prepare"}
+BY_OUTCOME = {"qiskit", "prepare", "fitted"}
 
 
 def _baseline(name):

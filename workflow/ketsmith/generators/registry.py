@@ -9,11 +9,12 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from ketsmith.config_values import Count, Price, Section
+from ketsmith.config_values import ByQubits, Count, Price, Section, default
 from ketsmith.generators.generator import Generator
 from ketsmith.generators.stepwise.record import STEPWISE
 from ketsmith.jobs.job import Code
 from ketsmith.llm.settings import ALL_WEIGHTS
+from ketsmith.recipes.amplitude.record import Cnots
 from ketsmith.recipes.registry import NO_CONTROL, RECIPES, recipe_named
 from ketsmith.tasks.registry import TASKS
 from ketsmith.variant import THESIS_TASK, Look, Variant
@@ -26,6 +27,16 @@ class Beam(Section):
     """The states that it keeps after each gate."""
     cnot_price: Price = 0.0
     """The fidelity that a CNOT must gain to be worth having, such as 0.01."""
+
+
+FITTED_UP_TO = 5  # qubits; on 6, its starts are too few to find even the GHZ state every time
+
+
+class Fitted(Section):
+    """The generator `fitted`, which fits free angles to each target and learns nothing."""
+
+    cnots: ByQubits[Cnots] = default({n: n - 1 for n in range(1, FITTED_UP_TO + 1)})
+    """The CNOTs in each circuit, from 0 to 12. By default, one fewer than the qubits."""
 
 
 def _baseline(label: str, module: str, role: Any, **traits: Any) -> Generator:
@@ -52,6 +63,20 @@ GENERATORS = {
         uses_goal=True,
         tasks=None,
         **_SEARCH,
+    ),
+    "fitted": _baseline(
+        "fitted circuit",
+        "fitted",
+        "reference",
+        colour="#1A237E",
+        marker="<",
+        settings=Fitted,
+        most_qubits=FITTED_UP_TO,
+        knows_gate_subsets=False,
+        needs_any_rotation=True,
+        article="the ",
+        names_its_circuit=True,
+        **_FORMULA,
     ),
     "product": _baseline(
         "best product state",
