@@ -230,12 +230,13 @@ OPTIONS = {
     "fitted": {"cnots": 2},
 }
 # Their angles come from Qiskit's decompositions or from a fit, either of which rounding can tip.
-BY_OUTCOME = {"qiskit", "prepare", "fitted"}
+BY_OUTCOME = {"qiskit", "prepare", "fitted", "constant"}
 
 
 def _baseline(name):
     traits, options = GENERATORS[name], OPTIONS.get(name, {})
     family = replace(FURRUTTER, lengths=[3]) if name == "exhaustive" else thesis_family(3, 4)
+    family = thesis_family(2, 4) if traits.uses_dataset else family
     options = options | ({"family": family} if traits.uses_family else {})
     options |= {"goal": GOAL} if traits.uses_goal else {}
     options |= {"train": _stages("base").folder / "train"} if traits.uses_dataset else {}

@@ -64,8 +64,9 @@ def test_the_table_has_every_costly_stage_with_every_variant(tmp_path):
         for control in ["none", *recipe.controls]
         if recipe.trains
     ]
-    # `prepare` gets better from release to release, so it is not pinned.
-    pinned = list(GENERATORS.keys() - {"prepare", "rotations"})
+    # `prepare` gets better from release to release, so it is not pinned, nor `constant`, whose
+    # circuit it writes.
+    pinned = list(GENERATORS.keys() - {"prepare", "constant", "rotations"})
     others = [{"generator": pinned, "target_set": "named"}, {"teacher": pinned}]
     project.configure(experiments={"extra": trained + others})
     stages = {*COSTLY, "targets", "unreserved", "forget", "seen", "probe", "anatomy", "plateau"}

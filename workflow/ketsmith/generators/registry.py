@@ -110,6 +110,17 @@ GENERATORS = {
         marker="v",
         uses_family=True,
     ),
+    "constant": _baseline(
+        "best constant circuit",
+        "constant",
+        "floor",
+        colour="#A1887F",
+        marker=">",
+        uses_dataset=True,
+        article="the ",
+        names_its_circuit=True,
+        **_FORMULA,
+    ),
     "random": _baseline(
         "random circuits",
         "random_circuits",
