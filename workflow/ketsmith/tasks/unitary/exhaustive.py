@@ -3,6 +3,9 @@
 One search goes forwards from the identity, and is kept for all targets. Another undoes gates from
 the target until it meets the first. Both follow just one random vector, whose image tells a unitary
 from any other, and know a unitary again by a key of that image which ignores its phase.
+
+A key has about 60 bits from 3 qubits on, but only 30 on one qubit. So a circuit is checked before
+it is returned, and a shorter one is missed only if rounding or equal keys hide every such circuit.
 """
 
 from collections.abc import Iterator
