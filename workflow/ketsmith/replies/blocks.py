@@ -1,4 +1,8 @@
-"""The code in a generator's reply, block by block, without its reasoning, prose and output."""
+"""The code in a generator's reply, block by block, without its reasoning, prose and output.
+
+All that comes before a closing mark of reasoning with no opening one is dropped too. Without
+fences, the code runs from its first line to the end, less the sentences in between.
+"""
 
 import ast
 import re

@@ -2,6 +2,10 @@
 
 The interpreter follows its syntax tree. What it does not understand, and could affect the circuit,
 makes the sample invalid. The rest of ketsmith imports no other module of this package.
+
+The answer is the circuit of the target's width that went into no other. It is ambiguous if two
+different ones are left, or if the program also prints or simulates such a part. A function that
+needs no arguments and is never called is called once. Assertions are taken to pass.
 """
 
 import ast
