@@ -2,6 +2,14 @@
 
 A gradient joins the covariances only after its step, so the first one moves nothing. In its own
 eigenvectors a gradient is diagonal, and Adam would make whole steps of the rounding elsewhere.
+
+The authors' code (nikhilvyas/SOAP) does the same. Ours differs in that the constants below are
+fixed, it has no weight decay, and it turns only sides of up to 512 rows, where theirs turns
+thousands. New eigenvectors are exact and in fp64, where theirs take one power iteration at a fixed
+interval and leave those of the eigenvalue 0 to rounding.
+
+In the fidelity recipe, Adam reached 0.70 on 4 qubits against 0.77, with one seed, 25,600 records
+and a SOAP that did not skip its first step.
 """
 
 from collections.abc import Iterable
