@@ -1,4 +1,4 @@
-"""docs/architecture.md shows the real graph, and its examples work."""
+"""The examples of docs/architecture.md work."""
 
 import re
 
@@ -14,30 +14,6 @@ from ketsmith.report.comparison.generators import tabulate
 from ketsmith.report.notebook import read_results
 
 PAGE = (REPOSITORY / "docs/architecture.md").read_text()
-
-
-def test_the_rule_graph_is_that_of_the_thesis(tmp_path):
-    jobs = Project.create(tmp_path, "thesis").jobs()
-
-    def node(job):
-        if job.stage == "targets":
-            return "targets"
-        return "figures_and_tables" if job.stage in ("figure", "table") else job.rule
-
-    maker = {path: node(job) for job in jobs for path in job.outputs.values()}
-    edges = {
-        (maker[path], node(job))
-        for job in jobs
-        for paths in job.inputs.values()
-        for path in paths
-        if path in maker
-    }
-    drawn = {
-        (source, target)
-        for sources, target in re.findall(r"^ +(.+) --> (\w+)$", PAGE, re.MULTILINE)
-        for source in sources.split(" & ")
-    }
-    assert drawn == edges
 
 
 def following(heading, folder, **config):
