@@ -1,6 +1,8 @@
 usage:
   mandatory-flags:
-    desc: Choose a study; see config/README.md.
+    desc: >-
+      First install ketsmith and run `ketsmith init .`, as the configuration section says.
+      This flag then chooses a study.
     flags: --config study=laptop
   software-stack-deployment:
     conda: true

@@ -9,6 +9,17 @@ from support.project import REPOSITORY, Project
 
 pytestmark = pytest.mark.slow
 
+# What `snakedeploy deploy-workflow` writes, but for the address of the remote Snakefile.
+DEPLOYED = """\
+configfile: "config/config.yaml"
+
+module ketsmith:
+    snakefile: "remote/workflow/Snakefile"
+    config: config
+
+use rule * from ketsmith
+"""
+
 
 def run(*command, **options):
     subprocess.run(command, check=True, capture_output=True, **options)
@@ -47,3 +58,20 @@ def test_an_installed_copy_runs_the_workflow(origin, tmp_path):
     assert "results/thesis/report.html" in project.call(
         "snakemake", "-n", "--profile", "profiles/slurm"
     )
+
+
+def test_init_completes_a_folder_that_snakedeploy_filled(tmp_path):
+    project = Project(tmp_path, "laptop")
+    project.env["PYTHONPATH"] = str(REPOSITORY / "workflow")
+    shutil.copytree(REPOSITORY / "config", tmp_path / "config")
+    project.configure(seed=7)
+    (tmp_path / "workflow").mkdir()
+    (tmp_path / "workflow/Snakefile").write_text("rule of_another_workflow:")
+    assert "nothing was written" in project.call("ketsmith", "init", ".", succeed=False)
+
+    (tmp_path / "workflow/Snakefile").write_text(DEPLOYED)
+    project.call("ketsmith", "init", ".")
+    assert "seed: 7" in (tmp_path / "config/laptop.yaml").read_text()
+    assert (tmp_path / "profiles/slurm/site.yaml").exists()
+    assert "results/laptop/report.html" in project.call("snakemake", "-n", "--cores", "all")
+    assert "nothing was written" in project.call("ketsmith", "init", ".", succeed=False)
