@@ -26,7 +26,7 @@ class Beam(Section):
     beam_width: Annotated[Count, Field(le=10_000)] = 50
     """The states that it keeps after each gate."""
     cnot_price: Price = 0.0
-    """The fidelity that a CNOT must gain to be worth having, such as 0.01."""
+    """The fidelity that a CNOT must gain."""
 
 
 FITTED_UP_TO = 5  # qubits; on 6, its starts are too few to find even the GHZ state every time

@@ -17,7 +17,7 @@ class Training(Section):
     learning_rate: Positive = 2e-4
     """The optimiser's peak rate."""
     warmup_steps: Whole = 250
-    """Steps over which the rate rises from 0."""
+    """Steps until that peak."""
     decay: Annotated[Literal["cosine", "linear"], Word] = "cosine"
     """`cosine` restarts at each epoch."""
     batch_size: ByQubits[Count] = default({2: 64, 3: 32, 4: 16})
@@ -27,9 +27,9 @@ class Training(Section):
     eval_steps: Count = 500
     """Steps between evaluations. The checkpoint of lowest loss is kept."""
     eval_records: Count | None = None
-    """The most records in an evaluation; by default all that are set aside for it."""
+    """The most records in an evaluation; by default all."""
     precision: Annotated[Literal["bf16", "fp32"], Word] = "bf16"
-    """Of the base model, in training and in sampling. LoRA's weights are always fp32."""
+    """Of the base model, also in sampling. LoRA's weights are fp32."""
 
 
 class AnswerTraining(Training):

@@ -61,7 +61,7 @@ class Circuits(Section):
     angles: Several[Angle] = default(["pi/5", "pi/4", "pi/3", "pi/2", "pi", "2*pi"])
     """The angles of its rotations."""
     qubits: Annotated[Several[Qubits], Field(min_length=1)] = default([2, 3, 4])
-    """One pool is drawn for each of these."""
+    """Each gets one pool."""
     lengths: tuple[Count, Annotated[Count, Field(le=100)]] = default([1, 10])
     """The fewest and the most gates in a circuit."""
     lengths_per_qubit: bool = True
@@ -69,46 +69,46 @@ class Circuits(Section):
     hadamard_layer: bool = True
     """Whether circuits open with H on every qubit."""
     gate_subsets: bool = False
-    """Whether each circuit uses a random subset of the gates, which its prompt names."""
+    """Whether each circuit uses a random subset of gates, named in its prompt."""
     coupling: Coupling = None
     """The pairs that a gate may join: `line`, `ring` or such as `0-1,1-2`. By default all."""
     unique: Annotated[Literal["up-to-phase", "literally"], Word] = "up-to-phase"
     """When two states count as the same."""
     pool: Count = default("100k")
-    """The most circuits that are drawn for each qubit count."""
+    """The most circuits in a pool."""
     targets: Count | None = None
-    """How many validation targets it has; by default `sampling.targets`."""
+    """Its validation targets; by default `sampling.targets`."""
     targets_outside: Count | None = None
-    """Its targets must be none of the first so many different outcomes of further random circuits.
-    That leaves the rarer ones, as a training set of this size would."""
+    """Keeps only rarer targets, which are not among so many different outcomes of further random
+    circuits."""
     sizes: Several[Size] = default(["all"])
-    """The datasets that the `datasets` target makes. `all` is the whole pool."""
+    """What the `datasets` target makes. `all` is the whole pool."""
 
 
 class OwnShape(Section):
     """A small transformer with Llama's layers, to be trained from nothing."""
 
     layers: Annotated[Count, Field(le=64)]
-    """Its blocks of attention and a gated feed-forward layer."""
+    """Its transformer blocks."""
     width: Annotated[Count, Field(le=4096)]
-    """Its hidden size, which must be a multiple of twice its heads."""
+    """Its hidden size, a multiple of twice its heads."""
     heads: Count
-    """Of attention."""
+    """Its attention heads."""
     inner: Annotated[Count, Field(le=16_384)]
-    """The width of its feed-forward layers."""
+    """Its feed-forward width."""
 
 
 class Pretrained(Section):
     """A causal language model."""
 
     source: str
-    """Its name on Hugging Face, or a folder, written with a leading `/`, `./` or `~`."""
+    """Its Hugging Face name, or a folder starting with `/`, `./` or `~`."""
     revision: str = "main"
-    """A branch, tag or commit. The commit that was fetched is recorded."""
+    """A branch, tag or commit."""
     published_as: str | None = None
     """Its row in the thesis's Table 3.1."""
     shape: OwnShape | None = None
-    """With one, the model has this shape and random weights, and only the source's tokenizer."""
+    """Gives random weights of this shape, with the source's tokenizer."""
 
 
 class Run(Section):
@@ -123,7 +123,7 @@ class Run(Section):
     teacher: Name = NO_TEACHER
     """A generator, a recipe or a key of `outside`, whose circuits replace the dataset's."""
     examples: Annotated[Whole, Field(le=200)] = 0
-    """The training records that an untrained model is shown in its prompt."""
+    """Worked examples in an untrained model's prompt."""
     control: Annotated[str, among(control_names)] = _choice(
         "The one part of the recipe that is taken back, if it has that.",
         control_names(),
@@ -152,9 +152,9 @@ class Run(Section):
     alpha: Count | None = None
     """LoRA's alpha; by default four times the rank."""
     reinforce: bool = False
-    """Whether the trained model goes on to learn from its own samples, as `reward` says."""
+    """Whether the model then learns from a `reward`."""
     seed: Whole = 0
-    """The seed of training, or of the choice of examples."""
+    """Seeds training, or the choice of examples."""
     decoding: Annotated[Literal["top-p", "top-k", "greedy", "beam"], Word] = "top-p"
     """How tokens are chosen. `greedy` and `beam` give one sample, once."""
 
@@ -172,21 +172,21 @@ class Reward(Section):
     """Learning from a model's own samples. In an experiment's line, each key starts `reward_`."""
 
     steps: Count = 200
-    """Each samples from the model, and updates it once."""
+    """Updates of the model."""
     targets: Count = 8
     """The training states of one step."""
     group: Annotated[Count, Field(ge=2, le=1000)] = 8
-    """The samples for each, which are compared with one another."""
+    """The samples for each state."""
     learning_rate: Positive = 1e-5
     """AdamW's rate."""
     function: Annotated[str, BeforeValidator(_dotted)] = OWN_SCORE
-    """What a valid reply earns: `score` for its fidelity, or your own as `module.function`."""
+    """What a valid reply earns: its fidelity, or your own `module.function`."""
     cnot_price: Price = 0.01
     """What each CNOT takes from that."""
     invalid: Annotated[float, Number] = -1.0
-    """What a reply earns that is invalid or cut off. Keep it below what any valid one does."""
+    """What an invalid or cut-off reply earns. Keep it below every valid one."""
     eval_steps: Count = 50
-    """Steps between evaluations. The weights of the highest mean reward are kept."""
+    """Steps between evaluations."""
     eval_records: Count = 200
     """The most records in an evaluation."""
 
@@ -195,9 +195,9 @@ class Synthesis(Section):
     """The comparison of `ketsmith prepare` with Qiskit, on validation and Haar-random targets."""
 
     qubits: Several[Qubits] = default([])
-    """The qubit counts to compare on."""
+    """Where `prepare` is compared with Qiskit."""
     targets: Count = 20
-    """The first so many targets of each set."""
+    """Taken from each set."""
     fidelities: Several[Annotated[float, Field(gt=0, lt=1)]] = default([0.9, 0.99, 0.999])
     """Asked for besides the exact state."""
 
@@ -221,13 +221,13 @@ class Applications(Section):
     """The lecture's algorithms."""
 
     run: Several[Application] = default(list(get_args(get_args(Application)[0])))
-    """Those to run. None are, in a study with a `report.title` and without this section."""
+    """Those to run. With a `report.title` and without this section, none run."""
     seeds: Count = 5
     """Seeds of data, splits and starting angles."""
     couplings: Several[float] = default([1, 1, 1])
     """The Heisenberg chain's Jx, Jy and Jz, or one number for all."""
     fields: Several[float] = default([0, 0, 0, 0])
-    """Its field along Z on each of the 4 sites, or one number for all."""
+    """Its field along Z on each site, or one number for all."""
     vqe_steps: Count = 300
     """Of gradient descent. Nelder-Mead has 40 times as many."""
     warm_start_seeds: Count = 20
@@ -241,18 +241,18 @@ class Applications(Section):
     test_size: Annotated[Count, Field(ge=10, le=100_000)] = 500
     """Its held-out points."""
     clock_qubits: Several[Annotated[Count, Field(ge=2, le=14)]] = default([3, 4, 5, 6, 7, 8, 9])
-    """The sizes of HHL's clock to compare."""
+    """The sizes of HHL's clock."""
 
 
 class Outside(Section):
     """A generator that is not ketsmith's."""
 
     folder: str
-    """Its samples files, each named like its file under `targets/`."""
+    """Holds its samples files."""
     target_sets: Several[Name] = default([])
     """Those that it answers, if a rule writes its files. By default, those it has files for."""
     qubits: Several[Qubits] = default([])
-    """With `target_sets`: its qubit counts. By default, those of `experiments.comparison`."""
+    """Goes with `target_sets`; by default those of `experiments.comparison`."""
     targets: Count | None = None
     """By default, the whole of each target set."""
     samples: Count | None = None
@@ -265,13 +265,13 @@ class OwnTargets(Section):
     """A set of your own targets. Its files alone will do for it."""
 
     file: Annotated[Several[str], Field(min_length=1)]
-    """The file of targets, or a list of such files."""
+    """A file, or a list of files."""
     task: Annotated[str, among(TASKS.keys)] | None = None
-    """Whose targets they are; by default that of `run.circuits`."""
+    """By default, that of `run.circuits`."""
     names: Several[str] = default([])
-    """One for each target. By default they are numbered, unless their file names them."""
+    """One for each target, for the report."""
     values: dict[Name, Several[float]] = default({})
-    """Quantities, each with a number for a target, as in `field: [0.5, 1]`. Plots use the first."""
+    """Quantities with a number for each target. Plots use the first."""
 
 
 class Report(Section):
@@ -280,11 +280,11 @@ class Report(Section):
     title: str | None = None
     """With one, the report has only what your experiments measured."""
     introduction: str | None = None
-    """A paragraph to stand under the title."""
+    """A paragraph under the title."""
     also: Several[str] = default([])
-    """Further items by the name of their files, such as `2.5-expressibility`."""
+    """Further items, such as `2.5-expressibility`."""
     pairs: list[tuple[Selector, Selector]] = default([])
-    """Compared generators to pair, such as `[[oracle, product]]`. By default, with baselines."""
+    """Generators to pair, such as `[[oracle, product]]`; by default with baselines."""
 
 
 class Sampling(Section):
@@ -305,7 +305,7 @@ class Sampling(Section):
     temperature: Positive = 1.0
     """For `top-p` and `top-k`."""
     reply_tokens: Annotated[Count, Field(le=100_000)] = 1000
-    """Where an `untrained` model's reply is cut off, unless its context ends first."""
+    """Where an `untrained` model's reply is cut off."""
 
 
 class BuiltInCell(Run):
@@ -381,44 +381,44 @@ class Experiments(Section):
     ranks: list[Line] = default([])
     """Table 3.3."""
     scaling: list[Line] = default([])
-    """Tables 3.4 to 3.6. Its first model is the one in Figures 2.2, 2.3, 2.6 and 3.1."""
+    """Tables 3.4 to 3.6. Figures 2.2, 2.3, 2.6 and 3.1 use its first model."""
     sizes: list[Line] = default([])
     """Figure 3.4."""
     prompts: list[Line] = default([])
     """Figure 2.6."""
     tokens: list[Line] = default([])
-    """The tokenization table (section 2.3.2)."""
+    """Section 2.3.2."""
     decoding: list[Line] = default([])
-    """The decoding table (sections 2.4.2 and 3.1.2)."""
+    """Sections 2.4.2 and 3.1.2."""
     gate_constraints: list[Line] = default([])
-    """The gate-constraints table (section 3.4)."""
+    """Section 3.4."""
     comparison: list[Line] = default([])
-    """The generators that are compared with each other; by default on every target set."""
+    """The generators to compare, by default on every target set."""
     controls: list[Line] = default([])
-    """The table of the controls of the oracle and fidelity recipes."""
+    """The controls of our recipes."""
     leak: list[Line] = default([])
-    """The table of leaked and unleaked targets."""
+    """Leaked against unleaked targets."""
     extra: list[Line] = default([])
-    """Your own runs. They appear in `summary.csv` and in the table of all runs."""
+    """Your own runs."""
 
 
 class Compute(Section):
     """Where and how fast jobs run. Only `shards` makes anything stale."""
 
     device: Annotated[Literal["cuda", "cpu", "auto"], Word] = "cuda"
-    """With `cuda`, a GPU job that finds no GPU fails. `auto` then takes the CPU, and says so."""
+    """Without a GPU, `cuda` fails and `auto` takes the CPU."""
     gpus: ByQubits[Count] = default({2: 1, 4: 2})
-    """GPUs for one training job, or processes on a CPU. A machine with fewer gives what it has."""
+    """The most GPUs for one training job, or processes on a CPU."""
     gpu_memory_gb: Positive = 80
-    """The most memory to use on a card. Batches are split to fit; the global batch stays."""
+    """The most memory to use on a card. Batches are split to fit."""
     threads: Count = 8
-    """CPU threads for a model's job; at most half of `--cores`, and less with several cards."""
+    """For a model's job; at most half of `--cores`."""
     shards: Count = 5
     """The most sampling jobs for one run and target set."""
     checkpoint_minutes: Positive = 15
     """The longest time between two checkpoints."""
     checkpoints: str = "results/checkpoints"
-    """The folder of weights and unfinished work, which all studies share."""
+    """The folder of all studies' weights and unfinished work."""
 
 
 class Site(Section):
@@ -427,23 +427,23 @@ class Site(Section):
     account: str | None = None
     """The Slurm account to charge."""
     cpu_partition: str | None = None
-    """For jobs without a GPU; by default the cluster's own default."""
+    """By default, the cluster's own."""
     gpu_partition: str | None = None
-    """For jobs with a GPU."""
+    """By default, the cluster's own."""
     gpu_type: str | None = None
-    """As Slurm names it, such as `a100` or `a100-80gb`; by default any."""
+    """Such as `a100`; by default any."""
     cpu_qos: str | None = None
-    """The quality of service (`--qos`) of jobs without a GPU."""
+    """Slurm's `--qos`."""
     gpu_qos: str | None = None
-    """That of jobs with a GPU."""
+    """Slurm's `--qos`."""
     cpu_constraint: str | None = None
-    """The features (`--constraint`) that a node must have for a job without a GPU."""
+    """Slurm's `--constraint`."""
     gpu_constraint: str | None = None
-    """Those for a job with a GPU, such as `a100|h100`."""
+    """Slurm's `--constraint`."""
     time_limit_hours: Positive = 4
-    """No job asks for more. Longer work requeues itself until it is done."""
+    """The most time that a job asks for."""
     memory_limit_gb: Positive | None = None
-    """No job asks for more of a node's memory. Otherwise a model's job asks for 32 for each GPU."""
+    """The most memory that a job asks for; otherwise 32 for each GPU."""
 
 
 def _without_nulls(entries: Any) -> Any:
@@ -460,9 +460,9 @@ class Study(Section):
     """The top level, less the sections that variants bring."""
 
     study: Name
-    """Picks `config/<study>.yaml` and names the folder under `results/`."""
+    """Picks `config/<study>.yaml` and `results/<study>/`."""
     seed: Whole = 0
-    """The seed of data, targets and sampling."""
+    """Seeds data, targets and sampling."""
     bins: Annotated[Count, Field(ge=2, le=10_000)] = 75
     """Histogram bins for expressibility."""
     circuits: Annotated[dict[Name, Circuits], BeforeValidator(_without_nulls)]

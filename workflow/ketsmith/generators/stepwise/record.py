@@ -22,9 +22,9 @@ class Stepwise(Section):
     temperature: Positive = 0.3
     """Of its choice of gate when sampling."""
     cnot_price: Price = 0.0
-    """The fidelity that a CNOT must gain to be worth having, such as 0.01. It needs no training."""
+    """The fidelity that a CNOT must gain."""
     tries: Annotated[Count, Field(le=10_000)] = 1
-    """Each sample is the best of so many tries, by its fidelity less the price of its CNOTs."""
+    """Each sample is the best of so many."""
 
 
 STEPWISE = Generator(

@@ -28,7 +28,7 @@ class AmplitudeTraining(AnswerTraining):
     cnots: ByQubits[Cnots] = default({2: 1, 3: 3, 4: 6})
     """The most CNOTs in a circuit."""
     cnot_price: Price = 0.005
-    """The fidelity that a layout must promise for each further CNOT, to be taught."""
+    """The fidelity that a CNOT must promise."""
 
     @field_validator("cnots")
     @classmethod

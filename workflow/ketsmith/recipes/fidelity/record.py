@@ -27,7 +27,7 @@ class FidelityTraining(AnswerTraining):
     batch_size: ByQubits[Count] = default(32)
     """The global batch, over all GPUs and micro-batches."""
     cnot_price: Price = 0.01
-    """The fidelity that the teacher must expect from a CNOT to place it. `tree` has it too."""
+    """The fidelity that a CNOT must promise, also in `tree`."""
 
 
 FIDELITY = Recipe(

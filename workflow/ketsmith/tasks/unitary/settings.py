@@ -13,10 +13,9 @@ class Exhaustive(Section):
     """The generator `exhaustive` on unitaries, which searches from both ends."""
 
     table_millions: Annotated[Positive, Field(le=1000)] = 30
-    """The most circuits, in millions, that one length of a table tries, at about 25 bytes each.
-    Each subset of the gates has a table."""
+    """The most circuits of one length in a gate subset's table, at about 25 bytes each."""
     search_millions: Annotated[Positive, Field(le=1000)] = 20
-    """The most that it then looks up for one target, before it gives up."""
+    """The most that it looks up for one target."""
 
 
 class Rotations(Section):
