@@ -12,6 +12,7 @@ import numpy as np
 from ketsmith.data.random_circuits import Family
 from ketsmith.files import write_json
 from ketsmith.parquet import read_table, states_of
+from ketsmith.quantum.overlaps import entanglement
 from ketsmith.quantum.simulator import simulate
 from ketsmith.quantum.vectors import fidelity, haar_states, qubit_count
 from ketsmith.seeds import stream
@@ -75,6 +76,8 @@ def run(family: Family, bins: int, seed: int, splits: list[Path], expressibility
         "value": divergence(counts, qubits),
         "standard_error": float(np.std([divergence(row, qubits) for row in resampled], ddof=1)),
         "pairwise": divergence(histogram(pairwise, bins), qubits),
+        # A dataset can be expressive, and hold no entangled state at all.
+        "entanglement": float(entanglement(states).mean()),
         "by_bins": [
             {
                 "bins": count,

@@ -45,6 +45,7 @@ def draw(measured: list[tuple[Json, Json]]) -> Drawn:
         published = published if dataset["gate_set_like"] == "thesis" else np.nan
         values = f"KL = {dataset['value']:.3f} ± {dataset['standard_error']:.3f}"
         values += "" if np.isnan(published) else f"\npublished: {published:.3f}"
+        values += f"\nentanglement: {dataset['entanglement']:.2f}"
         top.text(0.97, 0.95, values, transform=top.transAxes, ha="right", va="top")
 
         by_bins = pd.DataFrame(dataset["by_bins"])
