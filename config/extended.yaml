@@ -70,7 +70,7 @@ experiments:
   sizes:
     - {recipe: fidelity, rank: 32, qubits: [3, 4], size: [2500, 7500, 25k]}
   comparison:
-    - {generator: [product, tree], qubits: [2, 3, 4], target_set: [validation, haar]}
+    - {generator: [product, tree, fitted], qubits: [2, 3, 4], target_set: [validation, haar]}
     - recipe: amplitude
       base: tiny
       rank: full

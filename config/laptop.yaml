@@ -32,6 +32,11 @@ circuits:
     gates: [x, y, z, s, h, cx]
     qubits: [2, 3, 4]
     pool: 25k
+  # The thesis's gates without the CNOT, to show what expressibility does not measure.
+  no-cnot:
+    gates: [rx, ry, rz, h, t, s]
+    qubits: [2, 3, 4]
+    pool: 25k
   # Unique only as written, which is how the thesis reads: states recur with another phase.
   literal:
     qubits: [2]
@@ -105,6 +110,8 @@ experiments:
     - {circuits: furrutter, qubits: 3, generator: exhaustive}
   comparison:
     - {generator: [random, prefix, product, nearest], qubits: [2, 3, 4]}
+    - {generator: constant, qubits: [2, 3, 4], target_set: validation}
+    - {generator: fitted, qubits: [2, 3, 4], target_set: [validation, haar]}
     - {size: 2500, targets: 50, target_set: validation}
     - {recipe: oracle}
     - {recipe: amplitude, base: tiny, rank: full, qubits: [2, 3], target_set: [validation, haar]}
@@ -119,6 +126,10 @@ experiments:
     - {generator: [tree, qiskit, prepare, mottonen], qubits: [2, 3, 4], target_set: validation}
   leak:
     - {circuits: literal, generator: nearest}
+  # The frontier of fidelity against CNOTs. With none, it is the best product state.
+  extra:
+    - {generator: fitted, qubits: 3, cnots: [1, 2, 3], target_set: [validation, haar]}
+    - {generator: fitted, qubits: 4, cnots: [1, 2, 3, 4, 5, 6], target_set: [validation, haar]}
 
 synthesis:
   qubits: [2, 3, 4]

@@ -96,7 +96,7 @@ experiments:
     - {circuits: furrutter, qubits: 3, size: all, generator: [llm, exhaustive]}
   comparison:
     - {generator: [random, prefix, product, nearest, stepwise]}
-    - {generator: [beam, prepare], target_set: validation}
+    - {generator: [beam, prepare, constant, fitted], target_set: validation}
     - {recipe: [thesis, oracle], target_set: validation}
     - {circuits: unitaries, generator: stepwise, target_set: [validation, named]}
     - {circuits: unitaries, recipe: oracle, target_set: validation}

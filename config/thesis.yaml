@@ -31,6 +31,11 @@ circuits:
     gates: [x, y, z, s, h, cx]
     qubits: [2, 3, 4]
     pool: 25k
+  # The thesis's gates without the CNOT, to show what expressibility does not measure.
+  no-cnot:
+    gates: [rx, ry, rz, h, t, s]
+    qubits: [2, 3, 4]
+    pool: 25k
   # Unique only as written, which is how the thesis reads: states recur with another phase.
   literal:
     qubits: [2]
@@ -119,6 +124,8 @@ experiments:
     - {circuits: furrutter, qubits: 3, generator: exhaustive}
   comparison:
     - {generator: [random, prefix, product, nearest], qubits: [2, 3, 4]}
+    - {generator: constant, qubits: [2, 3, 4], target_set: validation}
+    - {generator: fitted, qubits: [2, 3, 4], target_set: [validation, haar]}
     - {recipe: [thesis, oracle], qubits: [2, 3, 4]}
     - {recipe: fidelity, rank: 32, qubits: [2, 3, 4]}
     - {generator: stepwise, qubits: [2, 3, 4]}
@@ -137,6 +144,10 @@ experiments:
     - {circuits: genqc, qubits: 3, generator: [stepwise, random], target_set: validation, repeats: 1}
   leak:
     - {circuits: literal, generator: [llm, nearest]}
+  # The frontier of fidelity against CNOTs. With none, it is the best product state.
+  extra:
+    - {generator: fitted, qubits: 3, cnots: [1, 2, 3], target_set: [validation, haar]}
+    - {generator: fitted, qubits: 4, cnots: [1, 2, 3, 4, 5, 6], target_set: [validation, haar]}
 
 synthesis:
   qubits: [2, 3, 4]

@@ -69,7 +69,7 @@ GENERATORS = {
         "fitted",
         "reference",
         colour="#1A237E",
-        marker="<",
+        marker="o",
         settings=Fitted,
         most_qubits=FITTED_UP_TO,
         knows_gate_subsets=False,
