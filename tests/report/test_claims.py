@@ -32,7 +32,8 @@ def row_of(key, **experiments):
 def test_an_empty_study_has_run_nothing():
     table = table_of()
     assert {row["verdict"] for row in table.data} == {"not run"}
-    assert table.findings[0].startswith(f"This study tests 0 of {len(CLAIMS)} claims")
+    assert table.scope.startswith("Llama-3-8B was not run")
+    assert table.scope.endswith(f"This study tests 0 of the thesis's {len(CLAIMS)} claims.")
 
 
 @pytest.mark.parametrize(

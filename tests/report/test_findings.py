@@ -6,15 +6,21 @@ import numpy as np
 import pandas as pd
 import pytest
 from qiskit import QuantumCircuit
-from qiskit.quantum_info import Statevector
+from qiskit.quantum_info import Statevector, random_statevector
 from support.made_up import LLAMA, OURS, SMALL, by_target, gate_set
 
 from ketsmith.data.expressibility import overlaps_with_repeats
 from ketsmith.data.random_circuits import Family
 from ketsmith.data.target_file import write_targets
 from ketsmith.evaluation import summary
+from ketsmith.quantum.overlaps import entanglement
 from ketsmith.report.comparing import flag_notes
-from ketsmith.report.comparison import entangled_targets, oracle_controls, paired_differences
+from ketsmith.report.comparison import (
+    entangled_targets,
+    forest_plot,
+    oracle_controls,
+    paired_differences,
+)
 from ketsmith.report.method_styles import looks_of
 from ketsmith.report.page.notes import provenance
 from ketsmith.report.thesis import dataset_size, fidelity_tables, gate_sets, training_time
@@ -28,44 +34,60 @@ def paired(*pairs, chosen=False, beside=()):
 
 def test_an_interval_that_holds_zero_is_no_claim_of_equality(made):
     pair = made(by_target(0.7, 0.9), "stepwise", cx=2), made(0.8, "beam", cx=2)
-    assert (
-        "shows no clear difference from beam search on 2 qubits (100 targets), with no clear "
-        "difference in CNOTs on 2 qubits (100 targets)."
-    ) in paired(pair).findings[0]
+    (finding,) = paired(pair).findings
+    assert "is not clearly different from beam search. " in finding
+    assert "(100 validation targets)" in finding
 
 
-def test_a_lead_over_beam_search_is_told_with_its_cnots_and_so_is_a_loss(made):
+def test_the_opening_tells_of_the_most_qubits_even_if_they_are_a_loss(made):
     table = paired(
         *(
             (made(own, "stepwise", cx=cx, qubits=n), made(0.8, "beam", cx=2, qubits=n))
-            for n, own, cx in [(2, 0.9, 1), (3, 0.7, 5), (4, by_target(0.7, 0.9), 5)]
+            for n, own, cx in [(2, 0.9, 1), (3, by_target(0.7, 0.9), 5), (4, 0.7, 5)]
         )
     )
-    (finding,) = table.findings
-    assert finding.startswith(
-        "The best of 50 samples from the stepwise network is ahead of beam search on 2 qubits, and "
-        "is behind on 3 qubits, and shows no clear difference on 4 qubits (100 targets), with "
-        "fewer CNOTs on 2 qubits and more CNOTs on 3 and 4 qubits. "
-        "On 100 validation targets of 2, 3 and 4 qubits, its mean "
-        "fidelity is 0.900, 0.700 and 0.800 with 1.0, 5.0 and 5.0 CNOTs, against 0.800, 0.800 and "
-        "0.800 with 2.0, 2.0 and 2.0 CNOTs. The differences are 0.100 [0.100, 0.100], -0.100"
-    )
+    assert table.findings == [
+        "On 4 qubits, the stepwise network is behind beam search. One sample averages 0.700 with "
+        "5.0 CNOTs (100 validation targets). Beam search, which needs a simulator but no training, "
+        "has 0.800 with 2.0 CNOTs."
+    ]
     rows = pd.DataFrame(table.data)
-    assert rows["verdict"].tolist() == ["better", "worse", "undecided"]
+    assert rows["verdict"].tolist() == ["better", "undecided", "worse"]
     assert rows["best_cx_difference"].tolist() == [-1, 3, 3]
 
 
 def test_a_price_meets_beam_search_at_the_same_price(made):
     plain = made(0.99, "stepwise", cx=5, cnot_price=0, tries=1)
     priced = made(0.98, "stepwise", cx=1, cnot_price=0.01, tries=50, samples=1)
-    beams = [made(0.97, "beam", cx=3, cnot_price=0), made(0.96, "beam", cx=2, cnot_price=0.01)]
-    table = paired(*((one, other) for one in (plain, priced) for other in beams))
-    assert [finding.partition(". ")[0] for finding in table.findings] == [
-        "The best of 50 samples from the stepwise network (CNOT price 0) is ahead of beam search "
-        "(CNOT price 0) on 2 qubits, with more CNOTs",
-        "The circuit from the stepwise network (CNOT price 0.01, 50 tries) is ahead of beam search "
-        "(CNOT price 0.01) on 2 qubits, with fewer CNOTs",
-    ]
+    beams = [made(0.97, "beam", cx=3, cnot_price=0.02), made(0.96, "beam", cx=2, cnot_price=0.01)]
+    (finding,) = paired(*((one, other) for one in (plain, priced) for other in beams)).findings
+    assert finding.startswith(
+        "On 2 qubits, the stepwise network (CNOT price 0.01, 50 tries) is ahead of beam search "
+        "(CNOT price 0.01)."
+    )
+
+
+def test_the_opening_tells_of_the_recipe_that_ran_most_and_not_of_the_best(made):
+    products = {n: made(0.8, "product", qubits=n) for n in (2, 3)}
+    pairs = [(made(0.99, OURS | {"recipe": "oracle"}), products[2])]
+    pairs += [(made(0.7, OURS, qubits=n), products[n]) for n in (2, 3)]
+    pairs += [(made(0.25, SMALL), made(0.3, "constant"))]
+    thesis, ours = paired(*pairs).findings
+    assert thesis.startswith("On 2 qubits, the language model small (thesis recipe) is behind")
+    assert thesis.endswith("which ignores its target, has 0.300. Chance is 0.25.")
+    assert ours.startswith("On 3 qubits, our language model small (fidelity recipe) is behind")
+
+
+def test_the_forest_plot_has_each_difference_and_fills_only_the_clear_ones(made):
+    one = made(by_target(0.7, 0.9), "stepwise", cx=3)
+    rivals = [made(0.8, "beam", cx=3), made(0.5, "product")]
+    figure, *_ = forest_plot.draw([one, *rivals], [[one.key, rival.key] for rival in rivals])
+    names = [label.get_text() for label in figure.axes[0].get_yticklabels()]
+    assert names == ["stepwise network", "beam search", "best product state ‡"]
+    for axes, clear in zip(figure.axes, (0.3, 3), strict=True):
+        points = [line for line in axes.lines if len(line.get_xdata()) == 1]
+        assert [point.get_xydata()[0].round(9).tolist() for point in points] == [[0, 1], [clear, 2]]
+        assert [point.get_markerfacecolor() == "white" for point in points] == [True, False]
 
 
 def test_the_product_state_meets_one_sample_and_only_on_unseen_targets(made):
@@ -73,12 +95,11 @@ def test_the_product_state_meets_one_sample_and_only_on_unseen_targets(made):
     one_lucky = np.where(seen | (np.arange(50) == 7), 1.0, 0.5)
     cnots = np.where(np.arange(50) == 7, 3, 1)
     table = paired((made(one_lucky, OURS, cx=cnots, seen=seen), made(0.8, "product")))
-    assert table.findings[1].startswith(
-        "One sample from small (fidelity recipe) is behind the best product state on 2 qubits. On "
-        "75 validation targets, its mean fidelity is 0.510 with 1.0 CNOTs, against 0.800 with no "
-        "CNOT."
-    )
-    assert "The best of 50 samples on validation targets is ahead" in table.findings[1]
+    assert table.findings == [
+        "On 2 qubits, our language model small (fidelity recipe) is behind the best product state. "
+        "One sample averages 0.510 with 1.0 CNOTs (some/small, 25,000 training records, 75 "
+        "validation targets). The best product state, which does not entangle, has 0.800."
+    ]
     (row,) = table.data
     assert (row["verdict"], row["avg_verdict"]) == ("better", "worse")
     assert (row["best_cx"], row["avg_cx"]) == pytest.approx((3, 1.04))
@@ -88,19 +109,18 @@ def test_rounding_is_no_win_and_a_model_without_a_valid_circuit_has_no_cnots(mad
     (row,) = paired((made(1.0, "prepare"), made(1 - 1e-12, "qiskit")), chosen=True).data
     assert row["verdict"] == "undecided"
     invalid = made(0.0, SMALL, cx=np.nan, scores={"valid": False, "within_rules": np.nan})
-    table = paired((invalid, made(0.9, "beam", cx=1)))
+    table = paired((invalid, made(0.9, "beam", cx=1)), chosen=True)
     assert (table.data[0]["verdict"], table.data[0]["avg_cx_verdict"]) == ("worse", "undecided")
-    assert "nan" not in table.findings[0]
-    assert "CNOTs" not in table.findings[0].partition(". ")[0]
+    assert "One sample averages 0.000 (some/small, " in table.findings[0]
 
 
 def test_a_contrast_of_recipes_names_all_that_differs(made):
-    (finding,) = paired((made(0.9, OURS), made(0.25, SMALL))).findings
-    assert "Unlike its rival, it may use other angles" in finding
+    notes = " ".join(paired((made(0.9, OURS), made(0.25, SMALL))).notes)
+    assert "Other angles than the dataset's few are open to small (fidelity recipe)." in notes
     assert (
         "differ in data (lean-2q-25k against random-2q-25k), epochs (2 against 10), prompt (pauli "
-        "against full), tokens (angles against base) and loss, so this does not show which"
-    ) in finding
+        "against full), tokens (angles against base) and loss, so their pair does not show which"
+    ) in notes
 
 
 def test_a_note_names_just_what_is_shown(made):
@@ -147,7 +167,7 @@ def test_entangled_targets_stand_apart_in_the_table_and_the_summary(made, tmp_pa
     columns = ["targets", "avg_fidelity", "avg_over_product", "avg_cx"]
     assert rows.loc["entangled", columns].tolist() == pytest.approx([2, 0.7, 0.1, 1])
     assert rows.loc["product", columns].tolist() == pytest.approx([1, 1, 0, 0])
-    assert "25% are product states" in table.findings[0]
+    assert "25% are product states" in table.remarks[0]
 
     summary.run([model], [model.scores_file], [model.targets_file], path := tmp_path / "summary")
     (row,) = pd.read_csv(path).itertuples()
@@ -165,11 +185,8 @@ def test_a_control_is_paired_with_its_own_recipe_and_seed(made):
     assert controls["avg_difference"].to_dict() == pytest.approx(
         {"real-imaginary": 0.05, "no-pretraining": -0.2}
     )
-    assert (
-        "it rises by 0.050 [0.050, 0.050], but that run also differs in epochs" in table.findings[0]
-    )
-    assert "does clearly worse under 1 of 1 control" in table.findings[1]
-    assert "With no pretraining, it falls by 0.200 [0.200, 0.200]." in table.findings[1]
+    also = [row["Also differs in"] for row in table.shown if "Also differs in" in row]
+    assert also == ["epochs (4 against 2)"]
 
 
 def test_our_recipe_never_shares_a_row_with_a_published_number(made):
@@ -198,7 +215,7 @@ def test_our_recipe_never_shares_a_row_with_a_published_number(made):
 def test_whether_more_samples_level_off_is_told_by_the_last_doubling(made, late_gain, words):
     fidelity = 0.5 + 0.3 * (np.arange(400) == 199) + (0.3 + late_gain) * (np.arange(400) == 200)
     run = made(fidelity, OURS, samples=400)
-    (finding,) = fidelity_tables.tabulate_number_of_samples([run.first(50), run]).findings
+    (finding,) = fidelity_tables.tabulate_number_of_samples([run.first(50), run]).remarks
     assert words in finding
     assert f"from 200 to 400 samples adds {np.mean(late_gain):.3f}" in finding
 
@@ -218,7 +235,7 @@ def test_the_bins_at_which_published_values_are_met():
         gate_set("selig", n, lambda bins: 1.319 * bins / 75, lambda _: 9) for n in (2, 3, 4, 5)
     ]
     table = gate_sets.tabulate(measured)
-    (finding,) = table.findings
+    finding = table.notes[-1]
     assert finding.startswith("No setting meets all 2 published values")
     assert (
         "Fürrutter's gate set is met with repeats at 23 to 27 bins, and never with unique"
@@ -226,6 +243,26 @@ def test_the_bins_at_which_published_values_are_met():
     )
     assert finding.endswith("such as ours for Selig's gate set at 75 bins, may be chance.")
     assert table.data[0]["met_at_bins_with_repeats"] == "23 24 25 26 27"
+
+
+def test_a_family_without_entanglement_is_set_against_those_that_it_beats():
+    def family(like, value, entanglement):
+        return gate_set(like, 3, lambda _: value, lambda _: value, entanglement=entanglement)
+
+    families = [family("thesis", 0.1, 0.4), family("furrutter", 2, 0.6), family("flat", 0.2, 0)]
+    (remark,) = gate_sets.tabulate(families).remarks
+    assert (
+        "flat entangle nothing, yet their 0.200 is more expressive than furrutter (2.000)."
+        in remark
+    )
+    assert not gate_sets.tabulate(families[:2]).remarks
+
+
+@pytest.mark.parametrize("qubits", [2, 3, 4])
+def test_the_entanglement_of_haar_random_states_is_that_of_qiskits(qubits):
+    states = [random_statevector(2**qubits, seed=seed).data for seed in range(1500)]
+    measured = entanglement(np.array(states)).mean()
+    assert gate_sets.haar_entanglement(qubits) == pytest.approx(measured, abs=0.02)
 
 
 def test_with_repeats_a_state_counts_as_often_as_it_is_drawn():

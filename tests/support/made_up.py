@@ -72,4 +72,5 @@ def gate_set(like, qubits, unique, repeats, **labels):
     scan = [{"bins": n, "value": unique(n), "with_repeats": repeats(n)} for n in range(10, 101)]
     values = {"qubits": qubits, "counts": [1] * 75, "scan": scan, "value": unique(75)}
     values |= {"records": 75, "standard_error": 0.01, "pairwise": 0.1, "drawn_again": 1000}
+    values["entanglement"] = labels.pop("entanglement", 0.5)
     return usual | labels, values

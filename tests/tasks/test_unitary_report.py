@@ -45,4 +45,4 @@ def test_a_t_count_meets_the_published_one_only_in_clifford_and_t(tmp_path, qasm
     table = named_unitaries.tabulate([result], [])
     assert table.shown[0]["exhaustive search"] == "5 (2 T)"
     assert table.shown[0].get("Published T-count: Synthetiq") == published
-    assert bool(table.findings) == bool(published)
+    assert bool(table.remarks) == bool(published)

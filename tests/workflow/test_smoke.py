@@ -29,9 +29,15 @@ def test_it_writes_all_eleven_figures_and_seven_tables(finished_smoke):
         assert numbers(results / "tables", suffix) == [f"3.{n}" for n in range(1, 8)]
     page = (results / "report.html").read_text()
     assert page.count('src="data:image/png') == len(list(results.glob("figures/*.png")))
+    assert 'src="data:image/svg' in page
+    for kind in ("figure", "table"):
+        order = re.findall(rf'<section id="{kind}-(\d\.\d)', page)
+        assert order == sorted(order) != []
     assert not re.search(r'(src|href)="(?!data:|#)', page)
     assert "EleutherAI/pythia-14m is not clearly above chance" in page
-    assert page.index('id="findings"') < page.index('id="table-claims"') < page.index("<nav>")
+    opening = page[page.index("<body>") : page.index("<img")]
+    assert "Llama-3-8B was not run" in opening
+    assert len(re.sub("<[^>]*>", " ", opening).split()) <= 300
     # Its model is not Llama, and its circuits are shorter than the thesis's.
     assert set(pd.read_csv(results / "tables/claims.csv")["verdict"]) == {"not run"}
 

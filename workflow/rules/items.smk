@@ -6,7 +6,7 @@ from functools import partial
 from ketsmith.report.page.item import Section, describe, module_named
 from ketsmith.study.comparisons import pairs_of, pupils_of, reinforced_of, sweeps_of
 from ketsmith.study.likeness import gate_set_like
-from ketsmith.study.names import dataset_name
+from ketsmith.study.names import dataset_name, run_name
 from ketsmith.study.tuning import of_sampling
 
 ITEMS = {}  # each figure and table, in the order of the report, with its outputs
@@ -117,6 +117,11 @@ def manifests(cells, where=lambda cell: cell.fine_tuned):
     trained = sorted({model_name(c): c for c in cells if where(c)}.items())
     labels = [replace(before_sampling(cell), run=name) for name, cell in trained]
     return Labelled([model_of(cell) for _, cell in trained], labels)
+
+
+def prompt_code(cells):
+    """By each run's name, the code that words its prompts."""
+    return {run_name(c): {name: study.parts(c)[name] for name in ("goal", "prompt")} for c in cells}
 
 
 def pupils_table():

@@ -13,7 +13,11 @@ PROBE = expand(rules.probe_base_model.output, base=study.config.run.base)
 PAIRS = pairs_of(study)
 COMPARED = states("comparison")
 VALIDATED = [cell for cell in COMPARED if cell.target_set == "validation"]
-PAIRED = "comparison" if study.config.report.pairs else COMPARED
+PAIRED = scores(
+    ("comparison" if study.config.report.pairs else COMPARED) if PAIRS else [],
+    lambda cell: cell.target_set != "named",
+)
+ASKED = [c for c in study.experiments["comparison"] if c.traits.has_recipe and c.target_set != "named"]
 GATE_SETS = sorted(name for name, c in study.config.circuits.items() if c.unique != "literally")
 CLAIMED = ["prompts", "tokens", "decoding", "base_models", "samples", "ranks", "sizes"]
 CLAIMED += ["gate_constraints"]
@@ -22,25 +26,25 @@ SYNTHESIS = measurements(rules.compare_with_qiskit, study.config.synthesis.qubit
 
 section("Findings")
 figure("at-a-glance", results=scores(COMPARED, lambda cell: cell.target_set != "named"))
-table(
-    "claims",
-    gate_sets=expressibility(GATE_SETS),
-    scaling=scores([*study.experiments["scaling"], *VALIDATED], bears_on_claims),
-    **{name: scores(name, bears_on_claims) for name in CLAIMED},
-)
 
 section(
     "The generators compared",
     "Every generator is asked for the same targets, and one scorer judges all their circuits. A "
     "higher fidelity can be bought with CNOTs, time or a simulator's help, so each cost is shown.",
 )
-table("generators", results=scores(COMPARED))
+figure("forest-plot", results=PAIRED, given={"pairs": PAIRS})
 table(
     "paired-differences",
-    results=scores(PAIRED if PAIRS else [], lambda cell: cell.target_set != "named"),
+    results=PAIRED,
     given={"pairs": PAIRS, "chosen": bool(study.config.report.pairs)},
 )
-figure("cost-in-cnots", within="cost_figures", results=scores(VALIDATED))
+table("generators", results=scores(COMPARED))
+figure(
+    "cost-in-cnots",
+    within="cost_figures",
+    results=scores(COMPARED, lambda cell: cell.target_set in ("validation", "haar")),
+    frontiers=scores(states(sweeps_of(study).get("cnots", []))),
+)
 figure("cost-in-seconds", within="cost_figures", results=scores(VALIDATED))
 figure("simulator-calls", within="cost_figures", results=scores(VALIDATED))
 
@@ -48,6 +52,7 @@ section(
     "Which targets are hard",
     "A mean over all targets can hide where a generator fails. Here they are taken apart.",
 )
+table("examples", results=scores(ASKED), given={"parts": prompt_code(ASKED)})
 table("entangled-targets", results=scores(VALIDATED))
 figure(
     "difficulty",
@@ -70,12 +75,17 @@ section(
     "A model can write valid circuits and still ignore its target. These runs ask whether it reads "
     "its prompt, and which parts of its training matter.",
 )
-table("prompt-reading", results=scores(VALIDATED, lambda cell: not cell.traits.proposer))
+table("prompt-reading", 
+    results=scores(VALIDATED, lambda cell: not cell.traits.proposer),
+    floors=scores(VALIDATED, lambda cell: cell.traits.role == "floor"),
+)
 table("oracle-controls", results=scores("controls"))
 if study.taught:
     pupils_table()
 if study.reinforced:
     rewards_table()
+
+section("Swept settings", "Each figure and table follows one setting, with all else held equal.")
 for setting, cells in sweeps_of(study).items():
     for kind in KINDS:
         name, module = f"sweep-{setting.replace('_', '-')}", module_named(f"sweep_{kind}")
@@ -90,6 +100,17 @@ for name, task in TASKS.items():
         table(f"generators-{name}", module_named("generators"), results=scores(cells))
 
 section(
+    "The thesis's claims",
+    "Each claim has a criterion and a verdict. One about Llama-3-8B is judged only with that model.",
+)
+table(
+    "claims",
+    gate_sets=expressibility(GATE_SETS),
+    scaling=scores([*study.experiments["scaling"], *VALIDATED], bears_on_claims),
+    **{name: scores(name, bears_on_claims) for name in CLAIMED},
+)
+
+section(
     "The thesis's method",
     "Random circuits are drawn and simulated, and a language model is fine-tuned to answer each "
     "state with its circuit. These figures follow that way, with this study's own data and model.",
@@ -98,12 +119,13 @@ figure("2.1-bloch-sphere", train=EXAMPLE_DATA)
 figure("2.2-attention", recorded=Labelled(ANATOMY, manifests(study.showcase).labels))
 figure("2.3-architecture", anatomy=ANATOMY, models=manifests(study.showcase))
 figure("2.4-dataset-pipeline", train=EXAMPLE_DATA)
+figure("2.5-expressibility", measured=expressibility([study.config.run.circuits]))
 figure("2.6-prompt-testing", results=scores("prompts"), probe=PROBE)
 figure("2.7-training-samples", train=EXAMPLE_DATA)
 figure(
     "3.1-evaluation-pipeline",
     results=scores(study.showcase),
-    given={"prompt": next((study.parts(cell)["prompt"] for cell in study.showcase), None)},
+    given={"parts": prompt_code(study.showcase)},
 )
 figure("3.2-token-lengths", encodings=encodings(states(study.headline_cells("qasm", "python"))))
 
@@ -137,7 +159,6 @@ section(
     "The thesis argues that other work reaches high fidelities because its circuits make few "
     "states. It does not state its bins, or whether a repeated state counts again, so both vary here.",
 )
-figure("2.5-expressibility", measured=expressibility([study.config.run.circuits]))
 table("3.7-gate-sets", measured=expressibility(GATE_SETS))
 figure("expressibility-by-bins", measured=expressibility(GATE_SETS))
 
@@ -168,7 +189,7 @@ figure("loss-curves", models=manifests(study.models.values()))
 table("all-runs", results=scores(study.largest_cells("target_set")))
 
 # Lines of your own Snakefile go on from here.
-section("Further figures and tables")
+section("Further figures and tables", "These are the study's own.")
 
 
 for name in set(study.config.report.also) - NAMES:

@@ -24,6 +24,7 @@ _UNSPOKEN |= {"control", "size", "drawn_like", "target_set", "targets", "repeats
 _EVERYWHERE = ("cnot_price", "tries", "beam_width")
 _SELF_EXPLAINING = ("circuits", "dataset", "prompt", "tokens", "decoding", "precision", "decay")
 OUTSIDE, FREE = "†", "‡"
+MARKS = {OUTSIDE: "can break the dataset's rules", FREE: "has finer angles"}
 
 
 def _word(name: str, value: Any) -> str:

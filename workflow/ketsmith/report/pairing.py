@@ -1,17 +1,17 @@
 """One result less another, target by target."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
+from itertools import permutations
 from typing import Any, NamedTuple
 
 import pandas as pd
 
 from ketsmith.evaluation.labels import Labels
 from ketsmith.evaluation.statistics import Interval, over_seeds
-from ketsmith.report.results import Result
+from ketsmith.report.comparing import by_group, in_order
+from ketsmith.report.results import Result, some
 from ketsmith.report.tabulating import interval_columns, interval_text, number
-from ketsmith.report.verdicts import Outcome, verdict
 
 # What may set two models' training apart, by its label.
 TRAINING = {
@@ -26,7 +26,13 @@ TRAINING = {
     "learning_rate": "learning rate",
     "batch_size": "batch size",
 }
+UNPAIRED = Interval(*[float("nan")] * 3)
 CNOTS_OF = {"max_fidelity": "best_cx", "avg_fidelity": "avg_cx"}
+
+
+def verdict(metric: str, difference: Interval) -> str:
+    above, below = ("more", "fewer") if metric.endswith("cx") else ("better", "worse")
+    return {1: above, -1: below, 0: "undecided"}[difference.sign]
 
 
 class Paired(NamedTuple):
@@ -53,19 +59,33 @@ def paired(one: Result, other: Result, metric: str, among: pd.Index | None = Non
 class Pair:
     one: Result
     other: Result
+    _known: dict[str, Paired] = field(default_factory=dict, compare=False)
 
-    @cached_property
-    def by_metric(self) -> dict[str, Paired]:
-        metrics = ("max_fidelity", "best_cx", "avg_fidelity", "avg_cx")
-        return {metric: paired(self.one, self.other, metric) for metric in metrics}
+    def of(self, metric: str) -> Paired:
+        if metric not in self._known:
+            self._known[metric] = paired(self.one, self.other, metric)
+        return self._known[metric]
 
     @property
     def targets(self) -> int:
-        return self.by_metric["max_fidelity"].targets
+        return self.of("avg_fidelity").targets
 
-    def outcome(self, metric: str) -> Outcome:
-        compared = self.by_metric[metric]
-        return Outcome(verdict(metric, compared.difference), self.one.qubits, compared.targets)
+
+def pairs_among(results: list[Result], keys: list[list[str]]) -> list[Pair]:
+    """Those with these keys whose sides share a target, in the order of the report."""
+    wanted = set(map(tuple, keys))
+    met = (
+        Pair(one, other)
+        for _, _, group in by_group(results)
+        for one, other in permutations(in_order(group), 2)
+        if (one.key, other.key) in wanted
+    )
+    return some([pair for pair in met if pair.targets])
+
+
+def sides_of(pairs: list[Pair]) -> list[Result]:
+    sides = {side.key: side for pair in pairs for side in (pair.one, pair.other)}
+    return in_order([result for _, _, group in by_group([*sides.values()]) for result in group])
 
 
 def beside(

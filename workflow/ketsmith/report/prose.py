@@ -43,12 +43,6 @@ def with_interval(interval: Interval, places: int = 3) -> str:
     return mean if math.isnan(interval.low) else f"{mean} [{low}, {high}]"
 
 
-def size_of(difference: Interval, places: int = 3) -> str:
-    """Without its sign, for a sentence that says the direction in words."""
-    mean, low, high = difference
-    return with_interval(Interval(-mean, -high, -low) if mean < 0 else difference, places)
-
-
 def spoken(labels: Labels, method: str | None = None) -> str:
     """A method's commas would break a sentence, so "m, oracle recipe" is "m (oracle recipe)"."""
     head, _, rest = (method or labels.method).partition(", ")

@@ -20,12 +20,24 @@ MISSING = "–"
 UNMEASURED = [{"Status": NOT_RUN}]
 
 
+class Case(NamedTuple):
+    """A row that the reader of the report can open."""
+
+    group: str
+    heading: str
+    texts: dict[str, str]  # by their labels
+    svg: str  # in base 64; empty for no picture
+
+
 class Table(NamedTuple):
     data: list[dict[str, Any]]
     shown: list[dict[str, str]]
     notes: list[str]
-    findings: Sequence[str] = ()  # paragraphs for the top of the report
+    findings: Sequence[str] = ()  # paragraphs for the top of the report, as far as they fit
     drawn: Sequence[Result] | None = None  # the results that it shows, if not just its inputs
+    remarks: Sequence[str] = ()  # paragraphs that stand above the table
+    scope: str = ""  # what was and was not run; it ends the top of the report
+    cases: Sequence[Case] = ()  # the report shows these in place of the rows
 
     def add(self, data: dict[str, Any], shown: dict[str, str]) -> None:
         """One row: its numbers for the CSV, and its cells for the other forms."""
@@ -114,6 +126,8 @@ def save_table(
     markdown = escaped.to_markdown(index=False, disable_numparse=True)
     write_text(md, "\n\n".join([markdown, *sentences]) + "\n")
     write_text(tex, latex(shown, sentences))
-    content = {"columns": list(shown.columns), "rows": shown.to_numpy().tolist()}
+    content: dict[str, Any] = {"columns": list(shown.columns), "rows": shown.to_numpy().tolist()}
+    content |= {"findings": table.findings, "remarks": table.remarks, "scope": table.scope}
+    content["cases"] = [case._asdict() for case in table.cases]
     measured = table.shown != UNMEASURED
-    write_notes(notes, item, sentences, measured=measured, findings=table.findings, **content)
+    write_notes(notes, item, sentences, measured=measured, **content)

@@ -37,6 +37,8 @@ def _selects(selector: Selector, labels: Labels) -> bool:
 def _by_default(one: Labels, other: Labels) -> bool:
     earlier = other.recipe in (THESIS_RECIPE, *(RECIPES[one.recipe].rivals if one.recipe else ()))
     reference = generator_named(other.generator).role == "reference" or earlier
+    # The thesis's own question is whether its model does better than luck.
+    reference |= generator_named(other.generator).role == "floor" and one.look.published
     contends = generator_named(one.generator).role == "contender" and one.task == THESIS_TASK
     return contends and reference
 

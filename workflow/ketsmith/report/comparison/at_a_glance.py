@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from matplotlib.axes import Axes
 
-from ketsmith.report.comparing import UNSEEN, by_group, flag_notes, in_order, notes_for
+from ketsmith.report.comparing import MARKS, UNSEEN, by_group, flag_notes, in_order, notes_for
 from ketsmith.report.method_styles import looks_of
 from ketsmith.report.plotting import GREY, SINGLE_SEEDS, Drawn, faint, new_figure, shared_legend
 from ketsmith.report.prose import SET_NAMES, counted, set_name
@@ -56,9 +56,12 @@ def draw_by_generator(axes: Axes, group: list[Result], lines: list[str], looks: 
         place = axes.get_yaxis_transform()
         axes.text(1.01, line, " / ".join(cnots), color=colour, transform=place, va="center", size=6)
         if result.look.guide_line:
-            axes.axvline(intervals[0].mean, color=colour, lw=0.6, ls=":", zorder=0)
+            axes.axvline(
+                intervals[0].mean, color=colour, lw=0.6, ls=":", zorder=0, label=result.method
+            )
     if has_published(group):
         draw_published(axes, group[0].qubits, lines.index(PUBLISHED))
+    axes.axvline(2.0 ** -group[0].qubits, color=GREY, lw=0.6, ls="-.", zorder=0, label="chance")
     axes.text(1.01, 0, "CNOTs", transform=axes.transAxes, va="top", size=6)
     axes.set_yticks(range(len(lines)), lines, size=7.5, parse_math=False)
     axes.set_xticks([0, 0.25, 0.5, 0.75, 1], ["0", "", "0.5", "", "1"])
@@ -125,6 +128,9 @@ def draw(results: list[Result]) -> Drawn:
         best = f"best of {counted(samples, 'sample', 'or')}, or the only one"
         figure.axes[0].plot([], [], "o", color="black", label=best)
         figure.axes[0].plot([], [], "o", color="black", mfc="white", label="average of one sample")
+    for mark, meaning in MARKS.items():
+        if any(mark in line for row in rows for line in row.lines):
+            figure.axes[0].plot([], [], " ", label=f"{mark} {meaning}")
     shared_legend(figure)
     notes = [*notes_for(results), UNSEEN, *flag_notes(results)]
     if any(result.seeds for row in rows if not row.lines for g in row.groups for result in g):

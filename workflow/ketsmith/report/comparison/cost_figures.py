@@ -1,7 +1,7 @@
 """Fidelity against each cost: CNOTs, seconds and simulator calls.
 
 Each figure has a panel for the best circuit above one for the average of one sample, for each set
-of validation targets.
+of targets.
 """
 
 from typing import Any, NamedTuple
@@ -12,11 +12,25 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ketsmith.evaluation.statistics import along_curve
-from ketsmith.report.comparing import UNSEEN, by_group, flag_notes, in_order, simulator_note
+from ketsmith.report.comparing import (
+    UNSEEN,
+    by_group,
+    curves_of,
+    flag_notes,
+    in_order,
+    simulator_note,
+)
 from ketsmith.report.method_styles import looks_of
 from ketsmith.report.pairing import CNOTS_OF
-from ketsmith.report.plotting import INTERVALS, Drawn, new_figure, plot_intervals, shared_legend
-from ketsmith.report.prose import counted, listed, spoken
+from ketsmith.report.plotting import (
+    GREY,
+    INTERVALS,
+    Drawn,
+    new_figure,
+    plot_intervals,
+    shared_legend,
+)
+from ketsmith.report.prose import counted, listed, set_name, spoken
 from ketsmith.report.results import FIDELITIES, Result, grouped, pooled, some, unseen
 
 COLUMNS = 3
@@ -48,8 +62,10 @@ def cost_figure(results: list[Result]) -> tuple[Figure, list[Panel]]:
             axes.set_yscale("function", functions=(_stretch, lambda y: CEILING - np.exp(-y)))
             axes.set_yticks(TICKS, [f"{tick:g}" for tick in TICKS])
             axes.set(ylim=(-0.1, 1.0012), ylabel="" if column else heading)
-            axes.set_title("" if row % 2 else counted([group[0].qubits], "qubit"))
+            title = f"{set_name(group[0])} targets, {counted([group[0].qubits], 'qubit')}"
+            axes.set_title("" if row % 2 else title, size=8)
             axes.grid(color="#F0F0F0", lw=0.5)
+            axes.set_axisbelow(True)
             panels.append(Panel(axes, metric, group, looks))
     return figure, panels
 
@@ -72,7 +88,8 @@ def cost_notes(results: list[Result]) -> list[str]:
 COST_IN_CNOTS_TITLE = "Fidelity against CNOTs"
 COST_IN_CNOTS_CAPTION = (
     "Above, each generator's best circuit for a target; below, the average of one sample. Up and "
-    "to the left is better. A line joins runs that differ only in their price on CNOTs."
+    "to the left is better. A line joins runs that differ only in their price on CNOTs, or in "
+    "how many they may have."
 )
 CNOTS_AXIS = {"max_fidelity": "CNOTs of the best circuit", "avg_fidelity": "CNOTs of one sample"}
 COUNTED = (
@@ -82,18 +99,34 @@ COUNTED = (
 CNOTS_TICKS = (0, 1, 2, 3, 5, 10, 20, 50, 100, 200, 500)
 
 
-def draw_cost_in_cnots(results: list[Result]) -> Drawn:
+def plot_frontiers(panel: Panel, curves: list[tuple[str, list[Result]]]) -> list[Result]:
+    """Those on the panel's targets, which it returns."""
+    drawn = []
+    for name, curve in curves:
+        if curve[0].targets_key == panel.results[0].targets_key:
+            points = [r.draws[[CNOTS_OF[panel.metric], panel.metric]].mean() for r in curve]
+            colour, label = curve[0].look.colour or GREY, f"{name}, by its CNOTs"
+            panel.axes.plot(*np.transpose(points), ".-", color=colour, lw=0.8, ms=3, label=label)
+            drawn += curve
+    return drawn
+
+
+def draw_cost_in_cnots(results: list[Result], frontiers: list[Result]) -> Drawn:
+    """`frontiers` are runs that differ in the CNOTs that they may have."""
+    curves, swept = curves_of(frontiers, "cnots") if frontiers else [], dict[str, Result]()
     results = some([r for r in unseen(pooled(results)) if r.draws["best_cx"].notna().any()])
     figure, panels = cost_figure(results)
     for panel in panels:
-        costs = {r.key: r.draws[CNOTS_OF[panel.metric]].mean() for r in panel.results}
+        along = plot_frontiers(panel, curves)
+        swept |= {result.key: result for result in along}
+        costs = {r.key: r.draws[CNOTS_OF[panel.metric]].mean() for r in panel.results + along}
         plot_costs(panel, costs)
         panel.axes.set_xscale("symlog", linthresh=3)
         panel.axes.set_xticks(CNOTS_TICKS, map(str, CNOTS_TICKS))
         panel.axes.minorticks_off()
         panel.axes.set(xlabel=CNOTS_AXIS[panel.metric], xlim=(-0.25, 1.2 * max(1, *costs.values())))
     shared_legend(figure)
-    return figure, [COUNTED, *cost_notes(results)], results
+    return figure, [COUNTED, *cost_notes(results)], [*results, *swept.values()]
 
 
 COST_IN_SECONDS_TITLE = "Fidelity against seconds"

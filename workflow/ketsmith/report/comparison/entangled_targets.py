@@ -38,7 +38,7 @@ def _parts(result: Result) -> dict[str, pd.DataFrame]:
     return {"entangled": draws[entangled], "product": draws[~entangled]}
 
 
-def _finding(products: list[Result]) -> list[str]:
+def _remark(products: list[Result]) -> list[str]:
     """From the best product state, which has seen no target."""
     parts = [(result, _parts(result)["entangled"]) for result in products]
     if not (parts := [(result, draws) for result, draws in parts if len(draws)]):
@@ -79,4 +79,4 @@ def tabulate(results: list[Result]) -> Table:
                     over_product = {"Average less the best product state": gain} if product else {}
                     shown |= cells | over_product | cnot_cells(row)
             table.shown.append(shown)
-    return table._replace(findings=_finding(products))
+    return table._replace(remarks=_remark(products))

@@ -7,7 +7,7 @@ from ketsmith.report.plotting import (
     MARKERS,
     SINGLE_SEEDS,
     Drawn,
-    new_figure,
+    panel_grid,
     plot_metric,
     shared_legend,
 )
@@ -27,19 +27,22 @@ def draw(results: list[Result], setting: str) -> Drawn:
         values.sort()
     names = list(dict.fromkeys(name for name, _ in curves))
     sets = list(dict.fromkeys(curve[0].targets_key for _, curve in curves))
-    figure = new_figure(2.3 * len(sets) + 0.7)
-    grid = figure.subplots(len(sets), len(FIDELITIES), squeeze=False)
+    several = any(result.samples > 1 for result in drawn)
+    metrics = FIDELITIES if several else {"avg_fidelity": "Fidelity"}
+    count = len(sets) * len(metrics)
+    figure, panels = panel_grid(count, min(2, count), row_height=2.3, margin=0.7)
     for name, curve in curves:
         first, index = curve[0], names.index(name)
         style = {"color": COLOURS[index % len(COLOURS)], "marker": MARKERS[index % len(MARKERS)]}
         title = f"{set_name(first)} targets, {first.qubits} qubits"
         shift = NUDGE * (index - (len(names) - 1) / 2)
         places = [values.index(getattr(result, setting)) + shift for result in curve]
-        for axes, metric in zip(grid[sets.index(first.targets_key)], FIDELITIES, strict=True):
+        row = panels[sets.index(first.targets_key) * len(metrics) :]
+        for axes, metric in zip(row, metrics, strict=False):
             plot_metric(axes, places, curve, metric, label=name, lw=0.9, **style)
             axes.set_xticks(range(len(values)), map(str, values))
             axes.set_xlim(-0.5, len(values) - 0.5)
-            axes.set(title=title, xlabel=setting, ylabel=FIDELITIES[metric])
+            axes.set(title=title, xlabel=setting, ylabel=metrics[metric])
     for axes in figure.axes:
         low, high = axes.get_ylim()
         axes.set_ylim(max(low, -0.01), min(high, 1.01))

@@ -1,10 +1,7 @@
 """Fidelity along one swept setting."""
 
-import math
-
-from ketsmith.evaluation.statistics import Interval
 from ketsmith.report.comparing import UNSEEN, curves_of, notes_for
-from ketsmith.report.pairing import paired
+from ketsmith.report.pairing import UNPAIRED, paired, verdict
 from ketsmith.report.results import Result
 from ketsmith.report.tabulating import (
     Table,
@@ -15,7 +12,6 @@ from ketsmith.report.tabulating import (
     interval_text,
     single_seeds,
 )
-from ketsmith.report.verdicts import verdict
 
 TITLE = "The sweep of {setting}"
 CAPTION = "Best and average fidelity for each value of {setting}."
@@ -40,7 +36,7 @@ def tabulate(results: list[Result], setting: str) -> Table:
                 **cnot_cells(cnots),
                 "Valid": f"{valid:.1%}",
             }
-            change = Interval(*[math.nan] * 3)
+            change = UNPAIRED
             if result is not curve[0] and (met := paired(result, curve[0], "avg_fidelity")).targets:
                 change = met.difference
                 facts |= {"avg_verdict": verdict("avg_fidelity", change)}

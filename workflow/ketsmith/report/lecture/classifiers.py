@@ -28,7 +28,7 @@ def _compared(difference: pd.Series) -> tuple[float, str]:
     return margin, "quantum" if difference.mean() > 0 else "classical"
 
 
-def _finding(outcomes: dict[str, list[str]], seeds: int) -> str:
+def _remark(outcomes: dict[str, list[str]], seeds: int) -> str:
     sentences = [
         f"{opening.format(seeds=counted([seeds], 'seed'))} on {listed(outcomes[winner])}."
         for winner, opening in OPENINGS.items()
@@ -94,4 +94,4 @@ def tabulate(records: list[Json]) -> Table:
                         f"{problem} ({values.mean():.3f} against {accuracy[rival].mean():.3f})"
                     )
             table.add(data, shown)
-    return table._replace(findings=[_finding(outcomes, settings["seeds"])] if outcomes else [])
+    return table._replace(remarks=[_remark(outcomes, settings["seeds"])] if outcomes else [])

@@ -1,6 +1,6 @@
 """Each of the thesis's claims, with a verdict."""
 
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Collection, Hashable, Sequence
 from typing import Any
 
@@ -42,9 +42,9 @@ HEADINGS = {
     "counterpart": "Our counterpart, which is not the thesis's experiment",
 }
 OPENINGS = {
-    REPRODUCED: "It reproduces",
-    CONTRADICTED: "It contradicts",
-    INCONCLUSIVE: "It is inconclusive on",
+    REPRODUCED: "This study reproduces",
+    CONTRADICTED: "This study contradicts",
+    INCONCLUSIVE: "The evidence is inconclusive on",
 }
 
 
@@ -105,10 +105,7 @@ def _checks(claim: Claim, results: list[Result]) -> tuple[list[Check], list[Chec
 
 def _row(claim: Claim, own: list[Check], ours: list[Check]) -> dict[str, str]:
     evidence = evidence_of(own)
-    if not own:
-        missing = f"{MODEL} in the thesis's way" if claim.about_llama else "the thesis's circuits"
-        evidence = f"This study has no such run of {missing}."
-    elif {check.part for check in own} < set(claim.parts):
+    if own and {check.part for check in own} < set(claim.parts):
         evidence += " The rest was not run."
     return {
         "claim": claim.key,
@@ -121,24 +118,27 @@ def _row(claim: Claim, own: list[Check], ours: list[Check]) -> dict[str, str]:
     }
 
 
-def _finding(rows: list[dict[str, str]]) -> str:
-    judged = defaultdict(list)
-    for claim, row in zip(CLAIMS, rows, strict=True):
-        judged[row["verdict"]].append(claim)
+def _remark(rows: list[dict[str, str]]) -> list[str]:
+    judged = grouped(zip(CLAIMS, rows, strict=True), lambda pair: pair[1]["verdict"])
     sentences = [
-        f"This study tests {len(rows) - len(judged[NOT_RUN])} of {len(rows)} claims of the thesis."
-    ]
-    sentences += [
-        f"{opening} {listed(claim.topic for claim in judged[verdict])}."
+        f"{opening} {listed(claim.topic for claim, _ in judged[verdict])}."
         for verdict, opening in OPENINGS.items()
-        if judged[verdict]
+        if verdict in judged
     ]
-    if untested := sum(claim.about_llama for claim in judged[NOT_RUN]):
-        sentences.append(
-            f"Of those not run, {untested} would need {MODEL} and the thesis's recipe, for which "
-            "no other model or recipe can stand in."
-        )
-    return " ".join(sentences)
+    return [" ".join(sentences)] if sentences else []
+
+
+def _scope(rows: list[dict[str, str]], has_llama: bool) -> str:
+    counts = Counter(row["verdict"] for row in rows)
+    verdicts = [f"{counts[verdict]} {verdict}" for verdict in OPENINGS if counts[verdict]]
+    tested = f"This study tests {len(rows) - counts[NOT_RUN]} of the thesis's {len(rows)} claims"
+    tested += f": {listed(verdicts)}." if verdicts else "."
+    if has_llama:
+        return tested
+    return (
+        f"{MODEL} was not run. It needs the study “thesis”, on GPUs, so its numbers here are the "
+        f"thesis's own, marked as published. {tested}"
+    )
 
 
 def tabulate(
@@ -155,6 +155,7 @@ def tabulate(
 ) -> Table:
     experiments = {"prompts": prompts, "tokens": tokens, "decoding": decoding, "samples": samples}
     experiments |= {"base_models": base_models, "ranks": ranks, "scaling": scaling, "sizes": sizes}
+    has_llama = any(run.published_as == LLAMA for runs in experiments.values() for run in runs)
     experiments = {name: _usable(runs, keep_seen=False) for name, runs in experiments.items()}
     # Nearly all of these states are also training states, with other allowed gates.
     experiments["gate_constraints"] = _usable(gate_constraints, keep_seen=True)
@@ -178,4 +179,6 @@ def tabulate(
         notes.append(f"A setting of expressibility is a way to count it. {tried}")
     if drawn:
         notes.append(f"{UNSEEN} Those with Fürrutter's gates are kept, as in the thesis.")
-    return Table(rows, shown, notes, [_finding(rows)], drawn)
+    return Table(
+        rows, shown, notes, drawn=drawn, remarks=_remark(rows), scope=_scope(rows, has_llama)
+    )

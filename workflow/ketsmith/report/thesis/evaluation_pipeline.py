@@ -7,22 +7,18 @@ from qiskit.quantum_info import Statevector
 
 from ketsmith.data.target_file import read_targets
 from ketsmith.files import Json
-from ketsmith.jobs.calling import load
-from ketsmith.jobs.job import Code
-from ketsmith.llm.parts import Parts
-from ketsmith.llm.settings import Wording
 from ketsmith.parquet import read_table
 from ketsmith.replies.qasm import read_qasm
+from ketsmith.report.asking import prompt_for
 from ketsmith.report.plotting import BLUE, Drawn, new_figure
 from ketsmith.report.results import Result, some
 from ketsmith.report.thesis.one_record import amplitude_lines, circuit_panel, text_panel
-from ketsmith.tasks.state import GOAL
 
 TITLE = "How a sample is scored"
 CAPTION = "The first target, from its prompt to the fidelity of the model's best circuit."
 
 
-def draw(results: list[Result], prompt: Json | None = None) -> Drawn:
+def draw(results: list[Result], parts: dict[str, Json]) -> Drawn:
     (result,) = some(results)
     target = read_targets(result.targets_file)[0]
     columns = ["target_set", "target_id", "repeat", "sample", "text", "qasm", "reason", "fidelity"]
@@ -33,10 +29,7 @@ def draw(results: list[Result], prompt: Json | None = None) -> Drawn:
 
     figure = new_figure(5.4)
     axes = figure.subplot_mosaic("ab;cc;de", height_ratios=[1.7, 1, 1.3])
-    parts = Parts(GOAL, load(Code(**prompt)) if prompt else None)
-    asked = parts.question(
-        Wording(result.language, str(result.prompt)), target.shown, target.allowed_gates
-    )
+    asked = prompt_for(result, target, **parts[result.run])
     text_panel(axes["a"], "1. Ask for the rounded state", asked, 54, 16)
     text_panel(
         axes["b"], f"2. Sample {len(samples)} replies; this is the best", best["text"], 54, 16

@@ -73,7 +73,7 @@ def measured(result: Result) -> tuple[dict[str, Any], dict[str, str]]:
 def distinguishing(results: list[Result], result: Result | None) -> str:
     """A result's model, with whatever else sets it apart from the table's other models."""
     if result is None:
-        return MISSING
+        return "not run"
     kin = [other for other in results if other.pick(*ROW) == result.pick(*ROW)]
     return result.name + method_of(result, kin).removeprefix(result.method)
 
@@ -105,7 +105,7 @@ def fidelity_table(
     for key, result in some(keyed):
         qubits, language, name = key
         data = {"qubits": qubits, "language": language}
-        values = dict.fromkeys(METRICS.values(), "not run")
+        values = dict.fromkeys(METRICS.values(), MISSING)
         if result is not None:
             data, values = measured(result)
         label = name.removeprefix(f"{heading.lower()}=")
@@ -148,7 +148,7 @@ def tabulate_number_of_samples(results: list[Result]) -> Table:
     )
     runs = longest(pooled(results))
     further = [levelling(result, runs) for result in runs if result.samples > SAMPLES]
-    return table._replace(findings=[" ".join([*further, CRITERION])] if further else [])
+    return table._replace(remarks=[" ".join([*further, CRITERION])] if further else [])
 
 
 LORA_RANK_TITLE = "LoRA rank"
@@ -188,7 +188,7 @@ AGAINST_RANDOM_CAPTION = "The fine-tuned model beside random circuits that ignor
 def tabulate_against_random(results: list[Result]) -> Table:
     table = _beside_random(results, "table 3.4")
     its_own = [result for result in results if result.recipe and not result.is_ours]
-    return table._replace(findings=list(map(against_chance, its_own)))
+    return table._replace(remarks=list(map(against_chance, its_own)))
 
 
 MORE_QUBITS_TITLE = "Against random circuits, on more qubits"

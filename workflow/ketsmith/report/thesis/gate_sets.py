@@ -11,15 +11,17 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from ketsmith.evaluation.entangled import PRODUCT_BELOW
 from ketsmith.files import Json
-from ketsmith.report.prose import counted, listed, ranges
+from ketsmith.report.prose import amount, counted, listed, ranges
 from ketsmith.report.published import published_value
 from ketsmith.report.results import grouped, some
 from ketsmith.report.tabulating import Table, number, plus_minus
 
 TITLE = "Expressibility of gate sets"
 CAPTION = (
-    "KL divergence from Haar-random states, averaged over qubit counts. Lower is more expressive."
+    "KL divergence from Haar-random states, averaged over qubit counts. Lower is more expressive. "
+    "Beside it stands the states' mean entanglement, from 0 for product states to at most 1."
 )
 TOLERANCE = 0.1
 WAYS = {"value": "with unique states", "with_repeats": "with repeats"}
@@ -148,6 +150,30 @@ def matches(scans: Sequence[Scan]) -> list[str]:
     return [" ".join(sentences)]
 
 
+def haar_entanglement(qubits: int) -> float:
+    """The mean of Meyer and Wallach's measure; see Scott and Caves, J. Phys. A 36, 9553 (2003)."""
+    return (2**qubits - 2) / (2**qubits + 1)
+
+
+def unentangled(rows: list[Json]) -> list[str]:
+    """On each family without any entanglement that is more expressive than some that have it."""
+    remarks = []
+    for row in (row for row in rows if row["entanglement"] < PRODUCT_BELOW):
+        worse = [
+            f"{other['circuits']} ({amount(other['expressibility'])})"
+            for other in rows
+            if other["entanglement"] > PRODUCT_BELOW
+            and other["expressibility"] > row["expressibility"]
+        ]
+        if worse:
+            remarks.append(
+                f"The circuits {row['circuits']} entangle nothing, yet their "
+                f"{amount(row['expressibility'])} is more expressive than {listed(worse)}. So a "
+                "good expressibility does not show that a dataset's states are hard to prepare."
+            )
+    return remarks
+
+
 def tabulate(measured: list[tuple[Json, Json]]) -> Table:
     table, scans = Table([], [], []), []
     for name, members in families_of(some(measured)).items():
@@ -169,6 +195,8 @@ def tabulate(measured: list[tuple[Json, Json]]) -> Table:
             "with_repeats": np.mean(repeated),
             "met_at_bins": " ".join(map(str, bins_of(scan.met, "value"))),
             "met_at_bins_with_repeats": " ".join(map(str, bins_of(scan.met, "with_repeats"))),
+            "entanglement": np.mean([member["entanglement"] for member in members]),
+            "haar_entanglement": np.mean([haar_entanglement(m["qubits"]) for m in members]),
         }
         shown = {
             "Circuits": name,
@@ -180,11 +208,15 @@ def tabulate(measured: list[tuple[Json, Json]]) -> Table:
             "With repeats": number(row["with_repeats"]),
             "Published": number(row["published_expressibility"]),
             "Pairwise form": number(row["pairwise"]),
+            "Entanglement": number(row["entanglement"], 2),
+            "That of Haar-random states": number(row["haar_entanglement"], 2),
         }
         table.add(row, shown)
     table.notes.append(
         f"Measured with {table.data[0]['bins']} bins over each dataset's unique records; ± is a "
         "bootstrap standard error. With repeats, circuits are drawn again and none is dropped. "
-        "The pairwise form compares the states with each other, and not with the all-zero state."
+        "The pairwise form compares the states with each other, and not with the all-zero state. "
+        "Entanglement is Meyer and Wallach's measure."
     )
-    return table._replace(findings=matches(scans))
+    table.notes.extend(matches(scans))
+    return table._replace(remarks=unentangled(table.data))

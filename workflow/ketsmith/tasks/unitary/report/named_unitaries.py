@@ -58,5 +58,5 @@ def tabulate(results: list[Result], trainings: Trainings) -> Table:
     for row in table.shown:  # it stands last, whichever generator first brought it
         row |= {name: row.pop(name) for name in list(row) if name.startswith("Published")}
     counts = (f"{name} {count:g} ({SYNTHETIQ[name]})" for name, count in compared.items())
-    finding = f"The fewest T gates found, with Synthetiq's published count: {', '.join(counts)}."
-    return table._replace(findings=[finding] if compared else [])
+    remark = f"The fewest T gates found, with Synthetiq's published count: {', '.join(counts)}."
+    return table._replace(remarks=[remark] if compared else [])
