@@ -47,9 +47,9 @@ def test_the_opening_tells_of_the_most_qubits_even_if_they_are_a_loss(made):
         )
     )
     assert table.findings == [
-        "On 4 qubits, the stepwise network is behind beam search. One sample averages 0.700 with "
-        "5.0 CNOTs (100 validation targets). Beam search, which needs a simulator but no training, "
-        "has 0.800 with 2.0 CNOTs."
+        "On 4 qubits, the stepwise network is behind beam search. Its mean fidelity is 0.700 with "
+        "5.0 CNOTs (100 validation targets). For beam search, which is untrained, it is 0.800 with "
+        "2.0 CNOTs."
     ]
     rows = pd.DataFrame(table.data)
     assert rows["verdict"].tolist() == ["better", "undecided", "worse"]
@@ -72,10 +72,35 @@ def test_the_opening_tells_of_the_recipe_that_ran_most_and_not_of_the_best(made)
     pairs = [(made(0.99, OURS | {"recipe": "oracle"}), products[2])]
     pairs += [(made(0.7, OURS, qubits=n), products[n]) for n in (2, 3)]
     pairs += [(made(0.25, SMALL), made(0.3, "constant"))]
-    thesis, ours = paired(*pairs).findings
+    ours, thesis = paired(*pairs).findings
     assert thesis.startswith("On 2 qubits, the language model small (thesis recipe) is behind")
-    assert thesis.endswith("which ignores its target, has 0.300. Chance is 0.25.")
-    assert ours.startswith("On 3 qubits, our language model small (fidelity recipe) is behind")
+    assert thesis.endswith("which ignores its target, it is 0.300. Chance is 0.25.")
+    assert ours.startswith("Not clearly better than a circuit with no CNOT. On 3 qubits, our lang")
+
+
+def test_the_opening_meets_the_rival_that_works_hardest_on_the_targets_that_they_share(made):
+    model = made(np.where(np.arange(100) < 10, 0.5, 1)[:, None], OURS)
+    rivals = [
+        made(fidelity, "fitted", cnots=n, targets=10, scores={"simulator_calls": n})
+        for n, fidelity in [(1, 0.4), (3, 0.9), (2, 0.45)]
+    ]
+    (finding,) = paired(*((model, rival) for rival in [*rivals, made(0.3, "product")])).findings
+    assert finding.startswith("Yes, but a search does better. ")
+    assert "behind the fitted circuit (cnots 3). Its mean fidelity is 0.950" in finding
+    assert finding.endswith("it is 0.900 on the 10 shared targets, against 0.500.")
+
+
+def test_a_side_keeps_its_own_cnots_where_its_rival_has_no_valid_circuit(made):
+    valid = by_target(True, False, False, False)
+    rival = made(0.5 * valid, SMALL, cx=np.where(valid, 1, np.nan), scores={"valid": valid})
+    (finding,) = paired((made(0.9, OURS, cx=np.where(valid, 6, 2)), rival), chosen=True).findings
+    assert "0.900 with 3.0 CNOTs" in finding
+
+
+def test_the_forest_plot_reaches_its_furthest_point(made):
+    pair = made(0.9, "stepwise", cx=3), made(1.0, "qiskit", cx=57)
+    figure, *_ = forest_plot.draw(list(pair), [[side.key for side in pair]])
+    assert figure.axes[1].get_xlim()[0] < -54
 
 
 def test_the_forest_plot_has_each_difference_and_fills_only_the_clear_ones(made):
@@ -96,9 +121,10 @@ def test_the_product_state_meets_one_sample_and_only_on_unseen_targets(made):
     cnots = np.where(np.arange(50) == 7, 3, 1)
     table = paired((made(one_lucky, OURS, cx=cnots, seen=seen), made(0.8, "product")))
     assert table.findings == [
-        "On 2 qubits, our language model small (fidelity recipe) is behind the best product state. "
-        "One sample averages 0.510 with 1.0 CNOTs (some/small, 25,000 training records, 75 "
-        "validation targets). The best product state, which does not entangle, has 0.800."
+        "Not clearly better than a circuit with no CNOT. On 2 qubits, our language model small "
+        "(fidelity recipe) is behind the best product state. Its mean fidelity is 0.510 with 1.0 "
+        "CNOTs (some/small, 25,000 records, 2 epochs, 75 validation targets). For the best product "
+        "state, which does not entangle, it is 0.800 on those targets, and 0.800 on all 100."
     ]
     (row,) = table.data
     assert (row["verdict"], row["avg_verdict"]) == ("better", "worse")
@@ -111,7 +137,7 @@ def test_rounding_is_no_win_and_a_model_without_a_valid_circuit_has_no_cnots(mad
     invalid = made(0.0, SMALL, cx=np.nan, scores={"valid": False, "within_rules": np.nan})
     table = paired((invalid, made(0.9, "beam", cx=1)), chosen=True)
     assert (table.data[0]["verdict"], table.data[0]["avg_cx_verdict"]) == ("worse", "undecided")
-    assert "One sample averages 0.000 (some/small, " in table.findings[0]
+    assert "Its mean fidelity is 0, with no valid circuit (some/small, " in table.findings[0]
 
 
 def test_a_contrast_of_recipes_names_all_that_differs(made):
@@ -235,7 +261,7 @@ def test_the_bins_at_which_published_values_are_met():
         gate_set("selig", n, lambda bins: 1.319 * bins / 75, lambda _: 9) for n in (2, 3, 4, 5)
     ]
     table = gate_sets.tabulate(measured)
-    finding = table.notes[-1]
+    (finding,) = table.remarks
     assert finding.startswith("No setting meets all 2 published values")
     assert (
         "Fürrutter's gate set is met with repeats at 23 to 27 bins, and never with unique"
@@ -250,12 +276,12 @@ def test_a_family_without_entanglement_is_set_against_those_that_it_beats():
         return gate_set(like, 3, lambda _: value, lambda _: value, entanglement=entanglement)
 
     families = [family("thesis", 0.1, 0.4), family("furrutter", 2, 0.6), family("flat", 0.2, 0)]
-    (remark,) = gate_sets.tabulate(families).remarks
+    remark = gate_sets.tabulate(families).remarks[0]
     assert (
         "flat entangle nothing, yet their 0.200 is more expressive than furrutter (2.000)."
         in remark
     )
-    assert not gate_sets.tabulate(families[:2]).remarks
+    assert "entangle" not in " ".join(gate_sets.tabulate(families[:2]).remarks)
 
 
 @pytest.mark.parametrize("qubits", [2, 3, 4])

@@ -105,6 +105,7 @@ section(
 )
 table(
     "claims",
+    given={"planned": [study.labels(cell).published_as for cell in study.runs.values()]},
     gate_sets=expressibility(GATE_SETS),
     scaling=scores([*study.experiments["scaling"], *VALIDATED], bears_on_claims),
     **{name: scores(name, bears_on_claims) for name in CLAIMED},
@@ -131,8 +132,10 @@ figure("3.2-token-lengths", encodings=encodings(states(study.headline_cells("qas
 
 section(
     "The thesis's experiments",
-    "Each experiment changes one thing about the fine-tuned model. Shaded columns hold published "
-    "numbers. A row or curve marked “ours” repeats the experiment with one of ketsmith's recipes.",
+    "Each experiment changes one thing about the fine-tuned model. Shaded columns hold the "
+    "thesis's numbers, which are for its own 7B and 8B models on other targets. A row "
+    "marked “ours” repeats the experiment with one of "
+    "ketsmith's recipes. A ± marked r is a standard deviation over repeats, and t over targets.",
 )
 table("3.1-base-models", within="fidelity_tables", results=scores("base_models"))
 figure("3.3-best-of-samples", results=scores("samples"))

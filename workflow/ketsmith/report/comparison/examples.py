@@ -16,7 +16,7 @@ from ketsmith.replies.qasm import read_qasm
 from ketsmith.report.asking import prompt_for
 from ketsmith.report.comparing import UNSEEN, in_order, method_of
 from ketsmith.report.prose import counted, set_name
-from ketsmith.report.results import Result, grouped, some
+from ketsmith.report.results import Result, grouped, pooled, some
 from ketsmith.report.tabulating import Case, Table, identity, number
 
 TITLE = "Open a target"
@@ -78,14 +78,15 @@ def case_of(result: Result, group: str, place: str, sample: Json, prompt: str) -
 
 def tabulate(results: list[Result], parts: dict[str, Json]) -> Table:
     """`parts` has the code of each run's task and prompt."""
+    whole = in_order(pooled(some(results)))
     models = grouped(
-        in_order(results), lambda result: (result.method, result.task, result.target_set)
+        whole, lambda result: (method_of(result, whole), result.task, result.target_set)
     )
-    chosen = [max(runs, key=lambda result: result.qubits) for runs in some(list(models.values()))]
+    chosen = [(name, max(runs, key=lambda r: r.qubits)) for (name, *_), runs in models.items()]
+    chosen = [(name, result.seeds[0] if result.seeds else result) for name, result in chosen]
     table, cases = Table([], [], [SHOWN, UNSEEN]), []
-    for result in chosen:
+    for name, result in chosen:
         samples, targets = first_samples(result), read_targets(result.targets_file)
-        name = method_of(result, results, but_for="seed")
         where = f"{len(samples)} {set_name(result)} targets of {counted([result.qubits], 'qubit')}"
         for index, place in places(len(samples)).items():
             sample = samples[index]
@@ -96,5 +97,5 @@ def tabulate(results: list[Result], parts: dict[str, Json]) -> Table:
             shown |= {"Target": str(sample["target_id"]), "Fidelity": number(sample["fidelity"])}
             shown["CNOTs"] = number(sample["cx"], 0)
             table.add(identity(result) | {"place": place, "prompt": prompt} | facts, shown)
-    drawn = [replace(result, samples=1, repeats=1, unseen_only=True) for result in chosen]
+    drawn = [replace(result, samples=1, repeats=1, unseen_only=True) for _, result in chosen]
     return table._replace(cases=some(cases), drawn=drawn)

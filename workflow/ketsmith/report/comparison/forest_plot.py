@@ -1,5 +1,8 @@
 """Every paired difference, as a point with its interval."""
 
+import math
+
+import numpy as np
 from matplotlib.axes import Axes
 
 from ketsmith.report.comparing import UNSEEN, flag_notes, intervals_note, labels_of
@@ -14,11 +17,8 @@ CAPTION = (
     "target by target. More fidelity and fewer CNOTs are better. A point is hollow if its 95% "
     "interval holds 0."
 )
-# Each metric's heading, the range in which its scale is linear, and its ticks.
-METRICS = {
-    "avg_fidelity": ("Fidelity", 0.1, (-1, -0.1, 0, 0.1, 1)),
-    "avg_cx": ("CNOTs", 2, (-20, -2, 0, 2, 20)),
-}
+# Each metric's heading, the range in which its scale is linear, and the least that it reaches.
+METRICS = {"avg_fidelity": ("Fidelity", 0.1, 1), "avg_cx": ("CNOTs", 2, 20)}
 SETS_IN_A_ROW, LINE, MARGIN = 2, 0.19, 0.75  # the last two in inches
 SCALES = "The scales are linear up to the first tick on each side of 0, and logarithmic beyond."
 Line = tuple[str, str | None]  # a generator with a rival, or alone as their heading
@@ -42,12 +42,15 @@ def draw_point(axes: Axes, pair: Pair, metric: str, line: int, sizes: list[int])
     axes.plot(difference.mean, height, marker, color=colour, mfc=fill, ms=3, mew=0.7)
 
 
-def frame(axes: Axes, metric: str, lines: list[Line], name: str) -> None:
-    heading, linear, ticks = METRICS[metric]
+def frame(axes: Axes, metric: str, lines: list[Line], pairs: list[Pair]) -> None:
+    (heading, linear, reach), name = METRICS[metric], set_name(pairs[0].one)
+    largest = np.nanmax(np.abs([[0, 0, 0], *(pair.of(metric).difference for pair in pairs)]))
+    reach = max(reach, 10 * math.ceil(largest / 10) * (largest > reach))
+    ticks = (-reach, -linear, 0, linear, reach)
     axes.set_xscale("symlog", linthresh=linear, linscale=0.8)
     axes.set_xticks(ticks, [f"{tick:+g}".replace("-", "−") if tick else "0" for tick in ticks])
     axes.set(xlim=(1.2 * ticks[0], 1.2 * ticks[-1]), ylim=(len(lines) - 0.4, -0.5))
-    axes.set_title(f"{heading},\n{name} targets", size=7.5, parse_math=False)
+    axes.set_title(f"{heading},\n{name}", size=7.5, parse_math=False)
     axes.tick_params(labelsize=6.5, left=False)
     axes.minorticks_off()
     axes.set_yticks([])
@@ -70,12 +73,7 @@ def draw(results: list[Result], pairs: list[list[str]]) -> Drawn:
     for index, (row, lines) in enumerate(zip(rows, every, strict=True)):
         panels = [(group, metric) for group in row for metric in METRICS]
         for column, (group, metric) in enumerate(panels):
-            frame(
-                axes := figure.add_subplot(grid[index, column]),
-                metric,
-                lines,
-                set_name(group[0].one),
-            )
+            frame(axes := figure.add_subplot(grid[index, column]), metric, lines, group)
             for pair in group:
                 line = lines.index((labels[pair.one.key], labels[pair.other.key]))
                 draw_point(axes, pair, metric, line, sizes)

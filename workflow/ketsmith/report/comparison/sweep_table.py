@@ -14,7 +14,7 @@ from ketsmith.report.tabulating import (
 )
 
 TITLE = "The sweep of {setting}"
-CAPTION = "Best and average fidelity for each value of {setting}."
+CAPTION = "The numbers for each value of {setting}, with its paired difference from the first."
 PAIRED = "Each value is paired with the first of its generator, on the targets that both have."
 
 

@@ -15,7 +15,7 @@ from ketsmith.report.thesis.claim_checks import Check
 from ketsmith.report.thesis.claim_list import CLAIMS, Claim, Varied
 from ketsmith.report.thesis.gate_sets import Scan, criterion, families_of, scan_of
 
-TITLE = "The thesis's claims"
+TITLE = "Verdicts"
 CAPTION = (
     "What the thesis reports or expects, by its own section numbers, and what this study finds. "
     "Training times, and what no experiment here could test, are left out."
@@ -152,10 +152,11 @@ def tabulate(
     scaling: list[Result],
     sizes: list[Result],
     gate_constraints: list[Result],
+    planned: Sequence[str | None] = (),
 ) -> Table:
+    """`planned` has the published names of the models that the study runs, finished or not."""
     experiments = {"prompts": prompts, "tokens": tokens, "decoding": decoding, "samples": samples}
     experiments |= {"base_models": base_models, "ranks": ranks, "scaling": scaling, "sizes": sizes}
-    has_llama = any(run.published_as == LLAMA for runs in experiments.values() for run in runs)
     experiments = {name: _usable(runs, keep_seen=False) for name, runs in experiments.items()}
     # Nearly all of these states are also training states, with other allowed gates.
     experiments["gate_constraints"] = _usable(gate_constraints, keep_seen=True)
@@ -180,5 +181,5 @@ def tabulate(
     if drawn:
         notes.append(f"{UNSEEN} Those with Fürrutter's gates are kept, as in the thesis.")
     return Table(
-        rows, shown, notes, drawn=drawn, remarks=_remark(rows), scope=_scope(rows, has_llama)
+        rows, shown, notes, drawn=drawn, remarks=_remark(rows), scope=_scope(rows, LLAMA in planned)
     )

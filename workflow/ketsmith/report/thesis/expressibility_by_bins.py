@@ -12,7 +12,7 @@ from ketsmith.report.plotting import (
 )
 from ketsmith.report.prose import counted, listed
 from ketsmith.report.results import some
-from ketsmith.report.thesis.gate_sets import TOLERANCE, WAYS, families_of, matches, scan_of
+from ketsmith.report.thesis.gate_sets import TOLERANCE, WAYS, families_of, scan_of
 
 TITLE = "Expressibility by bins, with and without repeated states"
 CAPTION = (
@@ -41,7 +41,6 @@ def draw(measured: list[tuple[Json, Json]]) -> Drawn:
     shared_legend(figure, 4)
     datasets = [dataset for scan in scans for dataset in scan.datasets]
     return figure, [
-        *matches(scans),
         f"The unique states are those of {listed(each['dataset'] for each in datasets)}. For the "
         f"repeats, about {max(each['drawn_again'] for each in datasets):,} circuits were drawn "
         "again for each, from the whole gate set and as many of every length. They were neither "

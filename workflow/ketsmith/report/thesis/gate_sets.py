@@ -218,5 +218,4 @@ def tabulate(measured: list[tuple[Json, Json]]) -> Table:
         "The pairwise form compares the states with each other, and not with the all-zero state. "
         "Entanglement is Meyer and Wallach's measure."
     )
-    table.notes.extend(matches(scans))
-    return table._replace(remarks=unentangled(table.data))
+    return table._replace(remarks=unentangled(table.data) + matches(scans))
