@@ -90,7 +90,7 @@ experiments:
     - {recipe: oracle, target_set: validation}
   controls:
     - {recipe: fidelity, rank: 32, control: [none, real-imaginary, no-pretraining]}
-    - {recipe: oracle, control: [none, real-imaginary, no-pretraining]}
+    - {recipe: oracle, control: [none, real-imaginary, no-pretraining, random-circuits]}
     # On 2 qubits every model comes close to 1, which would hide an effect.
     - {recipe: amplitude, qubits: 3, rank: full, control: [none, no-pretraining], epochs: 2, learning_rate: 1e-3, seed: [0, 1, 2]}
   extra:
