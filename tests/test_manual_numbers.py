@@ -1,12 +1,13 @@
 """The manual's numbers are those of the committed summaries."""
 
 import re
+import subprocess
 
 import pytest
 from support.project import REPOSITORY
 
 from ketsmith.errors import KetsmithError
-from ketsmith.manual import summaries, wording
+from ketsmith.manual import summaries
 from ketsmith.manual.pages import render_pages, rewrite_pages
 
 BLOCK = "<!-- Made by `make docs` from docs/templates/{0} -->\n{1}<!-- End of {0} -->\n"
@@ -69,10 +70,22 @@ def test_a_block_that_the_results_do_not_bear_out_fails_and_stays(checkout, expr
     assert "\nold\n" in (checkout / "README.md").read_text()
 
 
-def test_a_lead_follows_the_verdicts():
-    verdicts = {2: "better", 3: "worse", 4: "better", 5: "undecided", 6: "undecided"}
-    pairs = [{"qubits": n, "targets": 9 - n, "avg_verdict": v} for n, v in verdicts.items()]
-    assert wording.lead(pairs, "X") == (
-        "ahead of X on 2 and 4 qubits, and behind it on 3 qubits, and not clearly different from "
-        "it on 5 and 6 qubits (4 and 3 targets)"
+def test_a_benchmark_that_was_not_run_keeps_its_summary(checkout, monkeypatch):
+    kept = (checkout / "docs/summaries/tiny/runs.csv").read_text()
+    parts = {
+        "runs": summaries.Extract("runs.csv", "generator", {"qubits": 9}, optional=True),
+        "other": summaries.Extract("absent.csv", "generator", optional=True),
+        "new": summaries.Extract("runs.csv", "generator", starting="prod", optional=True),
+    }
+    monkeypatch.setattr(summaries, "EXTRACTS", {"tiny": parts})
+    summaries.summarise(checkout / "tiny", checkout / "docs")
+    written = {path.stem: path.read_text() for path in checkout.glob("docs/summaries/tiny/*")}
+    assert written == {"runs": kept, "new": "generator\nproduct\n"}
+
+
+def test_the_manual_stays_short():
+    listed = subprocess.run(
+        ["git", "ls-files", "*.md"], cwd=REPOSITORY, capture_output=True, text=True
     )
+    words = [len((REPOSITORY / name).read_text().split()) for name in listed.stdout.split()]
+    assert 0 < sum(words) <= 22_000

@@ -21,16 +21,18 @@ class Extract:
     columns: str
     where: Mapping[str, Any] = field(default_factory=dict)  # as for `Rows.rows`
     starting: str = ""  # the first of the columns starts with this
+    optional: bool = False  # without its rows, the summary that exists stays
 
 
 _WHO = "generator recipe cnot_price model dataset qubits target_set targets samples seeds"
 _MEANS = "max_fidelity avg_fidelity avg_cx"
 _CHANGE = "avg_difference avg_difference_low avg_difference_high avg_verdict"
+_TIMES = "baseline baseline_seconds seconds speedup"
 _SETS = ["validation", "haar"]
 
 
-def _generators(more: str) -> Extract:
-    where = {"seen": False, "target_set": _SETS}
+def _generators(more: str = "", **where: Any) -> Extract:
+    where |= {"seen": False, "target_set": _SETS}
     return Extract("tables/generators.csv", f"{_WHO} {_MEANS} {more}", where)
 
 
@@ -42,15 +44,9 @@ def _pairs(*rivals: str) -> Extract:
     )
 
 
-def _experiment(table: str) -> Extract:
-    columns = f"setting generator model dataset qubits seed targets samples {_MEANS}"
-    return Extract(f"tables/{table}.csv", columns, {"recipe": "fidelity"})
-
-
 _MODELS = Extract(
     "summary.csv",
-    "generator recipe control model dataset size epochs rank prompt tokens decoding qubits seed "
-    "targets samples valid seen max_fidelity avg_fidelity cx",
+    "recipe control model dataset epochs rank decoding qubits seed samples valid",
     {"generator": "llm", "target_set": "validation", "teacher": "none"},
 )
 _METRICS = ["gradient_error", "error_exponent", "energy_error", "solution_fidelity", "same_labels"]
@@ -58,8 +54,11 @@ _METRICS += ["variance_exponent", "variance_exponent_low", "variance_exponent_hi
 EXTRACTS = {
     "laptop": {
         "models": _MODELS,
-        "generators": _generators("avg_fidelity_low within_rules"),
-        "pairs": _pairs("best product state"),
+        "generators": _generators(),
+        "pairs": _pairs("best constant circuit"),
+        "frontier": Extract(
+            "tables/sweep-cnots.csv", "target_set qubits targets cnots avg_fidelity"
+        ),
         "prepare": Extract(
             "tables/prepare-against-qiskit.csv", "target_set qubits targets qiskit_cx ketsmith_cx"
         ),
@@ -72,9 +71,10 @@ EXTRACTS = {
         "gate-sets": Extract(
             "tables/3.7-gate-sets.csv",
             "circuits qubits records bins expressibility with_repeats published_expressibility "
+            "entanglement "
             "met_at_bins met_at_bins_with_repeats",
         ),
-        "claims": Extract("tables/claims.csv", "section statement verdict"),
+        "claims": Extract("tables/claims.csv", "claim verdict"),
         "applications": Extract(
             "applications.csv",
             "application setting metric value lowest highest seeds",
@@ -87,14 +87,9 @@ EXTRACTS = {
     },
     "extended": {
         "models": _MODELS,
-        "generators": _generators("within_rules best_gates simulator_calls"),
+        "generators": _generators("simulator_calls"),
         "pairs": _pairs(
-            "best product state", "the tree formula", "beam search", "pythia-14m, fidelity recipe"
-        ),
-        "entangled": Extract(
-            "tables/entangled-targets.csv",
-            f"{_WHO} {_MEANS} avg_over_product avg_over_product_low avg_over_product_high",
-            {"kind": "entangled"},
+            "best product state", "fitted circuit", "beam search", "pythia-14m, fidelity recipe"
         ),
         "controls": Extract("tables/oracle-controls.csv", f"{_WHO} control {_MEANS} {_CHANGE}"),
         "lora": Extract("tables/sweep-rank.csv", f"{_WHO} rank {_MEANS} {_CHANGE}"),
@@ -104,9 +99,9 @@ EXTRACTS = {
             "tables/rewards.csv",
             f"{_WHO} avg_fidelity against_avg_fidelity {_CHANGE} training_samples",
         ),
-        "base-models": _experiment("3.1-base-models"),
-        "samples": _experiment("3.2-number-of-samples"),
-        "ranks": _experiment("3.3-lora-rank"),
+    },
+    "further": {
+        "generators": _generators(qubits=[5, 6], generator=["stepwise", "product", "nearest"])
     },
     "unitary": {
         "exact": Extract(
@@ -125,10 +120,18 @@ EXTRACTS = {
             "case baseline work cx cx_depth seconds bound noisy_fidelity baseline_outcome "
             "baseline_cx baseline_cx_depth baseline_seconds baseline_noisy_fidelity",
             starting="prepare-",
-        )
+            optional=True,
+        ),
+        "workflow": Extract(
+            "../bench.csv",
+            f"case work {_TIMES}",
+            {"case": ["data", "score", "train", "sample-pythia", "sample-smollm"]},
+            optional=True,
+        ),
+        "gpu": Extract("../bench-gpu.csv", f"case {_TIMES} tflops peak_gb", optional=True),
     },
 }
-FIGURES = {"laptop": "at-a-glance", "extended": "at-a-glance", "unitary": "exact-by-length"}
+FIGURES = {"extended": "at-a-glance", "unitary": "exact-by-length"}
 
 
 def _value(cell: str) -> Any:
@@ -187,14 +190,20 @@ def read_summary(docs: Path, study: str, name: str) -> Rows:
     return Rows.read(path)
 
 
-def _extracted(results: Path, extract: Extract) -> str:
-    table, columns = Rows.read(results / extract.source), extract.columns.split()
+def _extracted(results: Path, extract: Extract) -> str | None:
+    if not (source := results / extract.source).exists():
+        if extract.optional:
+            return None
+        raise KetsmithError(f"{source} is missing; run the study to its end first.")
+    table, columns = Rows.read(source), extract.columns.split()
+    rows = (table.matching if extract.optional else table.rows)(**extract.where)
+    if not (rows := [row for row in rows if str(row[columns[0]]).startswith(extract.starting)]):
+        return None
     table.require_columns(columns)
     text = io.StringIO()
     writer = csv.DictWriter(text, columns, extrasaction="ignore", lineterminator="\n")
     writer.writeheader()
-    rows = table.rows(**extract.where)
-    writer.writerows(row for row in rows if str(row[columns[0]]).startswith(extract.starting))
+    writer.writerows(rows)
     return text.getvalue()
 
 
@@ -203,12 +212,13 @@ def summarise(results: Path, docs: Path) -> None:
     if (study := results.resolve().name) not in EXTRACTS:
         raise KetsmithError(f"the manual quotes only {', '.join(EXTRACTS)}, and not {results}.")
     figures = [results / f"figures/{FIGURES[study]}.png"] if study in FIGURES else []
-    for source in [*figures, *(results / extract.source for extract in EXTRACTS[study].values())]:
-        if not source.exists():
-            raise KetsmithError(f"{source} is missing; run the study to its end first.")
+    for figure in figures:
+        if not figure.exists():
+            raise KetsmithError(f"{figure} is missing; run the study to its end first.")
     texts = {name: _extracted(results, extract) for name, extract in EXTRACTS[study].items()}
     for name, text in texts.items():
-        write_text(docs / "summaries" / study / f"{name}.csv", text)
+        if text:
+            write_text(docs / "summaries" / study / f"{name}.csv", text)
     (docs / "images").mkdir(exist_ok=True)
     for figure in figures:
         shutil.copyfile(figure, docs / "images" / f"{figure.stem}-{study}.png")

@@ -4,7 +4,6 @@ Training amplifies rounding, so a trained model's third decimal differs from mac
 """
 
 import math
-from collections.abc import Sequence
 from typing import Any
 
 from ketsmith.errors import KetsmithError
@@ -12,7 +11,6 @@ from ketsmith.generators.registry import generator_named
 from ketsmith.manual.summaries import Row
 from ketsmith.report import prose, published
 from ketsmith.report.prose import counted, listed
-from ketsmith.report.verdicts import CNOTS, Outcome, places_of, standing
 
 
 def coarse(value: float) -> str:
@@ -54,19 +52,6 @@ def bound(error: float) -> str:
     return f"1e{math.ceil(math.log10(max(abs(error), 1e-15)))}"
 
 
-def _outcomes(pairs: Sequence[Row], column: str) -> list[Outcome]:
-    return [Outcome(pair[column], pair["qubits"], pair["targets"]) for pair in pairs]
-
-
-def lead(pairs: Sequence[Row], rival: str) -> str:
-    return standing(_outcomes(pairs, "avg_verdict"), rival)
-
-
-def cnot_lead(pairs: Sequence[Row]) -> str:
-    places = places_of(_outcomes(pairs, "avg_cx_verdict"))
-    return ", and ".join(f"{CNOTS[verdict]} {where}" for verdict, where in places.items())
-
-
 def counts_in(cell: int | str | None) -> list[int]:
     return [int(word) for word in str(cell or "").split()]
 
@@ -97,4 +82,4 @@ def require(holds: object, statement: str) -> str:
 
 FILTERS = [coarse, fidelity, cnots, difference, percent, roughly, bound, counts_in, ranges]
 FILTERS += [listed, counted]
-FUNCTIONS = [lead, cnot_lead, printed, headline, require]
+FUNCTIONS = [printed, headline, require]

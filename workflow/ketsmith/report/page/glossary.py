@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 
 class Term(NamedTuple):
-    topic: str  # its heading in docs/glossary.md
+    topic: str  # its heading in docs/glossary.md; empty for a term that has a page of its own
     name: str
     pattern: str  # finds it in the report; empty for a term that only the manual explains
     meaning: str
