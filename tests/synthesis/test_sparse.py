@@ -18,8 +18,9 @@ from ketsmith.synthesis.methods.multiplexors import by_multiplexors
 from ketsmith.synthesis.methods.registry import METHODS
 from ketsmith.synthesis.operations import applied, cnots
 from ketsmith.synthesis.problem import EXACT, Candidate, Problem
+from ketsmith.synthesis.routing import routed
 from ketsmith.synthesis.terms import columns_of
-from ketsmith.synthesis.transpiling import routed, to_circuit
+from ketsmith.synthesis.transpiling import to_circuit
 from ketsmith.synthesis.undoing import X_AXIS, Control, Undoing, flips, reflection, shape
 from ketsmith.synthesis.verification import sparse
 from ketsmith.synthesis.verification.sparse import overlap

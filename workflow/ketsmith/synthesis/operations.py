@@ -25,6 +25,10 @@ def cnots(operations: Operations) -> int:
     return sum(operation.matrix is None for operation in operations)
 
 
+def cnot_pairs(operations: Operations) -> list[tuple[int, int]]:
+    return [(wires[0], wires[1]) for wires, matrix in operations if matrix is None]
+
+
 def depth(pairs: Iterable[Sequence[int]]) -> int:
     """The layers of two-qubit gates, if those on disjoint pairs run together."""
     layers: dict[int, int] = {}
@@ -34,7 +38,7 @@ def depth(pairs: Iterable[Sequence[int]]) -> int:
 
 
 def cnot_depth(operations: Operations) -> int:
-    return depth(wires for wires, matrix in operations if matrix is None)
+    return depth(cnot_pairs(operations))
 
 
 def without_idle_cnots(operations: Operations, qubits: int) -> Operations:

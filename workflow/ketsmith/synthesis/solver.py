@@ -24,9 +24,9 @@ from ketsmith.synthesis.problem import (
     in_all,
     inexactly,
 )
+from ketsmith.synthesis.routing import routed
 from ketsmith.synthesis.shortlist import Shortlist
 from ketsmith.synthesis.terms import largest_terms
-from ketsmith.synthesis.transpiling import routed
 
 FEW_QUBITS = 4
 SPARSE_FROM = 6  # amplitudes for each term
@@ -167,6 +167,8 @@ def candidates(problem: Problem) -> Iterator[Candidate]:
     for operations, error, methods in _unrouted(problem):
         operations = without_idle_cnots(operations, qubits)
         if problem.wanted(cnots(operations), error):
-            fitting = operations if edges is None else routed(operations, qubits, edges)
+            fitting = (
+                operations if edges is None else routed(operations, qubits, edges, problem.expired)
+            )
             if fitting is not None:
                 yield Candidate(fitting, error, methods)
