@@ -1,10 +1,12 @@
+from itertools import permutations
+
 import numpy as np
 import pytest
 from qiskit import QuantumCircuit, transpile
-from qiskit.circuit import Parameter
-from qiskit.circuit.library import CZGate, UGate
+from qiskit.circuit import Measure, Parameter
+from qiskit.circuit.library import CXGate, CZGate, ECRGate, RZGate, RZZGate, SXGate, UGate
 from qiskit.providers.fake_provider import GenericBackendV2
-from qiskit.quantum_info import StabilizerState, Statevector, random_statevector
+from qiskit.quantum_info import Operator, StabilizerState, Statevector, random_statevector
 from qiskit.transpiler import CouplingMap, InstructionProperties, Target
 from qiskit.transpiler.passes import HLSConfig
 
@@ -12,6 +14,7 @@ import ketsmith
 from ketsmith.errors import KetsmithError
 from ketsmith.states.checked import checked_state
 from ketsmith.states.kinds import as_dense
+from ketsmith.synthesis.readable.basis import ENTANGLERS, cnot_in
 
 HEAVY_HEX = CouplingMap.from_heavy_hex(3)
 STATE = random_statevector(16, seed=3).data
@@ -52,9 +55,7 @@ def test_a_circuit_for_a_backend_runs_on_it_as_it_is(gate):
     device = backend(CouplingMap.from_heavy_hex(3, bidirectional=False), gate)
     circuit = ketsmith.prepare(STATE, coupling=device)
     assert circuit.num_qubits == 19
-    for step in circuit.data:
-        wires = tuple(circuit.find_bit(qubit).index for qubit in step.qubits)
-        assert device.target.instruction_supported(step.name, wires)
+    expect_runnable(circuit, device.target)
     assert len(links_of(circuit)) <= 7
     np.testing.assert_allclose(Statevector(state_of(circuit)).data, STATE, atol=1e-6)
 
@@ -159,3 +160,86 @@ def test_few_terms_on_a_long_line_take_a_few_cnots_for_each_qubit():
 def test_a_state_near_a_graph_in_pieces_stays_connected():
     graph = as_dense(checked_state("graph:0-1,2-3")[0])
     assert links_of(ketsmith.prepare(graph + 1e-3 * STATE, 0.99, backend()))
+
+
+def expect_runnable(circuit, target):
+    for step in circuit.data:
+        wires = tuple(circuit.find_bit(qubit).index for qubit in step.qubits)
+        assert target.instruction_supported(step.name, wires)
+
+
+def device_with(links, gate_errors=(1e-4,) * 5, readouts=(0.01,) * 5):
+    """`links` has each two-qubit gate's error rates."""
+    target = Target(num_qubits=len(readouts))
+    singles = [(RZGate(Parameter("a")), [0] * 5), (SXGate(), gate_errors), (Measure(), readouts)]
+    singles = [(gate, {(q,): rate for q, rate in enumerate(rates)}) for gate, rates in singles]
+    for gate, rates in [*singles, *links]:
+        target.add_instruction(
+            gate, {on: InstructionProperties(error=e) for on, e in rates.items()}
+        )
+    return target
+
+
+@pytest.mark.parametrize("state", ["bell", "|1+>", "w:3", "0.6|000> + 0.8|101>"])
+@pytest.mark.parametrize(
+    ("gate_error", "readout"), [(1, 0.01), (1e-4, 0.5), (1e-4, 0.1), (0.02, 0.01)]
+)
+def test_a_poor_qubit_is_avoided_though_its_link_is_the_best(state, gate_error, readout):
+    links = [(CZGate(), {(q, q + 1): 0.004 if q else 0.003 for q in range(4)})]
+    target = device_with(links, [gate_error, *[1e-4] * 4], [readout, *[0.01] * 4])
+    assert 0 not in ketsmith.prepare(state, coupling=target).layout.final_index_layout()
+
+
+def test_a_link_is_used_in_its_quieter_direction():
+    for quiet, loud in permutations([(0, 1), (1, 0)]):
+        target = device_with([(CZGate(), {quiet: 0.001, loud: 0.01})])
+        assert links_of(ketsmith.prepare("bell", coupling=target)) == [quiet]
+
+
+def test_a_broken_qubit_is_used_if_the_state_needs_it():
+    target = device_with([(CZGate(), {(q, q + 1): 0.01 for q in range(4)})], readouts=[0.5] * 5)
+    assert len(links_of(ketsmith.prepare("ghz:5", coupling=target))) == 4
+
+
+def test_links_may_differ_in_their_gate_and_direction():
+    links = [(CXGate(), {(1, 0): 0.01, (3, 4): 0.01}), (ECRGate(), {(1, 2): 0.01})]
+    target = device_with([*links, (RZZGate(Parameter("b")), {(3, 2): 0.01})])
+    state = random_statevector(32, seed=0).data
+    circuit = ketsmith.prepare(state, coupling=target, timeout=1e-3)
+    expect_runnable(circuit, target)
+    assert {"cx", "ecr", "rzz"} <= set(circuit.count_ops())
+    assert {step.params[0] for step in circuit.data if step.name == "rzz"} == {np.pi / 2}
+    np.testing.assert_allclose(Statevector(state_of(circuit)).data, state, atol=1e-6)
+
+
+@pytest.mark.parametrize("entangler", ENTANGLERS)
+@pytest.mark.parametrize("reversed_link", [False, True])
+def test_each_entangler_makes_the_very_cnot(entangler, reversed_link):
+    assert Operator(cnot_in(entangler, reversed_link)) == Operator(CXGate())
+
+
+def test_rzz_gets_only_an_angle_that_devices_run():
+    circuit = ketsmith.prepare("w:3", basis="rz,sx,rzz")
+    assert {step.params[0] for step in circuit.data if step.name == "rzz"} == {np.pi / 2}
+
+
+def routed_by_qiskit(circuit, device):
+    runs = (transpile(circuit, device, optimization_level=3, seed_transpiler=s) for s in range(3))
+    return min(len(links_of(each)) for each in runs)
+
+
+@pytest.mark.slow
+def test_a_circuit_for_a_backend_is_no_longer_than_one_that_qiskit_routes():
+    state = {f"{1 << k | 1 << k + 4:08b}": 2.5 + k for k in range(4)}
+    circuit = ketsmith.prepare(state, coupling=backend())
+    assert len(links_of(circuit)) <= routed_by_qiskit(ketsmith.prepare(state), backend())
+    expected = as_dense(checked_state(state)[0])
+    np.testing.assert_allclose(Statevector(state_of(circuit)).data, expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("qubits", [5, 7])
+def test_with_no_time_at_all_it_is_no_longer_than_plain_qiskit(qubits):
+    state, plain = random_statevector(2**qubits, seed=qubits), QuantumCircuit(qubits)
+    plain.prepare_state(state)
+    circuit = ketsmith.prepare(state, coupling=backend(), timeout=1e-9)
+    assert len(links_of(circuit)) <= routed_by_qiskit(plain, backend())

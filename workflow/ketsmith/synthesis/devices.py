@@ -1,30 +1,51 @@
-"""Where on a device a state should go."""
+"""A device as `prepare` sees it, and a circuit in the device's own gates."""
 
-from itertools import islice
-from typing import Any, NamedTuple
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
-import rustworkx
 from qiskit import QuantumCircuit, transpile
 from qiskit.providers import BackendV2
 from qiskit.transpiler import CouplingMap, Target
 
 from ketsmith.errors import KetsmithError
-from ketsmith.states.kinds import SparseState, Stabilisers, State, qubits_of
-from ketsmith.synthesis.coupling import Edge, Edges, as_graph, components, within
-from ketsmith.synthesis.factors import entangled_groups, factors
-from ketsmith.synthesis.problem import EXACT, Amplitudes
-from ketsmith.synthesis.stabiliser_states import groups, nearby_stabilisers
+from ketsmith.synthesis.coupling import Edge, Edges, components
+from ketsmith.synthesis.readable.basis import ENTANGLERS, ONE_QUBIT_GATES, cnot_in
 
-STEPS_WALKED, FEWEST_WALKS = 20_000, 20
-EMBEDDINGS_TRIED, EMBEDDING_STEPS = 200, 10**6
-BROKEN = 0.5  # an error rate; providers report 1 for a link that is out of order
-Errors = dict[Edge, float]
+BROKEN = 0.5  # an error rate; providers report 1 for what is out of order
+PULSES = 2  # that a one-qubit gate takes, as in rz sx rz sx rz
 
 
-class Placement(NamedTuple):
-    physical: list[int]  # where each of the state's qubits goes
-    edges: Edges  # the device's, between the state's qubits
+@dataclass(frozen=True)
+class Chip:
+    """Error rates. An unknown one is 0."""
+
+    gates: tuple[float, ...]  # of any one-qubit gate, by qubit
+    readouts: tuple[float, ...]
+    links: tuple[tuple[Edge, float], ...] | None  # the working ones; None if any pair may be joined
+
+    @property
+    def size(self) -> int:
+        return len(self.gates)
+
+    @cached_property
+    def errors(self) -> dict[Edge, float]:
+        return dict(self.links or ())
+
+    @property
+    def edges(self) -> Edges:
+        return tuple(self.errors)
+
+    def risk(self, pairs: Iterable[Edge], physical: list[int]) -> float:
+        """The summed error rates of CNOTs on `pairs` of a state's qubits, and of those qubits."""
+        links = (sorted((physical[one], physical[other])) for one, other in pairs)
+        cnots = (self.errors[a, b] + self.gates[a] + self.gates[b] for a, b in links)
+        return sum(cnots) + sum(map(self.noise, physical))
+
+    def noise(self, qubit: int) -> float:
+        return self.gates[qubit] + self.readouts[qubit]
 
 
 def device_of(coupling: Any, qubits: int) -> Target | CouplingMap | None:
@@ -40,123 +61,57 @@ def device_of(coupling: Any, qubits: int) -> Target | CouplingMap | None:
     return coupling if isinstance(coupling, CouplingMap) and coupling.size() > qubits else None
 
 
-def link_errors(device: Target | CouplingMap) -> Errors | None:
-    """The error rate of each working link's best gate. None if any pair may be joined."""
-    coupling = device.build_coupling_map() if isinstance(device, Target) else device
-    if coupling is None:
-        return None
-    errors: Errors = {}
-    for link in coupling.get_edges():
-        rates = [0.0]
-        if isinstance(device, Target):
-            known = (device[name].get(link) for name in device.operation_names_for_qargs(link))
-            rates = [facts.error for facts in known if facts and facts.error is not None] or rates
-        edge = (min(link), max(link))
-        errors[edge] = min(*rates, errors.get(edge, 1))
-    return {edge: error for edge, error in sorted(errors.items()) if error < BROKEN}
+def _rate(target: Target, name: str, qubits: tuple[int, ...]) -> float:
+    facts = target[name].get(qubits) if name in target else None
+    return facts.error if facts and facts.error is not None else 0.0
 
 
-def _neighbours(errors: Errors) -> dict[int, dict[int, float]]:
-    neighbours: dict[int, dict[int, float]] = {}
-    for (a, b), error in errors.items():
-        neighbours.setdefault(a, {})[b] = neighbours.setdefault(b, {})[a] = error
-    return neighbours
+def _native(target: Target, one: int, other: int) -> tuple[str, Edge] | None:
+    """The link's working gate that stands in for a CNOT best, with its quieter direction."""
+    found = [
+        (name, link)
+        for name in (*ENTANGLERS, *target.operation_names)
+        for link in sorted([(one, other), (other, one)], key=partial(_rate, target, name))
+        if target.instruction_supported(name, link)
+        and target.operation_from_name(name).num_qubits == 2
+        and _rate(target, name, link) < BROKEN
+    ]
+    return found[0] if found else None
 
 
-class Walk(NamedTuple):
-    error: float
-    visited: int  # a bit for each qubit
-    end: int
-    before: "Walk | None" = None
+def chip_of(device: Target | CouplingMap, qubits: int) -> Chip:
+    """A qubit that is out of order loses its links, unless the state would then not fit."""
+    if isinstance(device, CouplingMap):
+        edges = sorted({(min(link), max(link)) for link in device.get_edges()})
+        return Chip(*[(0.0,) * device.size()] * 2, tuple((edge, 0.0) for edge in edges))
+    sites = range(device.num_qubits or qubits)
+    pulses = (max(_rate(device, name, (site,)) for name in ONE_QUBIT_GATES) for site in sites)
+    gates = tuple(1 - (1 - rate) ** PULSES for rate in pulses)
+    readouts = tuple(_rate(device, "measure", (site,)) for site in sites)
+    if (coupling := device.build_coupling_map()) is None:
+        return Chip(gates, readouts, None)
+    edges = sorted({(min(link), max(link)) for link in coupling.get_edges()})
+    natives = ((edge, _native(device, *edge)) for edge in edges)
+    links = [(edge, _rate(device, *native)) for edge, native in natives if native]
+    broken = set(np.flatnonzero(np.maximum(gates, readouts) >= BROKEN).tolist())
+    sound = [(edge, rate) for edge, rate in links if broken.isdisjoint(edge)]
+    fits = max(map(len, components(len(sites), dict(sound)))) >= qubits
+    return Chip(gates, readouts, tuple(sound if fits else links))
 
 
-def _quietest_path(errors: Errors, qubits: int) -> list[int] | None:
-    neighbours, kept = _neighbours(errors), max(FEWEST_WALKS, STEPS_WALKED // qubits)
-    walks = [Walk(0, 1 << start, start) for start in neighbours]
-    for _ in range(qubits - 1):
-        # One walk for each last link, so that they do not all run into the same dead end.
-        by_link: dict[Edge, Walk] = {}
-        for walk in walks:
-            for step, error in neighbours[walk.end].items():
-                if not walk.visited >> step & 1:
-                    longer = Walk(walk.error + error, walk.visited | 1 << step, step, walk)
-                    by_link.setdefault((walk.end, step), longer)
-        walks = sorted(by_link.values(), key=lambda walk: walk.error)[:kept]
-    path, last = [], walks[0] if walks else None
-    while last is not None:
-        path.append(last.end)
-        last = last.before
-    return path[::-1] or None
-
-
-def _compact_region(errors: Errors, qubits: int) -> list[int]:
-    """The qubits nearest to the best centre, ordered so that neighbours are often coupled."""
-    size, neighbours = 1 + max(map(max, errors), default=0), _neighbours(errors)
-    usable = [q for part in components(size, errors) if len(part) >= qubits for q in part]
-    if not usable:
-        raise KetsmithError(f"the device has no {qubits} qubits that working links connect.")
-    distances = rustworkx.distance_matrix(as_graph(size, errors), null_value=np.inf)
-    np.fill_diagonal(distances, 0)
-    centre = min(usable, key=lambda qubit: np.sort(distances[qubit])[:qubits].sum())
-    chosen = np.argsort(distances[centre], kind="stable")[:qubits].tolist()
-    order, pending = [], [chosen[-1]]
-    while pending:
-        if (qubit := pending.pop()) not in order:
-            order.append(qubit)
-            pending += [other for other in neighbours[qubit] if other in chosen]
-    return order
-
-
-def _embedding(errors: Errors, qubits: int, wished: Edges) -> list[int] | None:
-    device = as_graph(1 + max(map(max, errors), default=0), errors)
-    mappings = rustworkx.vf2_mapping(
-        device,
-        as_graph(qubits, wished),
-        subgraph=True,
-        induced=False,
-        id_order=False,
-        call_limit=EMBEDDING_STEPS,
-    )
-    found = [sorted(m, key=m.__getitem__) for m in islice(mappings, EMBEDDINGS_TRIED)]
-
-    def noise(physical: list[int]) -> float:
-        ends = ((physical[a], physical[b]) for a, b in wished)
-        return sum(errors[min(link), max(link)] for link in ends)
-
-    return min(found, key=noise, default=None)
-
-
-def _own_graph(state: State) -> Edges:
-    """The edges of a graph state."""
-    if isinstance(state, Amplitudes) and (near := nearby_stabilisers(state)):
-        state = near[0] if near[1] <= EXACT else state
-    if isinstance(state, Stabilisers) and (state.x == np.eye(state.qubits)).all():
-        return tuple((a, b) for a, b in np.argwhere(np.triu(state.z, 1)).tolist())
-    return ()
-
-
-def _entangled(state: State) -> list[list[int]]:
-    if isinstance(state, np.ndarray):
-        return entangled_groups(state)[0]
-    if isinstance(state, SparseState):
-        return [qubits for qubits, _ in factors(state)]
-    return groups(state) if isinstance(state, Stabilisers) else [[*range(state.qubits)]]
-
-
-def placement(errors: Errors, state: State, shallow: bool) -> Placement:
-    """On the state's own graph if the device has it, else on a line, else in a compact region."""
-    qubits, entangled = qubits_of(state), _entangled(state)
-    physical = list(range(qubits)) if len(entangled) == qubits else None
-    if physical is None and (graph := _own_graph(state)):
-        physical = _embedding(errors, qubits, graph)
-    if physical is None:
-        places = None if shallow else _quietest_path(errors, qubits)
-        places = places or _compact_region(errors, qubits)
-        # Entangled qubits go side by side.
-        physical = [
-            places[k] for k in np.argsort([qubit for group in entangled for qubit in group])
-        ]
-    return Placement(physical, within(errors, physical))
+def _with_natives(circuit: QuantumCircuit, target: Target, physical: list[int]) -> QuantumCircuit:
+    """Qiskit's transpiler cannot turn a CNOT round on a device whose links differ in their gate."""
+    result, ways = circuit.copy_empty_like(), dict[Any, QuantumCircuit]()
+    for step in circuit.data:
+        if step.name != "cx":
+            result._append(step)
+            continue
+        if step.qubits not in ways:
+            link = tuple(physical[circuit.find_bit(qubit).index] for qubit in step.qubits)
+            name, pointing = _native(target, *link) or ("cx", link)
+            ways[step.qubits] = cnot_in(name if name in ENTANGLERS else "cx", pointing != link)
+        result.compose(ways[step.qubits], step.qubits, inplace=True, copy=False)
+    return result
 
 
 def on_device(
@@ -165,7 +120,8 @@ def on_device(
     """As wide as the device, with a `layout`, and for a `Target` in its own gates."""
     fixed = {"initial_layout": physical, "routing_method": "none", "seed_transpiler": 0}
     if isinstance(device, Target):
-        return transpile(circuit, target=device, optimization_level=1, **fixed)
+        native = _with_natives(circuit, device, physical)
+        return transpile(native, target=device, optimization_level=1, **fixed)
     links = device.get_edges()
     both_ways = CouplingMap([*links, *((b, a) for a, b in links)])
     return transpile(circuit, coupling_map=both_ways, optimization_level=0, **fixed)

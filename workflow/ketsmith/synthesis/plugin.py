@@ -12,6 +12,7 @@ from ketsmith.errors import KetsmithError
 
 if TYPE_CHECKING:
     from ketsmith.synthesis.coupling import Edges
+    from ketsmith.synthesis.devices import Chip
 
 OPTIONS = ("fidelity", "coupling", "seed", "timeout", "aim")
 
@@ -40,21 +41,18 @@ def _starts_from_zero(options: dict[str, Any]) -> bool:
     return tracker is None or all(map(tracker.is_qubit_clean, options["input_qubits"]))
 
 
-def _device_edges(device: Any, physical: Any, state: Any, shallow: bool) -> "Edges | None":
-    """Pairs that Qiskit's layout can then find on the device, so that it need add no SWAP."""
-    from ketsmith.states.checked import checked_state
+def _coupling_on(device: Any, physical: Any, qubits: int) -> "Chip | Edges | None":
+    """What to build for, so that Qiskit's layout need add no SWAP."""
     from ketsmith.synthesis.coupling import components, within
-    from ketsmith.synthesis.devices import link_errors, placement
+    from ketsmith.synthesis.devices import chip_of
 
-    if device is None or (errors := link_errors(device)) is None:
+    if device is None or (chip := chip_of(device, qubits)).links is None:
         return None
     if physical is not None:  # the layout is fixed already
-        edges = within(errors, physical)
+        edges = within(chip.edges, physical)
         return edges if len(components(len(physical), edges)) == 1 else None
-    try:
-        return placement(errors, checked_state(state)[0], shallow).edges
-    except KetsmithError:  # no such region, which is for Qiskit to say
-        return None
+    # If the state does not fit, that is for Qiskit to say.
+    return chip if max(map(len, components(chip.size, chip.edges))) >= qubits else None
 
 
 class StatePreparationPlugin(HighLevelSynthesisPlugin):
@@ -82,9 +80,6 @@ class StatePreparationPlugin(HighLevelSynthesisPlugin):
         if chosen.get("coupling") is not None:
             chosen["coupling"] = read_coupling(chosen["coupling"], gate.num_qubits)
         elif "coupling" not in chosen:
-            device, shallow = (
-                coupling_map if target is None else target,
-                chosen.get("aim") == "depth",
-            )
-            chosen["coupling"] = _device_edges(device, qubits, gate.params, shallow)
+            device = coupling_map if target is None else target
+            chosen["coupling"] = _coupling_on(device, qubits, gate.num_qubits)
         return _prepared(tuple(gate.params), **chosen).copy()

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, get_args
 
 import numpy as np
@@ -15,10 +16,11 @@ from ketsmith.states.kinds import State, as_dense, qubits_of
 from ketsmith.states.limits import MAX_TERMS
 from ketsmith.synthesis.bounds import proven_bound
 from ketsmith.synthesis.coupling import components, read_coupling
-from ketsmith.synthesis.devices import device_of, link_errors, off_device, on_device, placement
+from ketsmith.synthesis.devices import Chip, chip_of, device_of, off_device, on_device
+from ketsmith.synthesis.for_device import Placed, best_placed
 from ketsmith.synthesis.methods.registry import METHODS
 from ketsmith.synthesis.operations import Operations, made_by
-from ketsmith.synthesis.problem import ANY_STATE_UP_TO, EXACT, Aim, Problem
+from ketsmith.synthesis.problem import ANY_STATE_UP_TO, EXACT, Aim, Candidate, Problem
 from ketsmith.synthesis.readable.basis import in_basis, read_basis
 from ketsmith.synthesis.readable.naming import named_circuit
 from ketsmith.synthesis.readable.plain_angles import with_plain_angles
@@ -50,9 +52,17 @@ def _without_zeros(state: State) -> State:
     return state
 
 
-def _best(problem: Problem, fidelity: float) -> tuple[Operations, str]:
-    """The circuit, and the names of the methods that made it."""
+def _shortest(problem: Problem, fidelity: float) -> Candidate | None:
     found = Shortlist(problem, min(max(1 - fidelity - EXACT, EXACT), 1 - 1e-9)).filled()
+    return found[0] if found else None
+
+
+def _best(problem: Problem, fidelity: float, chip: Chip | None) -> Placed:
+    if chip is not None:
+        found = best_placed(problem, chip, partial(_shortest, fidelity=fidelity))
+    else:
+        candidate = _shortest(problem, fidelity)
+        found = candidate and Placed(candidate, list(range(problem.qubits)))
     if not found:
         if problem.edges is not None and len(components(problem.qubits, problem.edges)) > 1:
             raise KetsmithError(
@@ -64,7 +74,12 @@ def _best(problem: Problem, fidelity: float) -> tuple[Operations, str]:
             f"a vector needs structure, such as low entanglement or at most {MAX_TERMS:,} terms; "
             "ask for a lower fidelity."
         )
-    operations, error, names = found[0]
+    return found
+
+
+def _tidied(candidate: Candidate, problem: Problem) -> tuple[Operations, str]:
+    """The circuit, and the names of the methods that made it."""
+    operations, error, names = candidate
     methods = [method for method in METHODS if method.name in names]
     if problem.qubits <= ANY_STATE_UP_TO and not all(method.plain for method in methods):
         # An approximation keeps its own state. If it improved, asking for that much would miss it.
@@ -89,21 +104,23 @@ def synthesise(
     deadline = timeout and time.monotonic() + timeout
     effort = float(np.clip((timeout or 0) / USUAL_SECONDS, 1, MOST_EFFORT))
     gates, state = None if basis is None else read_basis(basis), _without_zeros(state)
-    qubits, edges = qubits_of(state), None
-    physical = list(range(qubits))
-    if (device := device_of(coupling, qubits)) is None:
+    qubits, edges, chip = qubits_of(state), None, None
+    if isinstance(coupling, Chip):  # the plugin's, which leaves the rest to Qiskit
+        device, chip = None, coupling
+    elif (device := device_of(coupling, qubits)) is None:
         edges = None if coupling is None else read_coupling(coupling, qubits)
     elif gates is not None and isinstance(device, Target):
         raise KetsmithError("a backend or Target has its own gates; leave out the basis.")
-    elif (errors := link_errors(device)) is not None:
-        physical, edges = placement(errors, state, aim == "depth")
+    else:
+        chip = chip_of(device, qubits)
     problem = Problem(
         state, edges, aim, seed, solve=candidates, effort=effort, deadline=deadline, report=report
     )
 
     with threadpool_limits(1):  # the matrices are small, and threads could reorder sums
         bound = proven_bound(state, max(1 - fidelity, PROMISED_INFIDELITY))
-        operations, method = _best(problem, fidelity)
+        candidate, physical = _best(problem, fidelity, chip)
+        operations, method = _tidied(candidate, problem)
         circuit = named_circuit(operations, qubits)
         circuit = narrow = circuit if gates is None else in_basis(circuit, gates)
         if device is not None:

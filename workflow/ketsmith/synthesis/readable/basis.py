@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 from qiskit import QuantumCircuit
-from qiskit.circuit import CONTROL_FLOW_OP_NAMES, CircuitInstruction, Gate
+from qiskit.circuit import CONTROL_FLOW_OP_NAMES, CircuitInstruction, EquivalenceLibrary, Gate
 from qiskit.circuit.equivalence_library import SessionEquivalenceLibrary
-from qiskit.circuit.library import RYGate, get_standard_gate_name_mapping
+from qiskit.circuit.library import CXGate, RYGate, get_standard_gate_name_mapping
 from qiskit.synthesis.one_qubit.one_qubit_decompose import ONE_QUBIT_EULER_BASIS_GATES
 from qiskit.transpiler import PassManager, TranspilerError
 from qiskit.transpiler.passes import BasisTranslator, Optimize1qGatesDecomposition
@@ -165,6 +165,25 @@ def _translated(circuit: QuantumCircuit, gates: Sequence[str]) -> QuantumCircuit
     return PassManager(BasisTranslator(SessionEquivalenceLibrary, list(gates))).run(circuit)
 
 
+@cache
+def cnot_in(entangler: str, reversed_link: bool = False) -> QuantumCircuit:
+    """A CNOT from qubit 0 to qubit 1, by a gate on those two, or else on 1 and 0."""
+    cnot = QuantumCircuit(2)
+    if reversed_link:
+        cnot.h([0, 1])
+        cnot.compose(cnot_in(entangler), [1, 0], inplace=True)
+        cnot.h([0, 1])
+    elif entangler == "rzz":  # Qiskit's own rule has a negative angle, which IBM's devices refuse
+        cnot.global_phase = -np.pi / 4
+        cnot.h(1)
+        cnot.rzz(np.pi / 2, 0, 1)
+        cnot.rz(-np.pi / 2, [0, 1])
+        cnot.h(1)
+    else:
+        cnot.cx(0, 1)
+    return _translated(cnot, [*ONE_QUBIT_GATES, entangler])
+
+
 def _with_entangler(circuit: QuantumCircuit, basis: Sequence[str]) -> QuantumCircuit:
     if "cx" in basis or "cx" not in circuit.count_ops():
         return circuit
@@ -173,7 +192,9 @@ def _with_entangler(circuit: QuantumCircuit, basis: Sequence[str]) -> QuantumCir
         raise KetsmithError(
             f"the state is entangled, so the basis needs one of {', '.join(ENTANGLERS)}."
         )
-    return _translated(circuit, [*ONE_QUBIT_GATES, entangler])
+    rules = EquivalenceLibrary()
+    rules.add_equivalence(CXGate(), cnot_in(entangler))
+    return PassManager(BasisTranslator(rules, [*ONE_QUBIT_GATES, entangler])).run(circuit)
 
 
 def in_basis(circuit: QuantumCircuit, basis: Sequence[str]) -> QuantumCircuit:

@@ -1,0 +1,115 @@
+"""The shortest circuit for a device, of those that are built for it and those that are routed."""
+
+import math
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+from itertools import islice, pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from ketsmith.synthesis.coupling import Edges, within
+from ketsmith.synthesis.devices import Chip
+from ketsmith.synthesis.methods.multiplexors import by_multiplexors
+from ketsmith.synthesis.operations import cnot_depth, cnot_pairs, cnots
+from ketsmith.synthesis.placing import embedding, first_placement, quietest, regions
+from ketsmith.synthesis.problem import ANY_STATE_UP_TO, Candidate, Problem
+from ketsmith.synthesis.routing import Region, along, best_route
+from ketsmith.synthesis.shortlist import GRACE
+
+# The work of routing, in CNOTs times routes in the beam, for all regions and then for the best.
+SCOUTING, FINISHING = 8_000, 24_000
+MOST_REGIONS, FINALISTS, SCOUTS, WIDEST = 12, 2, 8, 300
+CLOSE = 1.03  # times the fewest CNOTs; of such circuits, the least noisy wins
+FREE_SHARE = 0.5  # of the time, for the circuit that may join any pair
+PLAIN_UP_TO = 2**ANY_STATE_UP_TO
+Solver = Callable[[Problem], Candidate | None]
+
+
+class Placed(NamedTuple):
+    candidate: Candidate  # its CNOTs keep to the device's links
+    physical: list[int]  # where each of the state's qubits is
+
+
+def _routed(candidate: Candidate, chip: Chip, problem: Problem) -> Iterator[Placed]:
+    pairs, qubits = cnot_pairs(candidate.operations), problem.qubits
+    if physical := embedding(chip, qubits, within(pairs, range(qubits))):
+        yield Placed(candidate, physical)
+        return
+    late = partial(problem.expired, -GRACE)  # routing takes only a moment, and can save much
+    work, scouted = problem.effort / len(pairs), []
+    for sites in islice(regions(chip, qubits), int(np.clip(SCOUTING * work, 3, MOST_REGIONS))):
+        region = Region(qubits, within(chip.edges, sites))
+        starts = region.suggestions(pairs)
+        width = int(np.clip(SCOUTING * work / MOST_REGIONS, 1, SCOUTS))
+        route = best_route(pairs, region, starts, width, late)
+        scouted.append((route, region, starts, sites))
+        if late():
+            break
+    width = int(min(FINISHING * work / FINALISTS, WIDEST))
+    for route, region, starts, sites in sorted(scouted, key=lambda s: s[0].cnots)[:FINALISTS]:
+        if width > SCOUTS and not late():
+            wider = best_route(pairs, region, starts, width, late)
+            route = min(route, wider, key=lambda each: each.cnots)
+        operations = along(route, candidate.operations)
+        yield Placed(candidate._replace(operations=operations), [sites[k] for k in route.sites])
+
+
+def _couplings(chip: Chip, physical: list[int]) -> list[Edges]:
+    """A search can do worse for having more links to choose from, so a line is also tried alone."""
+    edges, line = within(chip.edges, physical), tuple(pairwise(range(len(physical))))
+    return [line, edges] if set(line) < set(edges) else [edges]
+
+
+def _quietened(placed: Placed, chip: Chip) -> Placed:
+    pairs = cnot_pairs(placed.candidate.operations)
+    return placed._replace(physical=quietest(chip, pairs, placed.physical))
+
+
+def _below(most: float, count: int, error: float) -> bool:
+    return count < most
+
+
+def _sharing(problem: Problem, share: float) -> Problem:
+    now, deadline = time.monotonic(), problem.deadline
+    return replace(problem, deadline=deadline and now + share * (deadline - now))
+
+
+def best_placed(problem: Problem, chip: Chip, solve: Solver) -> Placed | None:
+    """`solve` gives a problem's best circuit."""
+    physical = first_placement(chip, problem.state, problem.aim == "depth")
+    if chip.links is None:
+        return Placed(free, physical) if (free := solve(problem)) else None
+
+    def cost(placed: Placed) -> tuple[int, int]:
+        operations = placed.candidate.operations
+        return cnot_depth(operations) * (problem.aim == "depth"), cnots(operations)
+
+    def least() -> Placed:
+        return min(found, key=cost)
+
+    found: list[Placed] = []
+    if free := solve(_sharing(problem, FREE_SHARE)):
+        found += _routed(free, chip, problem)
+    if not (free and found and cost(least()) <= cost(Placed(free, physical))):  # with no detour
+        # Qiskit's kind of circuit is long, but its CNOTs keep to few pairs for a long time.
+        most = cost(least())[1] if found else math.inf
+        if isinstance(problem.state, np.ndarray) and len(problem.state) <= min(most, PLAIN_UP_TO):
+            plain = Candidate(by_multiplexors(problem.state), 0.0, frozenset({"multiplexors"}))
+            found += _routed(plain, chip, problem)
+        for edges in _couplings(chip, physical):
+            if found and problem.expired():
+                break
+            most = cost(least())[1] if found and problem.aim == "cnots" else math.inf
+            built = solve(replace(problem, edges=edges, wanted=partial(_below, most)))
+            found += [Placed(built, physical)] if built else []
+    if not found:
+        return None
+    layers, count = cost(least())
+    close = [each for each in found if cost(each)[0] == layers and cost(each)[1] <= CLOSE * count]
+    moved = (_quietened(each, chip) for each in sorted(close, key=cost))
+    return min(
+        moved, key=lambda each: chip.risk(cnot_pairs(each.candidate.operations), each.physical)
+    )
