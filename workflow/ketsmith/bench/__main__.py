@@ -19,7 +19,8 @@ CASES = {
     "prepare-approximate": ("preparation", "structured", "approximate"),
     "prepare-named": ("preparation", "structured", "named"),
     "prepare-stabiliser": ("preparation", "structured", "stabiliser"),
-    "prepare-device": ("preparation", "on_a_device"),
+    "prepare-device": ("devices", "on_a_device"),
+    "prepare-backend": ("devices", "for_a_backend"),
 }
 ON_REQUEST = {
     "thesis-jobs": ("thesis_jobs", "thesis_jobs"),

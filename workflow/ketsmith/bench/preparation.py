@@ -1,4 +1,4 @@
-"""`prepare` beside its peers: on dense states, on states with structure, and on a device."""
+"""`prepare` beside its peers: on dense states, and on states with structure."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -8,13 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 import psutil
-from qiskit import QuantumCircuit, transpile
-from qiskit.circuit.library import StatePreparation
-from qiskit.providers.fake_provider import GenericBackendV2
-from qiskit.transpiler import CouplingMap
-from qiskit.transpiler.passes import HLSConfig
-from qiskit_aer import AerSimulator
-from qiskit_aer.noise import NoiseModel
+from qiskit import QuantumCircuit
 
 from ketsmith.bench import peers
 from ketsmith.bench.circuits import thesis_family
@@ -26,14 +20,13 @@ from ketsmith.parquet import states_of
 from ketsmith.quantum.vectors import haar_states, normalised
 from ketsmith.seeds import stream
 from ketsmith.states.checked import checked_state
-from ketsmith.states.kinds import State, as_dense
+from ketsmith.states.kinds import State
 from ketsmith.synthesis.preparation import synthesise
 from ketsmith.synthesis.verification import overlap
 from ketsmith.tasks.state import GOAL
 
 DENSE_STATES = {("thesis", 3): 20, ("thesis", 4): 20, ("haar", 3): 10, ("haar", 4): 5}
 DENSE_STATES |= {("haar", 5): 5, ("haar", 6): 3, ("haar", 7): 2, ("haar", 8): 1, ("real", 8): 1}
-DEVICE_STATES = [("digit:0", 1), ("digit:0", 0.99), ("heisenberg:6", 1), ("w:7", 1)]
 BQSKIT_UP_TO = 4
 PEERS_SLACK = 1e-6  # a peer's circuit that falls short of the fidelity by more is wrong
 Count = Callable[[np.ndarray], int]
@@ -131,7 +124,7 @@ def dense() -> Iterator[Row]:
                     yield row(f"prepare-{kind}-{qubits}q", name, baseline, seconds, **measured)
 
 
-def _counted(circuit: QuantumCircuit, prefix: str = "") -> Row:
+def counted(circuit: QuantumCircuit, prefix: str = "") -> Row:
     layers = circuit.depth(lambda step: len(step.qubits) == 2)
     return {f"{prefix}cx": circuit.num_nonlocal_gates(), f"{prefix}cx_depth": layers}
 
@@ -149,18 +142,22 @@ def _theirs(peer: peers.Peer, state: State, fidelity: float) -> tuple[float, Row
     try:
         reached = abs(overlap(circuit, state)) ** 2
     except KetsmithError:
-        return seconds, {"baseline_outcome": "not simulated", **_counted(circuit, "baseline_")}
+        return seconds, {"baseline_outcome": "not simulated", **counted(circuit, "baseline_")}
     if not reached >= fidelity - PEERS_SLACK:
         return nan, {"baseline_outcome": "wrong", "baseline_fidelity": reached}
     right = {"baseline_outcome": "right", "baseline_fidelity": reached}
-    return seconds, right | _counted(circuit, "baseline_")
+    return seconds, right | counted(circuit, "baseline_")
+
+
+def case_name(kind: str, name: str, fidelity: float) -> str:
+    return f"prepare-{kind}-{name}" + (f"-at-{fidelity}" if fidelity < 1 else "")
 
 
 def _compared(kind: str, name: str, fidelity: float) -> Iterator[Row]:
-    case = f"prepare-{kind}-{name}" + (f"-at-{fidelity}" if fidelity < 1 else "")
+    case = case_name(kind, name, fidelity)
     state = checked_state(sample_state(name))[0]
     seconds, ours = timed(partial(synthesise, state, fidelity))
-    measured = _counted(ours.circuit) | {"fidelity": ours.fidelity, "bound": ours.bound}
+    measured = counted(ours.circuit) | {"fidelity": ours.fidelity, "bound": ours.bound}
     measured["method"] = ours.method
     results = {peers.NAMES[peer]: _theirs(peer, state, fidelity) for peer in KINDS[kind].peers}
     applicable = {peer: result for peer, result in results.items() if result}
@@ -177,39 +174,3 @@ def structured(kind: str) -> Iterator[Row]:
     for fidelity, names in KINDS[kind].states.items():
         for name in names.split():
             yield from _compared(kind, name, fidelity)
-
-
-def _transpiled(
-    state: np.ndarray, backend: GenericBackendV2, config: HLSConfig | None
-) -> QuantumCircuit:
-    gate = StatePreparation(state)
-    circuit = QuantumCircuit(gate.num_qubits).compose(gate)
-    return transpile(circuit, backend, optimization_level=3, hls_config=config, seed_transpiler=0)
-
-
-def _fidelity(circuit: QuantumCircuit, state: np.ndarray, noise: NoiseModel | None) -> float:
-    saving = circuit.copy()
-    saving.save_density_matrix(circuit.layout.final_index_layout())
-    result = AerSimulator(method="density_matrix", noise_model=noise).run(saving).result()
-    return float(np.vdot(state, result.data()["density_matrix"].data @ state).real)
-
-
-def on_a_device() -> Iterator[Row]:
-    """Qiskit's `transpile` for a noisy heavy-hex device, with the plugin and without."""
-    coupling = CouplingMap.from_heavy_hex(3)
-    gates = ["cz", "id", "rz", "sx", "x"]
-    backend = GenericBackendV2(coupling.size(), gates, coupling_map=coupling, seed=SEED)
-    noise = NoiseModel.from_backend(backend)
-    _transpiled(np.eye(4)[0], backend, HLSConfig(state_preparation=["ketsmith"]))  # imports
-    for name, fidelity in DEVICE_STATES:
-        state = as_dense(checked_state(sample_state(name))[0])
-        plugin = HLSConfig(state_preparation=[("ketsmith", {"fidelity": fidelity})])
-        seconds: dict[str, float] = {}
-        measured: Row = {}
-        for side, config in (("", plugin), ("baseline_", None)):
-            seconds[side], circuit = timed(partial(_transpiled, state, backend, config))
-            measured |= _counted(circuit, side)
-            measured[f"{side}fidelity"] = _fidelity(circuit, state, None)
-            measured[f"{side}noisy_fidelity"] = _fidelity(circuit, state, noise)
-        case = f"prepare-device-{name}" + (f"-at-{fidelity}" if fidelity < 1 else "")
-        yield row(case, "Qiskit StatePreparation", seconds["baseline_"], seconds[""], **measured)
