@@ -3,6 +3,7 @@ import time
 import numpy as np
 import pytest
 from qiskit import QuantumCircuit, transpile
+from qiskit.circuit.library import efficient_su2, real_amplitudes
 from qiskit.quantum_info import Statevector, random_statevector, random_unitary
 from qiskit.transpiler import CouplingMap
 
@@ -76,6 +77,21 @@ def test_w_and_dicke_states_grow_linearly():
 )
 def test_a_state_made_by_few_cnots_comes_back_with_as_few(qubits, pairs):
     assert len(checked(made_by(qubits, pairs))) <= len(pairs)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("family", "layers", "entanglement"),
+    [
+        (real_amplitudes, 2, "linear"),
+        (real_amplitudes, 3, "reverse_linear"),
+        (efficient_su2, 2, "pairwise"),
+    ],
+)
+def test_a_state_of_a_shallow_ansatz_comes_back_with_its_cnots(family, layers, entanglement):
+    source = family(8, entanglement=entanglement, reps=layers)
+    angles = np.random.default_rng(0).uniform(0, 2 * np.pi, source.num_parameters)
+    assert len(checked(Statevector(source.assign_parameters(angles)).data)) <= 7 * layers
 
 
 def test_awkward_states_are_exact_and_never_longer_than_qiskits():

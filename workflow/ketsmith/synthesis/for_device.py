@@ -12,10 +12,10 @@ import numpy as np
 
 from ketsmith.synthesis.coupling import Edges, within
 from ketsmith.synthesis.devices import Chip
-from ketsmith.synthesis.methods.multiplexors import by_multiplexors
+from ketsmith.synthesis.methods.registry import METHODS
 from ketsmith.synthesis.operations import cnot_depth, cnot_pairs, cnots
 from ketsmith.synthesis.placing import embedding, first_placement, quietest, regions
-from ketsmith.synthesis.problem import ANY_STATE_UP_TO, Candidate, Problem
+from ketsmith.synthesis.problem import Candidate, Problem
 from ketsmith.synthesis.routing import Region, along, best_route
 from ketsmith.synthesis.shortlist import GRACE
 
@@ -24,7 +24,6 @@ SCOUTING, FINISHING = 8_000, 24_000
 MOST_REGIONS, FINALISTS, SCOUTS, WIDEST = 12, 2, 8, 300
 CLOSE = 1.03  # times the fewest CNOTs; of such circuits, the least noisy wins
 FREE_SHARE = 0.5  # of the time, for the circuit that may join any pair
-PLAIN_UP_TO = 2**ANY_STATE_UP_TO
 Solver = Callable[[Problem], Candidate | None]
 
 
@@ -68,10 +67,6 @@ def _quietened(placed: Placed, chip: Chip) -> Placed:
     return placed._replace(physical=quietest(chip, pairs, placed.physical))
 
 
-def _below(most: float, count: int, error: float) -> bool:
-    return count < most
-
-
 def _sharing(problem: Problem, share: float) -> Problem:
     now, deadline = time.monotonic(), problem.deadline
     return replace(problem, deadline=deadline and now + share * (deadline - now))
@@ -90,20 +85,21 @@ def best_placed(problem: Problem, chip: Chip, solve: Solver) -> Placed | None:
     def least() -> Placed:
         return min(found, key=cost)
 
+    def shorter(edges: Edges | None) -> Problem:
+        most = cost(least())[1] if found and problem.aim == "cnots" else math.inf
+        return replace(problem, edges=edges, wanted=lambda count, _: count < most)
+
     found: list[Placed] = []
     if free := solve(_sharing(problem, FREE_SHARE)):
         found += _routed(free, chip, problem)
     if not (free and found and cost(least()) <= cost(Placed(free, physical))):  # with no detour
-        # Qiskit's kind of circuit is long, but its CNOTs keep to few pairs for a long time.
-        most = cost(least())[1] if found else math.inf
-        if isinstance(problem.state, np.ndarray) and len(problem.state) <= min(most, PLAIN_UP_TO):
-            plain = Candidate(by_multiplexors(problem.state), 0.0, frozenset({"multiplexors"}))
-            found += _routed(plain, chip, problem)
+        for method in (method for method in METHODS if method.routes_well):
+            for candidate in method.candidates(shorter(None)):
+                found += _routed(candidate, chip, problem)
         for edges in _couplings(chip, physical):
             if found and problem.expired():
                 break
-            most = cost(least())[1] if found and problem.aim == "cnots" else math.inf
-            built = solve(replace(problem, edges=edges, wanted=partial(_below, most)))
+            built = solve(shorter(edges))
             found += [Placed(built, physical)] if built else []
     if not found:
         return None

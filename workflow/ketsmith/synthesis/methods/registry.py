@@ -14,6 +14,7 @@ from ketsmith.synthesis.methods import (
     compression,
     dicke,
     growth,
+    layers,
     merging,
     multiplexors,
     peeling,
@@ -54,6 +55,7 @@ class Method(Generic[Kind]):
     suits: Shape = Shape.ANY
     first_on: Shape = Shape.NONE
     last_on: Shape = Shape.NONE
+    routes_well: bool = False  # so a device also gets its circuit, where another is shorter
     last_resort: Shape = Shape.NONE  # it runs even when time is up, while there is no circuit
 
     # For a method that takes any other kind of state. `nearby` finds one near given amplitudes,
@@ -107,6 +109,7 @@ METHODS: list[Method] = [
     ),
     Method("growth", growth.circuits, np.ndarray, suits=Shape.LARGE),
     Method("peeling", peeling.circuits, np.ndarray, suits=Shape.DENSE),
+    Method("layers", layers.circuits, np.ndarray, suits=Shape.DENSE),
     Method("walsh", walsh.circuits, np.ndarray, suits=Shape.LARGE),
     Method("schmidt", schmidt.circuits, np.ndarray),
     Method("chain", chain.circuits, Amplitudes, suits=Shape.LARGE),
@@ -114,6 +117,7 @@ METHODS: list[Method] = [
         "multiplexors",
         multiplexors.circuits,
         np.ndarray,
+        routes_well=True,
         last_on=Shape.FEW_QUBITS,
         last_resort=Shape.ANY,
     ),
