@@ -23,7 +23,8 @@ from ketsmith.synthesis.shortlist import GRACE
 SCOUTING, FINISHING = 8_000, 24_000
 MOST_REGIONS, FINALISTS, SCOUTS, WIDEST = 12, 2, 8, 300
 CLOSE = 1.03  # times the fewest CNOTs; of such circuits, the least noisy wins
-FREE_SHARE = 0.5  # of the time, for the circuit that may join any pair
+SHARE = 0.4  # of the time, for the circuit that may join any pair
+FITTING_STEPS = 20_000
 Solver = Callable[[Problem], Candidate | None]
 
 
@@ -32,13 +33,16 @@ class Placed(NamedTuple):
     physical: list[int]  # where each of the state's qubits is
 
 
+def _fitting(candidate: Candidate, chip: Chip, qubits: int) -> list[int] | None:
+    """A place where it needs no SWAP."""
+    wished = tuple(dict.fromkeys(within(cnot_pairs(candidate.operations), range(qubits))))
+    return embedding(chip, qubits, wished, FITTING_STEPS)
+
+
 def _routed(candidate: Candidate, chip: Chip, problem: Problem) -> Iterator[Placed]:
     pairs, qubits = cnot_pairs(candidate.operations), problem.qubits
-    if physical := embedding(chip, qubits, within(pairs, range(qubits))):
-        yield Placed(candidate, physical)
-        return
     late = partial(problem.expired, -GRACE)  # routing takes only a moment, and can save much
-    work, scouted = problem.effort / len(pairs), []
+    work, scouted = problem.effort / max(1, len(pairs)), []
     for sites in islice(regions(chip, qubits), int(np.clip(SCOUTING * work, 3, MOST_REGIONS))):
         region = Region(qubits, within(chip.edges, sites))
         starts = region.suggestions(pairs)
@@ -68,8 +72,9 @@ def _quietened(placed: Placed, chip: Chip) -> Placed:
 
 
 def _sharing(problem: Problem, share: float) -> Problem:
-    now, deadline = time.monotonic(), problem.deadline
-    return replace(problem, deadline=deadline and now + share * (deadline - now))
+    if problem.deadline is None:
+        return problem
+    return replace(problem, deadline=share * problem.deadline + (1 - share) * time.monotonic())
 
 
 def best_placed(problem: Problem, chip: Chip, solve: Solver) -> Placed | None:
@@ -85,22 +90,23 @@ def best_placed(problem: Problem, chip: Chip, solve: Solver) -> Placed | None:
     def least() -> Placed:
         return min(found, key=cost)
 
-    def shorter(edges: Edges | None) -> Problem:
+    def shorter() -> Problem:
         most = cost(least())[1] if found and problem.aim == "cnots" else math.inf
-        return replace(problem, edges=edges, wanted=lambda count, _: count < most)
+        return replace(problem, wanted=lambda count, _: count < most)
 
     found: list[Placed] = []
-    if free := solve(_sharing(problem, FREE_SHARE)):
-        found += _routed(free, chip, problem)
-    if not (free and found and cost(least()) <= cost(Placed(free, physical))):  # with no detour
-        for method in (method for method in METHODS if method.routes_well):
-            for candidate in method.candidates(shorter(None)):
-                found += _routed(candidate, chip, problem)
-        for edges in _couplings(chip, physical):
-            if found and problem.expired():
-                break
-            built = solve(shorter(edges))
+    free = solve(_sharing(problem, SHARE))
+    if free and (sites := _fitting(free, chip, problem.qubits)):
+        return _quietened(Placed(free, sites), chip)
+    for edges in _couplings(chip, physical):
+        if not (found and problem.expired()):
+            built = solve(replace(_sharing(shorter(), 2 * SHARE), edges=edges))
             found += [Placed(built, physical)] if built else []
+    if free and shorter().wanted(cnots(free.operations), 0):
+        found += _routed(free, chip, problem)
+    for method in (method for method in METHODS if method.routes_well):
+        for candidate in method.candidates(shorter()):
+            found += _routed(candidate, chip, problem)
     if not found:
         return None
     layers, count = cost(least())

@@ -21,7 +21,7 @@ from ketsmith.synthesis.problem import EXACT, Amplitudes
 from ketsmith.synthesis.stabiliser_states import groups, nearby_stabilisers
 
 STEPS_WALKED, FEWEST_WALKS = 20_000, 20
-EMBEDDING_STEPS = 10**6
+EMBEDDING_STEPS, MOST_CORES = 10**6, 100
 WORST = 0.99  # error rate; a certain failure would make all layouts that have one alike
 Errors = dict[Edge, float]
 
@@ -77,7 +77,9 @@ def _compact_region(errors: Errors, qubits: int) -> list[int]:
     return order
 
 
-def embedding(chip: Chip, qubits: int, wished: Edges) -> list[int] | None:
+def embedding(
+    chip: Chip, qubits: int, wished: Edges, steps: int = EMBEDDING_STEPS
+) -> list[int] | None:
     """Some place where the device has these links."""
     mappings = rustworkx.vf2_mapping(
         as_graph(chip.size, chip.edges),
@@ -85,7 +87,7 @@ def embedding(chip: Chip, qubits: int, wished: Edges) -> list[int] | None:
         subgraph=True,
         induced=False,
         id_order=False,
-        call_limit=EMBEDDING_STEPS,
+        call_limit=steps,
     )
     return next((sorted(m, key=m.__getitem__) for m in mappings), None)
 
@@ -137,7 +139,7 @@ def regions(chip: Chip, qubits: int) -> Iterator[list[int]]:
     cores += [line[start:][: qubits * k // 4] for k in (2, 3, 1) for start in (0, 1)]
     cores += [[centre] for centre in np.argsort(np.sort(distances)[:, :qubits].sum(1), stable=True)]
     shapes = set()
-    for core in filter(None, [line, *cores]):
+    for core in filter(None, [line, *cores[:MOST_CORES]]):
         reach = distances[core].min(axis=0)
         region = np.argsort(reach, kind="stable")[:qubits].tolist()
         if np.isfinite(reach[region]).all():
