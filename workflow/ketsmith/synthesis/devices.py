@@ -83,7 +83,8 @@ def chip_of(device: Target | CouplingMap, qubits: int) -> Chip:
     """A qubit that is out of order loses its links, unless the state would then not fit."""
     if isinstance(device, CouplingMap):
         edges = sorted({(min(link), max(link)) for link in device.get_edges()})
-        return Chip(*[(0.0,) * device.size()] * 2, tuple((edge, 0.0) for edge in edges))
+        unknown = (0.0,) * device.size()
+        return Chip(unknown, unknown, tuple((edge, 0.0) for edge in edges))
     sites = range(device.num_qubits or qubits)
     pulses = (max(_rate(device, name, (site,)) for name in ONE_QUBIT_GATES) for site in sites)
     gates = tuple(1 - (1 - rate) ** PULSES for rate in pulses)
