@@ -17,7 +17,9 @@ PAIRED = scores(
     ("comparison" if study.config.report.pairs else COMPARED) if PAIRS else [],
     lambda cell: cell.target_set != "named",
 )
-ASKED = [c for c in study.experiments["comparison"] if c.traits.has_recipe and c.target_set != "named"]
+ASKED = [
+    c for c in study.experiments["comparison"] if c.traits.has_recipe and c.target_set != "named"
+]
 GATE_SETS = sorted(name for name, c in study.config.circuits.items() if c.unique != "literally")
 CLAIMED = ["prompts", "tokens", "decoding", "base_models", "samples", "ranks", "sizes"]
 CLAIMED += ["gate_constraints"]
@@ -75,7 +77,8 @@ section(
     "A model can write valid circuits and still ignore its target. These runs ask whether it reads "
     "its prompt, and which parts of its training matter.",
 )
-table("prompt-reading", 
+table(
+    "prompt-reading",
     results=scores(VALIDATED, lambda cell: not cell.traits.proposer),
     floors=scores(VALIDATED, lambda cell: cell.traits.role == "floor"),
 )
