@@ -55,7 +55,7 @@ def test_the_report_is_the_papers_own(paper):
     assert shown == {
         *("at-a-glance", "generators", "paired-differences", "own-targets", "difficulty"),
         *("simulator-calls", "prompt-reading", "loss-curves", "all-runs", "depth"),
-        *("cost-in-cnots", "cost-in-seconds", "entangled-targets"),
+        *("cost-in-cnots", "cost-in-seconds", "entangled-targets", "forest-plot", "examples"),
         *("pupils", "rewards", "sweep-examples", "sweep-learning-rate", "sweep-temperature"),
     }
     assert {

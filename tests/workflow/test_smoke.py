@@ -29,7 +29,7 @@ def test_it_writes_all_eleven_figures_and_seven_tables(finished_smoke):
         assert numbers(results / "tables", suffix) == [f"3.{n}" for n in range(1, 8)]
     page = (results / "report.html").read_text()
     assert page.count('src="data:image/png') == len(list(results.glob("figures/*.png")))
-    assert 'src="data:image/svg' in page
+    assert "<summary>The worst: target " in page
     for kind in ("figure", "table"):
         order = re.findall(rf'<section id="{kind}-(\d\.\d)', page)
         assert order == sorted(order) != []

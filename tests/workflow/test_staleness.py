@@ -21,7 +21,7 @@ READERS = [
     *("table/tokenization", "table/decoding", "table/gate-constraints", "table/all-runs"),
     *("figure/at-a-glance", "figure/difficulty", "figure/simulator-calls", "table/generators"),
     *("table/paired-differences", "table/prompt-reading", "table/entangled-targets"),
-    *("table/claims", "figure/cost-in-*"),
+    *("table/claims", "figure/cost-in-*", "figure/forest-plot", "table/examples"),
     *("table/oracle-controls", "summary/summary", "report/*"),
     *UNITARY_ITEMS,
 ]

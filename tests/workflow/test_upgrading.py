@@ -74,7 +74,8 @@ def test_the_table_has_every_costly_stage_with_every_variant(tmp_path):
     keys = {key_of(job) for job in project.jobs() if job.stage in stages}
     keys = {key for key in keys if "unitary" not in key}  # no release has had that task
     keys |= {key.replace("sampling.shard", "network.anatomy") for key in keys}
-    assert {key for key in keys if "baselines.prepare:" not in key} == RELEASED.keys()
+    unpinned = ("baselines.prepare:", "baselines.constant:")
+    assert {key for key in keys if not any(name in key for name in unpinned)} == RELEASED.keys()
 
 
 @pytest.mark.slow

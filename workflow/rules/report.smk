@@ -23,6 +23,7 @@ ASKED = [
 GATE_SETS = sorted(name for name, c in study.config.circuits.items() if c.unique != "literally")
 CLAIMED = ["prompts", "tokens", "decoding", "base_models", "samples", "ranks", "sizes"]
 CLAIMED += ["gate_constraints"]
+PLANNED = sorted({study.labels(cell).published_as or "" for cell in study.runs.values()})
 SYNTHESIS = measurements(rules.compare_with_qiskit, study.config.synthesis.qubits)
 
 
@@ -108,7 +109,7 @@ section(
 )
 table(
     "claims",
-    given={"planned": [study.labels(cell).published_as for cell in study.runs.values()]},
+    given={"planned": PLANNED},
     gate_sets=expressibility(GATE_SETS),
     scaling=scores([*study.experiments["scaling"], *VALIDATED], bears_on_claims),
     **{name: scores(name, bears_on_claims) for name in CLAIMED},
@@ -135,8 +136,8 @@ figure("3.2-token-lengths", encodings=encodings(states(study.headline_cells("qas
 
 section(
     "The thesis's experiments",
-    "Each experiment changes one thing about the fine-tuned model. Shaded columns hold the "
-    "thesis's numbers, which are for its own 7B and 8B models on other targets. A row "
+    "Each experiment changes one thing about the fine-tuned model. Shaded columns hold "
+    "published numbers, which are for the thesis's 7B and 8B models on other targets. A row "
     "marked “ours” repeats the experiment with one of "
     "ketsmith's recipes. A ± marked r is a standard deviation over repeats, and t over targets.",
 )

@@ -152,7 +152,7 @@ def tabulate(
     scaling: list[Result],
     sizes: list[Result],
     gate_constraints: list[Result],
-    planned: Sequence[str | None] = (),
+    planned: Sequence[str] = (),
 ) -> Table:
     """`planned` has the published names of the models that the study runs, finished or not."""
     experiments = {"prompts": prompts, "tokens": tokens, "decoding": decoding, "samples": samples}
