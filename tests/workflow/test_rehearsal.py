@@ -13,6 +13,7 @@ from support.vocabularies import write_code_llama_tokenizer
 from support.workstation import Workstation
 
 from ketsmith.checks.findings import read_findings
+from ketsmith.files import read_json
 
 MINUTES_ALLOWED = 1.99
 LONG = "oracle-llama-3-8b-random-2q-40-qasm-r4-seed0"
@@ -82,7 +83,8 @@ def test_a_cut_down_thesis_goes_from_the_check_to_its_report(tmp_path):
     (fidelity,) = project.results.glob("runs/fidelity-*-4q-*")
     assert project.manifest(fidelity.name)["training"]["processes"] == 2
     page = (project.results / "report.html").read_text()
-    assert page.count('src="data:image/png') == len(list(project.results.glob("figures/*.png"))) > 8
+    measured = [read_json(path)["measured"] for path in project.results.glob("notes/figure-*")]
+    assert page.count('src="data:image/png') == sum(measured) > 8
     assert "nothing to run" in project.call("ketsmith", "plan", *PROFILE)
 
 
