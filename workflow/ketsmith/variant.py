@@ -61,14 +61,12 @@ class Look:
     marker: str = "o"
     place: int = -1  # in figures and tables; the registries' order sets it
     article: str = ""  # what its label takes in a sentence
-    names_its_circuit: bool = False  # so a sentence needs no "the circuit from" before its label
     guide_line: bool = False  # the opening figure marks its fidelity across the panel
     published: bool = False  # the thesis has it, and any other recipe is marked as ours
     free_angles: bool = False  # it uses other angles than the dataset's, which no score flags
     # Of a recipe:
     trains: bool = True  # if not, the base model is asked as it is
     pretrained: bool = True  # if not, the base model gets random weights
-    teacher: str = ""  # a generator that the findings set it against
     own_loss: str = ""  # a note on its loss, if that is not the next token's cross-entropy
 
 

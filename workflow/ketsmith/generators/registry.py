@@ -75,7 +75,6 @@ GENERATORS = {
         knows_gate_subsets=False,
         needs_any_rotation=True,
         article="the ",
-        names_its_circuit=True,
         **_FORMULA,
     ),
     "product": _baseline(
@@ -88,7 +87,6 @@ GENERATORS = {
         rewrites_rotations=True,
         free_angles=True,
         article="the ",
-        names_its_circuit=True,
         guide_line=True,
     ),
     "nearest": _baseline(
@@ -118,7 +116,6 @@ GENERATORS = {
         marker=">",
         uses_dataset=True,
         article="the ",
-        names_its_circuit=True,
         **_FORMULA,
     ),
     "random": _baseline(
@@ -199,4 +196,4 @@ def look_as_trained(look: Look, labels: Mapping[str, Any], teacher: Look | None)
     if not teacher:
         return look
     unknown = labels["teacher"] not in variants()
-    return replace(look, teacher=labels["teacher"], free_angles=teacher.free_angles or unknown)
+    return replace(look, free_angles=teacher.free_angles or unknown)

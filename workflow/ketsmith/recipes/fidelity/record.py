@@ -60,7 +60,6 @@ FIDELITY = Recipe(
     needs_any_rotation=True,
     free_angles=True,
     rivals=("oracle",),
-    teacher="tree",
     own_loss=(
         "The fidelity recipe's loss is 1 less the mean fidelity, plus a tenth of the layout's "
         "cross-entropy, less a small bonus for spread in the angles. Its training loss also holds "
